@@ -1,0 +1,3 @@
+module github.com/tokpare/tokpare
+
+go 1.26
