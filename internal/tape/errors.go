@@ -1,0 +1,71 @@
+package tape
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strconv"
+	"unicode/utf8"
+)
+
+// ErrDuplicateKey is wrapped by the error for a key that an object has twice.
+var ErrDuplicateKey = errors.New("duplicate key")
+
+// SyntaxError says where a text stops being valid, and why. Readers of every
+// format return it.
+type SyntaxError struct {
+	Line   int   // from 1
+	Column int   // from 1, in characters
+	Err    error // the cause and, where one is known, the fix
+}
+
+func (e *SyntaxError) Error() string {
+	return fmt.Sprintf("line %d, column %d: %v", e.Line, e.Column, e.Err)
+}
+
+// Unwrap returns the cause.
+func (e *SyntaxError) Unwrap() error { return e.Err }
+
+// ErrorAt returns the error for a fault at a byte offset in src.
+func ErrorAt(src []byte, offset int, cause error) *SyntaxError {
+	before := src[:min(offset, len(src))]
+	lineStart := bytes.LastIndexByte(before, '\n') + 1
+	return &SyntaxError{
+		Line:   bytes.Count(before, []byte{'\n'}) + 1,
+		Column: utf8.RuneCount(before[lineStart:]) + 1,
+		Err:    cause,
+	}
+}
+
+// DuplicateKeyError returns the cause for a key that an object has twice.
+func DuplicateKeyError(name []byte) error {
+	return fmt.Errorf("%w %s", ErrDuplicateKey, Excerpt(name))
+}
+
+// CheckUTF8 returns the offset of the first byte that is not valid UTF-8 and
+// the cause to report, or a nil error.
+func CheckUTF8(text []byte) (offset int, cause error) {
+	if utf8.Valid(text) {
+		return 0, nil
+	}
+	for {
+		r, size := utf8.DecodeRune(text[offset:])
+		if r == utf8.RuneError && size == 1 {
+			return offset, fmt.Errorf("byte 0x%02X is not valid UTF-8", text[offset])
+		}
+		offset += size
+	}
+}
+
+// Excerpt quotes a piece of input for a message, short and safe to print.
+func Excerpt(text []byte) string {
+	const most = 40
+	if len(text) <= most {
+		return strconv.Quote(string(text))
+	}
+	end := most
+	for end > 0 && !utf8.RuneStart(text[end]) {
+		end--
+	}
+	return strconv.Quote(string(text[:end]) + "…")
+}

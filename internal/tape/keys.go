@@ -1,0 +1,144 @@
+package tape
+
+import (
+	"bytes"
+	"hash/maphash"
+)
+
+// KeyID identifies a key within one document: equal keys have equal IDs.
+type KeyID uint32
+
+// NoKey is the KeyID of the root and of array elements.
+const NoKey KeyID = 0
+
+// keyTable interns a document's keys.
+//
+// Records repeat their keys in order, so each key remembers the one that
+// followed it last time. The parser compares that guess with the source and,
+// when it is right, neither scans nor hashes the key.
+type keyTable struct {
+	entries []keyEntry
+	text    []byte
+	slots   []KeyID // open addressing; a power of two, at most half full
+	shadows []shadow
+}
+
+type keyEntry struct {
+	name   span   // unescaped
+	quoted span   // as JSON writes it, with the colon
+	next   KeyID  // the sibling that last followed this key
+	first  KeyID  // the first key of the object that was last under this key
+	owner  uint32 // 1 + the index of the innermost open object with this key
+}
+
+type span struct{ start, end uint32 }
+
+// A shadow is the owner to give back to a key when an inner object closes.
+type shadow struct {
+	id    KeyID
+	owner uint32
+}
+
+var keySeed = maphash.MakeSeed()
+
+func (t *keyTable) reset() {
+	const initialSlots = 64
+	if cap(t.slots) < initialSlots {
+		t.slots = make([]KeyID, initialSlots)
+		t.entries = make([]keyEntry, 0, initialSlots/2)
+		t.text = make([]byte, 0, 8*initialSlots)
+	}
+	t.slots = t.slots[:initialSlots]
+	clear(t.slots)
+	t.entries = append(t.entries[:0], keyEntry{})
+	t.text = t.text[:0]
+	t.shadows = t.shadows[:0]
+}
+
+func (t *keyTable) name(id KeyID) []byte {
+	s := t.entries[id].name
+	return t.text[s.start:s.end]
+}
+
+func (t *keyTable) quoted(id KeyID) []byte {
+	s := t.entries[id].quoted
+	return t.text[s.start:s.end]
+}
+
+// slot returns where name's ID is, or where it would go.
+func (t *keyTable) slot(name []byte) *KeyID {
+	mask := uint64(len(t.slots) - 1)
+	for i := maphash.Bytes(keySeed, name); ; i++ {
+		if slot := &t.slots[i&mask]; *slot == NoKey || bytes.Equal(t.name(*slot), name) {
+			return slot
+		}
+	}
+}
+
+func (t *keyTable) find(name []byte) KeyID { return *t.slot(name) }
+
+func (t *keyTable) intern(name []byte) KeyID {
+	slot := t.slot(name)
+	if *slot != NoKey {
+		return *slot
+	}
+	start := uint32(len(t.text))
+	t.text = append(AppendQuoted(t.text, name), ':')
+	end := uint32(len(t.text))
+	entry := keyEntry{quoted: span{start, end}, name: span{start + 1, end - 2}}
+	if int(end-start) != len(name)+len(`"":`) {
+		t.text = append(t.text, name...)
+		entry.name = span{end, uint32(len(t.text))}
+	}
+	id := KeyID(len(t.entries))
+	*slot = id
+	t.entries = append(t.entries, entry)
+	if 2*len(t.entries) > len(t.slots) {
+		t.grow()
+	}
+	return id
+}
+
+func (t *keyTable) grow() {
+	t.slots = append(t.slots[:0], make([]KeyID, 2*len(t.slots))...)
+	for id := KeyID(1); int(id) < len(t.entries); id++ {
+		*t.slot(t.name(id)) = id
+	}
+}
+
+// guess returns the likely key after previous in an object under parent.
+func (t *keyTable) guess(parent, previous KeyID) KeyID {
+	if previous == NoKey {
+		return t.entries[parent].first
+	}
+	return t.entries[previous].next
+}
+
+// learn corrects a wrong guess.
+func (t *keyTable) learn(parent, previous, actual KeyID) {
+	if previous == NoKey {
+		t.entries[parent].first = actual
+	} else {
+		t.entries[previous].next = actual
+	}
+}
+
+// claim records that the open object at a node index has a key, and reports
+// false if it had it already. Closing the object calls release.
+func (t *keyTable) claim(id KeyID, object int) bool {
+	entry := &t.entries[id]
+	if entry.owner == uint32(object)+1 {
+		return false
+	}
+	t.shadows = append(t.shadows, shadow{id, entry.owner})
+	entry.owner = uint32(object) + 1
+	return true
+}
+
+// release undoes the claims made since len(t.shadows) was mark.
+func (t *keyTable) release(mark int) {
+	for _, s := range t.shadows[mark:] {
+		t.entries[s.id].owner = s.owner
+	}
+	t.shadows = t.shadows[:mark]
+}

@@ -1,0 +1,303 @@
+package tape
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"unicode/utf8"
+)
+
+// ParseOptions adjusts [ParseJSON]. The zero value reads RFC 8259 and refuses
+// duplicate keys, invalid UTF-8 and unpaired surrogates.
+type ParseOptions struct {
+	Limits
+	LastKeyWins bool // a repeated key takes its last value and its first position
+	Relaxed     bool // accept comments and trailing commas
+	Sequence    bool // read any number of values, as in JSON Lines, into an array
+}
+
+// ParseJSON parses a JSON text. The document points into src, which must not
+// change afterwards. A fault in the text is a [*SyntaxError].
+func ParseJSON(src []byte, opts ParseOptions) (Value, error) {
+	return new(Doc).ParseJSON(src, opts)
+}
+
+// ParseJSON is like the function [ParseJSON] but reuses d's memory, which
+// invalidates the values that were in d.
+func (d *Doc) ParseJSON(src []byte, opts ParseOptions) (Value, error) {
+	if len(src) > opts.Bytes() {
+		return Value{}, opts.SizeError()
+	}
+	if offset, cause := CheckUTF8(src); cause != nil {
+		return Value{}, ErrorAt(src, offset, cause)
+	}
+	d.reset()
+	d.text[0] = slices.Clip(src)
+	d.nodes = slices.Grow(d.nodes, estimateNodes(src))
+	p := parser{Doc: d, src: d.text[0], opts: opts, depthLeft: opts.Depth()}
+	if opts.Sequence {
+		p.sequence()
+	} else if end := p.value(0, NoKey, NoKey); end != failed {
+		if end = p.skipSpace(end); end < len(src) {
+			p.unexpected(end, "the end of the document")
+		}
+	}
+	switch {
+	case p.err != nil:
+		return Value{}, p.err
+	case p.sawDuplicate:
+		return keepLastKeys(d.Root()), nil
+	}
+	return d.Root(), nil
+}
+
+// estimateNodes sizes the tape up front, since growing it would double the
+// peak memory. Every value but the root follows a comma or a bracket.
+func estimateNodes(src []byte) int {
+	n := 2
+	for _, c := range [...]string{",", "[", "{"} {
+		n += bytes.Count(src, []byte(c))
+	}
+	return min(n, len(src)/2+2)
+}
+
+// parser is a recursive descent over src. Each step takes an offset and
+// returns the offset after what it read, or failed once it has set err.
+type parser struct {
+	*Doc
+	src          []byte
+	opts         ParseOptions
+	depthLeft    int
+	sawDuplicate bool
+	err          *SyntaxError
+}
+
+const failed = -1
+
+// value reads a value with the given key. The key under is the nearest one at
+// or above it, which is the context for guessing the keys inside.
+func (p *parser) value(i int, key, under KeyID) int {
+	src, meta := p.src, uint32(key)<<keyShift
+	c, i := p.peek(i)
+	var end int
+	switch c {
+	case '"':
+		if end = plainEnd(src, i+1); end < len(src) && src[end] == '"' {
+			p.nodes = append(p.nodes, node{meta | uint32(String), uint32(i + 1), uint32(end - i - 1)})
+			return end + 1
+		}
+		return p.escapedString(i, meta)
+	case '{':
+		return p.object(i, meta, under)
+	case '[':
+		return p.array(i, meta, under)
+	case 't':
+		end, meta = literalEnd(src, i, "true"), meta|uint32(Bool)
+	case 'f':
+		end, meta = literalEnd(src, i, "false"), meta|uint32(Bool)
+	case 'n':
+		end, meta = literalEnd(src, i, "null"), meta|uint32(Null)
+	default:
+		end, meta = NumberEnd(src, i), meta|uint32(Number)
+	}
+	if end == i {
+		return p.unexpected(i, "a value")
+	}
+	p.nodes = append(p.nodes, node{meta, uint32(i), uint32(end - i)})
+	return end
+}
+
+func literalEnd(src []byte, i int, literal string) int {
+	if end := i + len(literal); end <= len(src) && string(src[i:end]) == literal {
+		return end
+	}
+	return i
+}
+
+func (p *parser) escapedString(i int, meta uint32) int {
+	start := len(p.text[1])
+	text, end, err := AppendUnquoted(p.text[1], p.src, i)
+	if err != nil {
+		return p.fail(end, err)
+	}
+	p.text[1] = text
+	p.nodes = append(p.nodes, node{meta | ownText | uint32(String), uint32(start), uint32(len(text) - start)})
+	return end
+}
+
+func (p *parser) array(i int, meta uint32, under KeyID) int {
+	if p.depthLeft--; p.depthLeft < 0 {
+		return p.fail(i, p.opts.DepthError())
+	}
+	at, count := len(p.nodes), uint32(0)
+	p.nodes = append(p.nodes, node{})
+	c, i := p.peek(i + 1)
+	for more := c != ']'; more; count++ {
+		if i = p.value(i, NoKey, under); i == failed {
+			return failed
+		}
+		if i, more = p.separator(i, ']'); i == failed {
+			return failed
+		}
+	}
+	p.nodes[at] = node{meta | uint32(Array), count, uint32(len(p.nodes))}
+	p.depthLeft++
+	return i + 1
+}
+
+func (p *parser) object(i int, meta uint32, under KeyID) int {
+	if p.depthLeft--; p.depthLeft < 0 {
+		return p.fail(i, p.opts.DepthError())
+	}
+	src, keys := p.src, &p.keys
+	at, claims, count, previous := len(p.nodes), len(keys.shadows), uint32(0), NoKey
+	p.nodes = append(p.nodes, node{})
+	c, i := p.peek(i + 1)
+	for more := c != '}'; more; count++ {
+		start, key := i, keys.guess(under, previous)
+		if quoted := keys.quoted(key); key != NoKey && bytes.HasPrefix(src[i:], quoted) {
+			i += len(quoted)
+		} else if key, i = p.key(i); i == failed {
+			return failed
+		} else {
+			keys.learn(under, previous, key)
+		}
+		if !keys.claim(key, at) {
+			if p.sawDuplicate = true; !p.opts.LastKeyWins {
+				return p.fail(start, DuplicateKeyError(keys.name(key)))
+			}
+		}
+		if i = p.value(i, key, key); i == failed {
+			return failed
+		}
+		previous = key
+		if i+1 < len(src) && src[i] == ',' && src[i+1] == '"' {
+			i++
+		} else if i, more = p.separator(i, '}'); i == failed {
+			return failed
+		}
+	}
+	keys.release(claims)
+	p.nodes[at] = node{meta | uint32(Object), count, uint32(len(p.nodes))}
+	p.depthLeft++
+	return i + 1
+}
+
+// key reads a key that was not guessed, and its colon.
+func (p *parser) key(i int) (KeyID, int) {
+	if i == len(p.src) || p.src[i] != '"' {
+		return NoKey, p.unexpected(i, "a key in double quotes")
+	}
+	kept := len(p.text[1])
+	text, end, err := AppendUnquoted(p.text[1], p.src, i)
+	if err != nil {
+		return NoKey, p.fail(end, err)
+	}
+	p.text[1] = text[:kept]
+	key := p.keys.intern(text[kept:])
+	c, end := p.peek(end)
+	if c != ':' {
+		return NoKey, p.unexpected(end, "':' after the key")
+	}
+	return key, end + 1
+}
+
+// separator reads what follows a child. It stops at the next child, or at the
+// closing bracket if there are no more.
+func (p *parser) separator(i int, closer byte) (next int, more bool) {
+	c, i := p.peek(i)
+	if c == closer {
+		return i, false
+	}
+	if c != ',' {
+		return p.unexpected(i, fmt.Sprintf("',' or '%c'", closer)), false
+	}
+	if c, next = p.peek(i + 1); c == closer && !p.opts.Relaxed {
+		return p.fail(i, errors.New("a trailing comma is not allowed in JSON")), false
+	}
+	return next, c != closer
+}
+
+func (p *parser) sequence() {
+	p.nodes = append(p.nodes, node{})
+	count := uint32(0)
+	for i := p.skipSpace(0); i < len(p.src); count++ {
+		end := p.value(i, NoKey, NoKey)
+		if end == failed {
+			return
+		}
+		// Without a gap, 2024-01 would read as two numbers.
+		i = p.skipSpace(end)
+		if i == end && i < len(p.src) && bytes.IndexByte([]byte(`}]"`), p.src[end-1]) < 0 {
+			p.unexpected(i, "the end of the line")
+			return
+		}
+	}
+	p.nodes[0] = node{uint32(Array), count, uint32(len(p.nodes))}
+}
+
+// peek returns the next significant byte and its offset, or 0 at the end.
+func (p *parser) peek(i int) (byte, int) {
+	if i < len(p.src) && p.src[i] > ' ' && p.src[i] != '/' {
+		return p.src[i], i
+	}
+	return p.peekPastSpace(i)
+}
+
+func (p *parser) peekPastSpace(i int) (byte, int) {
+	if i = p.skipSpace(i); i == len(p.src) {
+		return 0, i
+	}
+	return p.src[i], i
+}
+
+func (p *parser) skipSpace(i int) int {
+	for src := p.src; i < len(src); i++ {
+		if c := src[i]; c == '/' && p.opts.Relaxed {
+			end := commentEnd(src, i)
+			if end == i {
+				break
+			}
+			i = end - 1
+		} else if c != ' ' && c != '\n' && c != '\t' && c != '\r' {
+			break
+		}
+	}
+	return i
+}
+
+// commentEnd returns the offset after the comment at i, or i if none is there.
+func commentEnd(src []byte, i int) int {
+	switch rest := src[i:]; {
+	case bytes.HasPrefix(rest, []byte("//")):
+		if n := bytes.IndexAny(rest, "\r\n"); n >= 0 {
+			return i + n
+		}
+		return len(src)
+	case bytes.HasPrefix(rest, []byte("/*")):
+		if n := bytes.Index(rest[2:], []byte("*/")); n >= 0 {
+			return i + n + len("/**/")
+		}
+	}
+	return i
+}
+
+func (p *parser) fail(i int, cause error) int {
+	p.err = ErrorAt(p.src, i, cause)
+	return failed
+}
+
+func (p *parser) unexpected(i int, want string) int {
+	rest := p.src[i:]
+	if len(rest) == 0 {
+		return p.fail(i, fmt.Errorf("the JSON ends where %s should be", want))
+	}
+	_, size := utf8.DecodeRune(rest)
+	if n := bytes.IndexAny(rest, " \t\r\n,:[]{}"); n != 0 {
+		if size = n; n < 0 {
+			size = len(rest)
+		}
+	}
+	return p.fail(i, fmt.Errorf("found %s where JSON needs %s", Excerpt(rest[:size]), want))
+}

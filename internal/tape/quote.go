@@ -1,0 +1,136 @@
+package tape
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math/bits"
+	"strconv"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// plainEnd returns the offset of the first byte from i on that a JSON string
+// cannot hold as it is, or len(text). It tests eight bytes at a time.
+func plainEnd(text []byte, i int) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	for ; i+8 <= len(text); i += 8 {
+		w := binary.LittleEndian.Uint64(text[i:])
+		// Flipping bit 1 moves the quote to just above the control bytes.
+		found := (((w ^ ones*2) - ones*0x21) | ((w ^ ones*0x5c) - ones)) &^ w & highs
+		if found != 0 {
+			return i + bits.TrailingZeros64(found)/8
+		}
+	}
+	for i < len(text) && text[i] >= ' ' && text[i] != '"' && text[i] != '\\' {
+		i++
+	}
+	return i
+}
+
+// AppendQuoted appends text as a JSON string, escaped as JavaScript does it.
+func AppendQuoted(dst, text []byte) []byte {
+	dst = append(dst, '"')
+	for {
+		n := plainEnd(text, 0)
+		dst = append(dst, text[:n]...)
+		if n == len(text) {
+			return append(dst, '"')
+		}
+		switch c := text[n]; c {
+		case '\b':
+			dst = append(dst, `\b`...)
+		case '\f':
+			dst = append(dst, `\f`...)
+		default:
+			dst = AppendEscape(dst, c)
+		}
+		text = text[n+1:]
+	}
+}
+
+// AppendEscape appends the escape for a quote, a backslash or a control byte,
+// using only the forms that JSON and TOON share.
+func AppendEscape(dst []byte, c byte) []byte {
+	const hex = "0123456789abcdef"
+	switch c {
+	case '"', '\\':
+		return append(dst, '\\', c)
+	case '\n':
+		return append(dst, `\n`...)
+	case '\r':
+		return append(dst, `\r`...)
+	case '\t':
+		return append(dst, `\t`...)
+	}
+	return append(dst, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
+}
+
+// AppendUnquoted appends the content of the JSON string that opens at src[i],
+// and returns the offset after it. With an error, the offset is the fault's.
+func AppendUnquoted(dst, src []byte, i int) (text []byte, end int, err error) {
+	for start := i; ; {
+		end := plainEnd(src, i+1)
+		dst = append(dst, src[i+1:end]...)
+		switch {
+		case end < len(src) && src[end] == '"':
+			return dst, end + 1, nil
+		case end+1 >= len(src):
+			return nil, start, errors.New("the string is never closed")
+		case src[end] == '\n' || src[end] == '\r':
+			return nil, start, errors.New(`the string is not closed on its line; write a line break as \n`)
+		case src[end] != '\\':
+			return nil, end, fmt.Errorf("a control character in a string must be written %s", AppendEscape(nil, src[end]))
+		}
+		r, size, err := unescape(src[end:])
+		if err != nil {
+			return nil, end, err
+		}
+		dst = utf8.AppendRune(dst, r)
+		i = end + size - 1
+	}
+}
+
+// unescape decodes the escape that starts text, which has two bytes or more.
+func unescape(text []byte) (r rune, size int, err error) {
+	switch c := text[1]; c {
+	case '"', '\\', '/':
+		return rune(c), 2, nil
+	case 'b':
+		return '\b', 2, nil
+	case 'f':
+		return '\f', 2, nil
+	case 'n':
+		return '\n', 2, nil
+	case 'r':
+		return '\r', 2, nil
+	case 't':
+		return '\t', 2, nil
+	}
+	r, err = UnicodeEscape(text)
+	if err != nil || !utf16.IsSurrogate(r) {
+		return r, 6, err
+	}
+	low, _ := UnicodeEscape(text[6:])
+	if r = utf16.DecodeRune(r, low); r == utf8.RuneError {
+		return 0, 0, fmt.Errorf("%s is half of a surrogate pair, which is not a character", text[:6])
+	}
+	return r, 12, nil
+}
+
+// UnicodeEscape decodes the \uXXXX that starts text. For any other escape it
+// returns the error that calls it unknown.
+func UnicodeEscape(text []byte) (rune, error) {
+	if len(text) < 2 || text[0] != '\\' {
+		return 0, errors.New("the escape is incomplete")
+	}
+	if text[1] != 'u' {
+		r, _ := utf8.DecodeRune(text[1:])
+		return 0, fmt.Errorf(`a backslash before %q is not an escape; write a backslash as \\`, r)
+	}
+	n, err := strconv.ParseUint(string(text[2:min(6, len(text))]), 16, 16)
+	if err != nil || len(text) < 6 {
+		return 0, errors.New(`\u needs four hexadecimal digits`)
+	}
+	return rune(n), nil
+}

@@ -1,0 +1,101 @@
+package tape
+
+// AppendJSON appends v as compact JSON: what JavaScript prints, but with the
+// source's digits and key order.
+func AppendJSON(dst []byte, v Value) []byte {
+	d := v.doc
+	n := d.nodes[v.index]
+	switch kind := Kind(n.meta & kindMask); {
+	case kind == String && n.meta&ownText != 0:
+		return AppendQuoted(dst, v.Text())
+	case kind == String: // in the source as it should be, quotes included
+		return append(dst, d.text[0][n.a-1:n.a+n.b+1]...)
+	case kind < Array:
+		return append(dst, v.Text()...)
+	case n.a == 0:
+		return append(dst, opener[kind], closer[kind])
+	default:
+		separator := opener[kind]
+		for child := range v.Children() {
+			dst = append(append(dst, separator), d.keys.quoted(child.KeyID())...)
+			dst, separator = AppendJSON(dst, child), ','
+		}
+		return append(dst, closer[kind])
+	}
+}
+
+var (
+	opener = [...]byte{Array: '[', Object: '{'}
+	closer = [...]byte{Array: ']', Object: '}'}
+)
+
+// JSONWriter is the [Sink] that writes JSON as it arrives, laid out as
+// JavaScript does it. Flush it at the end.
+type JSONWriter struct {
+	Output
+	Indent int // spaces per level; 0 is compact
+
+	closers  []byte
+	started  bool // the innermost container has a child
+	afterKey bool
+}
+
+// Reset prepares w for another document, keeping its memory.
+func (w *JSONWriter) Reset(out Output, indent int) {
+	*w = JSONWriter{Output: out, Indent: indent, closers: w.closers[:0]}
+}
+
+func (w *JSONWriter) separate() {
+	if w.started {
+		w.Buf = append(w.Buf, ',')
+	}
+	w.started = true
+	if w.Indent > 0 && len(w.closers) > 0 {
+		w.Newline(w.Indent * len(w.closers))
+	} else {
+		w.Spill()
+	}
+}
+
+// Key implements [Sink].
+func (w *JSONWriter) Key(name []byte) {
+	w.separate()
+	w.Buf = append(AppendQuoted(w.Buf, name), ':')
+	if w.Indent > 0 {
+		w.Buf = append(w.Buf, ' ')
+	}
+	w.afterKey = true
+}
+
+// Scalar implements [Sink].
+func (w *JSONWriter) Scalar(kind Kind, text []byte) {
+	if !w.afterKey {
+		w.separate()
+	}
+	w.afterKey = false
+	if kind == String {
+		w.Buf = AppendQuoted(w.Buf, text)
+	} else {
+		w.Buf = append(w.Buf, text...)
+	}
+}
+
+// Open implements [Sink].
+func (w *JSONWriter) Open(kind Kind) {
+	if !w.afterKey {
+		w.separate()
+	}
+	w.Buf = append(w.Buf, opener[kind])
+	w.closers = append(w.closers, closer[kind])
+	w.started, w.afterKey = false, false
+}
+
+// Close implements [Sink].
+func (w *JSONWriter) Close() {
+	depth := len(w.closers) - 1
+	if w.Indent > 0 && w.started {
+		w.Newline(w.Indent * depth)
+	}
+	w.Buf = append(w.Buf, w.closers[depth])
+	w.closers, w.started = w.closers[:depth], true
+}
