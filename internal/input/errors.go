@@ -1,0 +1,52 @@
+package input
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/tokpare/tokpare/internal/tape"
+)
+
+// Error is a failure to read a file. It prints as compilers do, so that
+// editors and terminals can jump to the place.
+type Error struct {
+	Name string
+	Err  error // a [*tape.SyntaxError] where the place is known
+}
+
+func (e *Error) Error() string {
+	if at, ok := errors.AsType[*tape.SyntaxError](e.Err); ok {
+		return fmt.Sprintf("%s:%d:%d: %v%s", e.Name, at.Line, at.Column, at.Err, remedy(at))
+	}
+	return fmt.Sprintf("%s: %v%s", e.Name, e.Err, remedy(e.Err))
+}
+
+// Unwrap returns the cause.
+func (e *Error) Unwrap() error { return e.Err }
+
+// remedy names the flag for causes from packages that know of no flags.
+func remedy(err error) string {
+	switch {
+	case errors.Is(err, tape.ErrDepth):
+		return "; raise it with --max-depth"
+	case errors.Is(err, tape.ErrSize):
+		return "; raise it with --max-size"
+	case errors.Is(err, tape.ErrExpansion):
+		return "; raise it with --max-expansion"
+	case errors.Is(err, tape.ErrDuplicateKey):
+		return "; --no-strict keeps the last value"
+	}
+	return ""
+}
+
+// fileError puts a file's name to an error, once.
+func fileError(name string, err error) error {
+	if _, named := errors.AsType[*Error](err); named || err == nil {
+		return err
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return &Error{name, err}
+}

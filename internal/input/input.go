@@ -1,0 +1,70 @@
+// Package input reads files as people save them. It is the one layer through
+// which every command reads its user's files.
+//
+// It has two levels. [Open] gives a [File]: a stream of UTF-8, whatever
+// compression, byte-order mark or encoding the bytes had. [File.Parse] reads
+// that text as a document, in the format that the user, the file's extension
+// or its content names. [ReadFile], [Load] and [Parse] are the short ways.
+//
+// Untidiness with one meaning is accepted. Where a file could mean two things,
+// the [Error] names the place, the cause and the flag that settles it.
+package input
+
+import (
+	"bytes"
+	"io"
+
+	"github.com/tokpare/tokpare/internal/tape"
+)
+
+// Options adjusts reading. The zero value detects everything and is strict.
+type Options struct {
+	tape.Limits
+	Format    string // one of [Formats]; by default the extension decides, then the content
+	Encoding  string // of text without a byte-order mark; by default UTF-8 or UTF-16
+	Lenient   bool   // a repeated key takes its last value, and TOON is read in non-strict mode
+	Positions bool   // record each value's line and column, in YAML and TOON
+	Indent    int    // spaces per level in TOON; 2 by default
+
+	Stdin    io.Reader               // what the path "-" reads
+	Progress func(done, total int64) // told of the bytes read so far; total is 0 if unknown
+	Warn     func(message string)    // told of what was left out, such as a title above a table
+}
+
+// Document is a parsed file.
+type Document struct {
+	Name   string // for messages: the path, or "stdin"
+	Format string // one of [Formats]
+	Text   []byte // as UTF-8; Root may point into it
+	Root   tape.Value
+}
+
+// Load reads the document at a path, or on standard input for "-" and "".
+func Load(path string, opts Options) (Document, error) {
+	f, err := Open(path, opts)
+	if err != nil {
+		return Document{}, err
+	}
+	defer f.Close()
+	return f.Parse()
+}
+
+// Parse reads a document from the bytes of a file with the given name.
+func Parse(name string, data []byte, opts Options) (Document, error) {
+	f, err := NewFile(name, bytes.NewReader(data), opts)
+	if err != nil {
+		return Document{}, err
+	}
+	return f.Parse()
+}
+
+// ReadFile returns the text at a path, or on standard input for "-" and "",
+// as valid UTF-8.
+func ReadFile(path string, opts Options) ([]byte, error) {
+	f, err := Open(path, opts)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return f.ReadAll()
+}
