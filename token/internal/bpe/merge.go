@@ -1,0 +1,136 @@
+package bpe
+
+import (
+	"iter"
+	"slices"
+	"unicode/utf8"
+)
+
+// A Merger turns pieces into tokens. It holds scratch space, so each goroutine
+// needs its own.
+//
+// Merging joins the neighbouring pair of lowest rank, leftmost on a tie, until
+// no pair has a rank. The pairs are the leaves of a tournament tree whose root
+// is the next to merge. That makes a piece of n bytes cost n log n, and unlike
+// a heap it has no stale entries and no branches to mispredict.
+type Merger struct {
+	vocabulary *Vocabulary
+	parts      []part
+	tree       []uint64 // rank<<32 | index of the pair's left part; the root is tree[1]
+}
+
+// A part is a token in the making, linked to its neighbours by index.
+type part struct {
+	id         ID
+	start      uint32 // offset in the piece
+	prev, next uint32
+}
+
+const (
+	noPair = uint64(None) << 32
+
+	// Scratch space for a longer piece than this is not kept for the next one.
+	maxKeptParts = 1 << 16
+)
+
+// NewMerger returns a Merger for the vocabulary.
+func NewMerger(v *Vocabulary) Merger { return Merger{vocabulary: v} }
+
+// Count returns the number of tokens in a piece, which must not be empty.
+func (m *Merger) Count(piece []byte) int {
+	if m.vocabulary.isWord(piece) {
+		return 1
+	}
+	n := m.merge(piece)
+	m.shrink()
+	return n
+}
+
+// Tokens yields the text of each token in a piece, which must not be empty.
+// A byte that the vocabulary leaves out goes with a neighbouring token.
+func (m *Merger) Tokens(piece []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		defer m.shrink()
+		if m.vocabulary.isWord(piece) {
+			yield(slices.Clip(piece))
+			return
+		}
+		var i, start uint32
+		for range m.merge(piece) {
+			i = m.parts[i].next
+			end := m.parts[i].start
+			if !yield(piece[start:end:end]) {
+				return
+			}
+			start = end
+		}
+	}
+}
+
+func (m *Merger) shrink() {
+	if cap(m.parts) > maxKeptParts {
+		m.parts, m.tree = nil, nil
+	}
+}
+
+// merge leaves the tokens of piece linked from parts[0] and returns how many there are.
+func (m *Merger) merge(piece []byte) int {
+	m.seed(piece)
+	v, parts := m.vocabulary, m.parts
+	n := uint32(len(parts) - 1)
+	if n < 2 {
+		return int(n)
+	}
+	m.tree = slices.Grow(m.tree[:0], 2*int(n))[:2*n]
+	tree := m.tree
+	for i := range n {
+		tree[n+i] = uint64(v.rank(parts[i].id, parts[i+1].id))<<32 | uint64(i)
+	}
+	for i := n - 1; i > 0; i-- {
+		tree[i] = min(tree[2*i], tree[2*i+1])
+	}
+	count := int(n)
+	for ; tree[1] < noPair; count-- {
+		i := uint32(tree[1])
+		p := &parts[i]
+		absorbed := p.next
+		p.id, p.next = v.result(uint32(tree[1]>>32)), parts[absorbed].next
+		parts[p.next].prev = i
+		before, after := v.rank(parts[p.prev].id, p.id), v.rank(p.id, parts[p.next].id)
+		replay(tree, n+absorbed, noPair)
+		replay(tree, n+i, uint64(after)<<32|uint64(i))
+		if i > 0 {
+			replay(tree, n+p.prev, uint64(before)<<32|uint64(p.prev))
+		}
+	}
+	return count
+}
+
+// replay sets a leaf and decides again each match between it and the root.
+func replay(tree []uint64, node uint32, pair uint64) {
+	for ; node > 1; node /= 2 {
+		tree[node] = pair
+		pair = min(pair, tree[node^1])
+	}
+	tree[1] = pair
+}
+
+// seed makes a part of each byte or character, and ends the list with one that never merges.
+func (m *Merger) seed(piece []byte) {
+	v, parts := m.vocabulary, slices.Grow(m.parts[:0], len(piece)+1)
+	for start := 0; start < len(piece); {
+		id, size := v.bytes[piece[start]], 1
+		if v.characters != nil && piece[start] >= 0xc0 {
+			r, width := utf8.DecodeRune(piece[start:])
+			if whole, ok := v.characters[r]; ok {
+				id, size = whole, width
+			}
+		}
+		if id != None {
+			i := uint32(len(parts))
+			parts = append(parts, part{id: id, start: uint32(start), prev: max(i, 1) - 1, next: i + 1})
+		}
+		start += size
+	}
+	m.parts = append(parts, part{id: None, start: uint32(len(piece))})
+}
