@@ -31,3 +31,27 @@ func Equal(a, b Value) bool {
 	}
 	return true
 }
+
+// SameLayout reports whether two values of one document differ at most in
+// their scalars: they have the same containers and keys, in the same order.
+func SameLayout(a, b Value) bool {
+	nodes := a.doc.nodes
+	x, y := nodes[a.index:a.Next().index], nodes[b.index:b.Next().index]
+	if len(x) != len(y) || x[0].layout() != y[0].layout() {
+		return false
+	}
+	for i := 1; i < len(x); i++ {
+		if (x[i].meta^y[i].meta)>>keyShift != 0 || x[i].layout() != y[i].layout() {
+			return false
+		}
+	}
+	return true
+}
+
+// layout packs a container's kind and length, and is 0 for every scalar.
+func (n node) layout() uint64 {
+	if kind := Kind(n.meta & kindMask); kind >= Array {
+		return uint64(n.a)<<8 | uint64(kind)
+	}
+	return 0
+}

@@ -49,14 +49,21 @@ func (l Limits) Bytes() int {
 	return min(l.MaxBytes, maxText-1)
 }
 
-// Expanded returns the size to which an input may expand. Inputs count as at
-// least 64 KiB, since a small one can grow by a large factor and do no harm.
+// Inputs count as at least this size, since a small one can grow by a large factor and do no harm.
+const smallInput = 64 << 10
+
+// Expanded returns the size to which an input may expand.
 func (l Limits) Expanded(inputSize int) int {
-	input := max(inputSize, 64<<10)
+	input := max(inputSize, smallInput)
 	if l.expansion() > l.Bytes()/input {
 		return l.Bytes()
 	}
 	return input * l.expansion()
+}
+
+// Overexpanded is the test of [Limits.Expanded] for a stream, to which the size limit does not apply.
+func (l Limits) Overexpanded(inputSize, outputSize int) bool {
+	return outputSize/max(inputSize, smallInput) >= l.expansion()
 }
 
 func (l Limits) expansion() int {

@@ -83,7 +83,7 @@ func (p *parser) value(i int, key, under KeyID) int {
 	var end int
 	switch c {
 	case '"':
-		if end = plainEnd(src, i+1); end < len(src) && src[end] == '"' {
+		if end = PlainEnd(src, i+1); end < len(src) && src[end] == '"' {
 			p.nodes = append(p.nodes, node{meta | uint32(String), uint32(i + 1), uint32(end - i - 1)})
 			return end + 1
 		}

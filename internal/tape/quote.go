@@ -10,9 +10,9 @@ import (
 	"unicode/utf8"
 )
 
-// plainEnd returns the offset of the first byte from i on that a JSON string
+// PlainEnd returns the offset of the first byte from i on that a JSON string
 // cannot hold as it is, or len(text). It tests eight bytes at a time.
-func plainEnd(text []byte, i int) int {
+func PlainEnd(text []byte, i int) int {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	for ; i+8 <= len(text); i += 8 {
 		w := binary.LittleEndian.Uint64(text[i:])
@@ -32,7 +32,7 @@ func plainEnd(text []byte, i int) int {
 func AppendQuoted(dst, text []byte) []byte {
 	dst = append(dst, '"')
 	for {
-		n := plainEnd(text, 0)
+		n := PlainEnd(text, 0)
 		dst = append(dst, text[:n]...)
 		if n == len(text) {
 			return append(dst, '"')
@@ -70,7 +70,7 @@ func AppendEscape(dst []byte, c byte) []byte {
 // and returns the offset after it. With an error, the offset is the fault's.
 func AppendUnquoted(dst, src []byte, i int) (text []byte, end int, err error) {
 	for start := i; ; {
-		end := plainEnd(src, i+1)
+		end := PlainEnd(src, i+1)
 		dst = append(dst, src[i+1:end]...)
 		switch {
 		case end < len(src) && src[end] == '"':

@@ -166,6 +166,14 @@ func (v Value) Children() iter.Seq[Value] {
 	}
 }
 
+// Descendants yields every value inside v, in document order.
+func (v Value) Descendants() iter.Seq[Value] {
+	return func(yield func(Value) bool) {
+		for i, end := v.index+1, v.Next().index; i < end && yield(Value{v.doc, i}); i++ {
+		}
+	}
+}
+
 // Get returns an object's member, or the zero Value. It takes linear time.
 func (v Value) Get(key string) Value {
 	if v.Is(Object) {

@@ -1,0 +1,189 @@
+package tooncodec
+
+import (
+	"github.com/tokpare/tokpare/internal/tape"
+)
+
+// headed reads a header, from its bracket on, and all that it declares.
+func (d *decoder) headed(text []byte, depth int, mayBeTable bool) error {
+	h, err := d.header(text)
+	if err != nil {
+		return err
+	}
+	kind := tape.Array
+	if h.keyed {
+		kind = tape.Object
+	}
+	if err := d.open(kind, text); err != nil {
+		return err
+	}
+	switch {
+	case h.hasFields && !mayBeTable:
+		return d.errorf(text, "a table inside a list needs a key before its brackets")
+	case len(h.inline) > 0:
+		err = d.inline(&h)
+	default:
+		err = d.scope(&h, text, depth)
+	}
+	if err == nil {
+		d.close()
+	}
+	return err
+}
+
+func (d *decoder) inline(h *header) error {
+	count := 0
+	for rest, more := h.inline, true; more; count++ {
+		var token []byte
+		token, rest, more = cutCell(rest, h.delimiter)
+		if err := d.scalar(token); err != nil {
+			return err
+		}
+	}
+	if count != h.count && !d.opts.Lenient {
+		return h.countError(count, "value")
+	}
+	return d.advance()
+}
+
+// scope reads the items, rows or entries on the lines under a header.
+func (d *decoder) scope(h *header, text []byte, depth int) error {
+	noun := "item"
+	if h.hasFields {
+		if noun = "row"; h.keyed {
+			noun = "entry"
+		}
+		if err := d.checkDepth(text, d.table.depth); err != nil {
+			return err
+		}
+	}
+	if err := d.advance(); err != nil {
+		return err
+	}
+	content, err := d.contentDepth(depth)
+	if err != nil {
+		return err
+	}
+	if d.spans++; d.spans == 1 {
+		d.blankBefore = 0 // a span starts at its first item
+	}
+	base, count := d.keys.mark(), 0
+	for ; d.depth == content; count++ {
+		if err := d.checkElement(h); err != nil {
+			return err
+		}
+		if count == h.count && !d.opts.Lenient {
+			return d.errorf(d.text, "this %s is beyond the %d that the header on line %d declares", noun, h.count, h.line)
+		}
+		if err := d.element(h, content, base); err != nil {
+			return err
+		}
+	}
+	d.keys.release(base)
+	d.spans--
+	switch {
+	case d.depth > depth:
+		return d.strayLine()
+	case count != h.count && !d.opts.Lenient:
+		return h.countError(count, noun)
+	}
+	return nil
+}
+
+// checkElement refuses a line that cannot be in a header's scope. The
+// specification ends the scope there, but the line then belongs to none.
+func (d *decoder) checkElement(h *header) error {
+	text := d.text
+	if !h.hasFields {
+		if text[0] != '-' || len(text) > 1 && text[1] != ' ' {
+			return d.errorf(text, `found %s where the list on line %d needs an item that starts with "- "`, tape.Excerpt(text), h.line)
+		}
+	} else if !h.keyed {
+		if i := indexUnquoted(text, ':', h.delimiter); i < len(text) && text[i] == ':' {
+			return d.errorf(text[i:], "a colon in a row's first cell; quote the cell, or indent a field as far as the table's header")
+		}
+	}
+	return nil
+}
+
+func (d *decoder) element(h *header, depth, base int) error {
+	if !h.hasFields {
+		return d.listItem(d.text[1+leadingSpaces(d.text[1:]):], depth)
+	}
+	cells := d.text
+	if h.keyed {
+		colon := indexUnquoted(cells, ':', ':')
+		if colon == len(cells) {
+			return d.errorf(cells, "an entry of the keyed table on line %d needs its key and a colon first", h.line)
+		}
+		if err := d.key(trimTrailingSpaces(cells[:colon]), base); err != nil {
+			return err
+		}
+		cells = cells[colon+1:]
+	}
+	if err := d.row(h, cells); err != nil {
+		return err
+	}
+	return d.advance()
+}
+
+func (d *decoder) listItem(text []byte, depth int) error {
+	switch split := splitLine(text); {
+	case len(text) == 0:
+		if err := d.empty(tape.Object, d.text); err != nil {
+			return err
+		}
+		return d.advance()
+	case split == len(text):
+		return d.value(text)
+	case text[0] == '[':
+		return d.headed(text, depth, false)
+	}
+	return d.object(text, depth+1)
+}
+
+func (d *decoder) row(h *header, cells []byte) error {
+	t := &d.table
+	if t.groups > 0 {
+		if d.expansion += t.groups * len(`"a":{},`); d.opts.Overexpanded(d.size, d.expansion) {
+			return d.errorAt(cells, d.opts.ExpansionError())
+		}
+	}
+	d.mark(cells)
+	d.sink.Open(tape.Object)
+	rest, more := cells, len(cells) > 0
+	for _, s := range t.steps {
+		if s.action == closeGroup {
+			d.sink.Close()
+			continue
+		}
+		if !more {
+			return d.widthError(h, cells, rest)
+		}
+		d.sink.Key(t.names[s.start:s.end])
+		if s.action == openGroup {
+			d.mark(rest)
+			d.sink.Open(tape.Object)
+			continue
+		}
+		var token []byte
+		token, rest, more = cutCell(rest, h.delimiter)
+		if err := d.scalar(token); err != nil {
+			return err
+		}
+	}
+	if more {
+		return d.widthError(h, cells, rest)
+	}
+	d.sink.Close()
+	return nil
+}
+
+// cutCell splits off the first cell, trimmed, and reports whether another follows.
+func cutCell(text []byte, delimiter byte) (cell, rest []byte, more bool) {
+	end := indexUnquoted(text, delimiter, delimiter)
+	if end == len(text) {
+		return trimSpaces(text), text[end:], false
+	}
+	return trimSpaces(text[:end]), text[end+1:], true
+}
