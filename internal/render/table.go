@@ -1,0 +1,162 @@
+package render
+
+import (
+	"iter"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+)
+
+// cell returns the row's cell in a column, which is empty if the row is short.
+func (r Row) cell(column int) Cell {
+	if column < len(r.Cells) {
+		return r.Cells[column]
+	}
+	return Cell{}
+}
+
+// remarkAt reports whether the row's remark covers a column.
+func (r Row) remarkAt(column int) bool {
+	return r.Remark != "" && column >= len(r.Cells)
+}
+
+// groups yields the bounds of each run of columns under one group header. A
+// column with no group is a run of its own.
+func groups(count int, groupOf func(int) string) iter.Seq2[int, int] {
+	return func(yield func(start, end int) bool) {
+		for start, end := 0, 0; start < count; start = end {
+			for end++; end < count && groupOf(start) != "" && groupOf(end) == groupOf(start); {
+				end++
+			}
+			if !yield(start, end) {
+				return
+			}
+		}
+	}
+}
+
+// extent is the range of some values, and of zero.
+type extent struct{ low, high float64 }
+
+func (e extent) with(values ...float64) extent {
+	for _, value := range values {
+		if finite(value) {
+			e = extent{min(e.low, value), max(e.high, value)}
+		}
+	}
+	return e
+}
+
+// position returns where a value lies, from 0 at low to 1 at high.
+func (e extent) position(value float64) float64 {
+	if e.high == e.low {
+		return 0
+	}
+	return (value - e.low) / (e.high - e.low)
+}
+
+// extent returns the scale of a [Bar] column.
+func (t Table) extent(column int) extent {
+	var e extent
+	for _, row := range t.Rows {
+		e = e.with(row.cell(column).Value)
+	}
+	return e
+}
+
+// textBar draws a value in block characters, within so many columns. Where the
+// scale has negative values there is an axis, and what stands before it takes
+// the same width for every value.
+func (e extent) textBar(value float64, columns int) (indent int, left, axis, right string) {
+	if e.low < 0 {
+		axis = "│"
+		columns--
+		indent = min(max(int(math.Round(e.position(0)*float64(columns))), 1), columns)
+		if e.high > 0 {
+			indent = min(indent, columns-1)
+		}
+	}
+	if !finite(value) || value == 0 {
+		return indent, "", axis, ""
+	}
+	length := math.Abs(value) / (e.high - e.low) * float64(columns)
+	if value < 0 {
+		// Fonts have only the half block on the right of a cell.
+		halves := min(max(int(math.Round(2*length)), 1), 2*indent)
+		return indent - (halves+1)/2, strings.Repeat("▐", halves%2) + strings.Repeat("█", halves/2), axis, ""
+	}
+	eighths := min(max(int(math.Round(8*length)), 1), 8*(columns-indent))
+	return indent, "", axis, strings.Repeat("█", eighths/8) + [...]string{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"}[eighths%8]
+}
+
+// at returns the series' bar in a category.
+func (s BarSeries) at(category int) Cell {
+	cell := Cell{Value: math.NaN()}
+	if category < len(s.Values) {
+		cell.Value = s.Values[category]
+	}
+	if category < len(s.Tones) {
+		cell.Tone = s.Tones[category]
+	}
+	cell.Text = formatWith(s.Format, cell.Value)
+	return cell
+}
+
+// table is the chart for a medium that has no pictures.
+func (c BarChart) table() Table {
+	if c.Panels || len(c.Series) == 1 {
+		return c.panelTable()
+	}
+	t := Table{Title: c.Title, Columns: []Column{{}, {}, {Kind: Number}, {Kind: Bar}}}
+	for i, category := range c.Categories {
+		for _, series := range c.Series {
+			bar := series.at(i)
+			t.Add(Cell{Text: category}, Cell{Text: series.Name}, bar, bar)
+			category = ""
+		}
+	}
+	return t
+}
+
+func (c BarChart) panelTable() Table {
+	t := Table{Title: c.Title, Columns: []Column{{}}}
+	for _, series := range c.Series {
+		t.Columns = append(t.Columns, Column{Header: series.Name, Kind: Number}, Column{Kind: Bar})
+	}
+	for i, category := range c.Categories {
+		cells := Cells(category)
+		for _, series := range c.Series {
+			cells = append(cells, series.at(i), series.at(i))
+		}
+		t.Add(cells...)
+	}
+	return t
+}
+
+// table is the chart for a medium that has no pictures. A series with several
+// points at one x lists them all.
+func (c LineChart) table() Table {
+	t := Table{Title: c.Title, Columns: []Column{{Header: c.X.Label, Kind: Number}}}
+	byX := map[float64][][]string{}
+	for i, series := range c.Series {
+		t.Columns = append(t.Columns, Column{Header: series.Name, Kind: Number, Group: c.Y.Label})
+		for _, p := range series.Points {
+			if !finite(p.X) {
+				continue
+			}
+			if byX[p.X] == nil {
+				byX[p.X] = make([][]string, len(c.Series))
+			}
+			byX[p.X][i] = append(byX[p.X][i], formatWith(c.Y.Format, p.Y))
+		}
+	}
+	for _, x := range slices.Sorted(maps.Keys(byX)) {
+		texts := []string{formatWith(c.X.Format, x)}
+		for _, ys := range byX[x] {
+			texts = append(texts, strings.Join(ys, " "))
+		}
+		t.Add(Cells(texts...)...)
+	}
+	return t
+}
