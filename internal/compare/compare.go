@@ -1,0 +1,253 @@
+// Package compare measures what documents cost in every format, says where the
+// tokens go, and advises a format. It returns figures and leaves their
+// presentation to its callers.
+package compare
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/tokpare/tokpare/internal/format"
+	"github.com/tokpare/tokpare/internal/policy"
+	"github.com/tokpare/tokpare/internal/tape"
+)
+
+// Tokenizer is a counter with a name. It must be safe for concurrent use.
+type Tokenizer interface {
+	policy.Counter
+	Name() string
+}
+
+// Source is a document to compare. It is loaded when its turn comes, so that
+// only a few are in memory at once.
+type Source struct {
+	Name string
+	Load func() (tape.Value, error)
+}
+
+// Loaded returns the Source for a document that is already in memory.
+func Loaded(name string, v tape.Value) Source {
+	return Source{name, func() (tape.Value, error) { return v, nil }}
+}
+
+// Options adjusts a comparison. Only the Tokenizer is required.
+type Options struct {
+	Tokenizer Tokenizer
+	Fields    []string // as in [policy.Policy]
+	Omit      []string
+	Limit     int
+	TopFields int // how many of the costliest fields to list; 0 means 8
+}
+
+// Run compares the sources on every core; the report does not depend on how
+// many there are. A source that fails to load is listed in the report's
+// Failures. The error is for bad options, such as a field that no source has.
+func Run(sources []Source, opts Options) (Report, error) {
+	c := comparer{
+		Options: opts,
+		policy:  policy.Policy{Fields: opts.Fields, Omit: opts.Omit, Limit: opts.Limit},
+		cores:   make(limiter, runtime.GOMAXPROCS(0)),
+	}
+	if err := c.policy.Validate(); err != nil {
+		return Report{}, err
+	}
+	if c.TopFields <= 0 {
+		c.TopFields = 8
+	}
+	files, errs := make([]File, len(sources)), make([]error, len(sources))
+	var wg sync.WaitGroup
+	inMemory := make(limiter, cap(c.cores))
+	for i, source := range sources {
+		inMemory.start(&wg, func() {
+			var v tape.Value
+			if v, errs[i] = source.Load(); errs[i] == nil {
+				files[i] = c.file(source.Name, v)
+			}
+		})
+	}
+	wg.Wait()
+
+	report := Report{Tokenizer: opts.Tokenizer.Name(), Baseline: format.Baseline, Files: []File{}}
+	for i, err := range errs {
+		if err != nil {
+			report.Failures = append(report.Failures, Failure{sources[i].Name, err})
+		} else {
+			report.Files = append(report.Files, files[i])
+		}
+	}
+	report.Total = totalOf(report.Files)
+	return report, checkMatched(report.Files)
+}
+
+// A limiter bounds how many tasks run at once.
+type limiter chan struct{}
+
+// start waits for a free place and runs task in it.
+func (l limiter) start(wg *sync.WaitGroup, task func()) {
+	l <- struct{}{}
+	wg.Go(func() {
+		defer func() { <-l }()
+		task()
+	})
+}
+
+type comparer struct {
+	Options
+	policy policy.Policy
+	cores  limiter
+}
+
+func (c *comparer) file(name string, whole tape.Value) File {
+	var wg sync.WaitGroup
+	file, v := File{Name: name}, whole
+	if len(c.Fields)+len(c.Omit) > 0 || c.Limit > 0 {
+		kept := c.policy.Select(whole)
+		v, file.Selection = kept.Value, c.startSelection(&wg, whole, kept)
+	}
+	c.cores.start(&wg, func() {
+		var profile Profile
+		profile.Add(v, c.Tokenizer)
+		file.Fields = profile.Top(c.TopFields)
+	})
+	file.Formats = c.startCosts(&wg, v)
+	c.cores.start(&wg, func() { file.Structure = Describe(v) })
+	wg.Wait()
+	file.Verdict = fileVerdict(file.Formats, file.Structure, c.Tokenizer)
+	return file
+}
+
+// startCosts measures v in every format. The costs are ready when wg is done.
+func (c *comparer) startCosts(wg *sync.WaitGroup, v tape.Value) Costs {
+	costs := make(Costs, len(format.All()))
+	for i, f := range format.All() {
+		c.cores.start(wg, func() { costs[i] = Measure(v, f, c.Tokenizer) })
+	}
+	return costs
+}
+
+// startSelection measures the whole document, and each half of the selection
+// alone. The figures are ready when wg is done.
+func (c *comparer) startSelection(wg *sync.WaitGroup, whole tape.Value, kept policy.Selection) *Selection {
+	s := &Selection{
+		Records: kept.Omission.Records, RecordsKept: kept.Omission.Kept, FieldsOmitted: kept.Omission.Fields,
+		Unmatched: kept.Unmatched, WholeFormats: c.startCosts(wg, whole),
+	}
+	if len(s.Unmatched) > 0 {
+		s.paths = policy.Paths(whole)
+	}
+	alone := func(tokens *int, half policy.Policy) {
+		c.cores.start(wg, func() {
+			*tokens = Measure(half.Select(whole).Value, format.Compact(), c.Tokenizer).Tokens
+		})
+	}
+	if len(c.Fields)+len(c.Omit) > 0 {
+		alone(&s.FieldsOnly, policy.Policy{Fields: c.Fields, Omit: c.Omit})
+	}
+	if c.Limit > 0 {
+		alone(&s.LimitOnly, policy.Policy{Limit: c.Limit})
+	}
+	return s
+}
+
+// checkMatched returns an error for each path that names nothing in any file.
+// Among unlike files, a path that only some have is no mistake.
+func checkMatched(files []File) error {
+	var missing, paths []string
+	first := true
+	for _, f := range files {
+		if f.Selection == nil || f.Selection.Records == 0 {
+			continue
+		}
+		if first {
+			missing, first = slices.Clone(f.Selection.Unmatched), false
+		}
+		missing = slices.DeleteFunc(missing, func(path string) bool { return !slices.Contains(f.Selection.Unmatched, path) })
+		paths = append(paths, f.Selection.paths...)
+	}
+	var errs []error
+	for _, path := range missing {
+		errs = append(errs, fmt.Errorf("no record has the field %q; %s", path, hint(path, paths)))
+	}
+	return errors.Join(errs...)
+}
+
+func hint(mistaken string, paths []string) string {
+	const listed = 12
+	if near := policy.Suggest(mistaken, paths); len(near) > 0 {
+		return "did you mean " + quoteAll(near, " or ") + "?"
+	}
+	if len(paths) == 0 {
+		return "this data has no named fields"
+	}
+	return "there are fields such as " + quoteAll(paths[:min(len(paths), listed)], ", ")
+}
+
+func quoteAll(names []string, separator string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = strconv.Quote(name)
+	}
+	return strings.Join(quoted, separator)
+}
+
+// streamCounter is a counter that need not have a whole text in memory.
+type streamCounter interface {
+	CountReader(r io.Reader) (int, error)
+}
+
+// streamAbove is the number of values from which a document's text is counted
+// as it is written, so that memory does not grow with the number of cores.
+const streamAbove = 100_000
+
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// Measure returns what v costs in one format.
+func Measure(v tape.Value, f *format.Format, counter policy.Counter) Cost {
+	cost := Cost{Format: f}
+	var err error
+	if stream, ok := counter.(streamCounter); ok && v.Size() > streamAbove {
+		cost.Tokens, cost.Bytes, err = measureStream(v, f, stream)
+	} else {
+		buf := buffers.Get().(*[]byte)
+		defer buffers.Put(buf)
+		if *buf, err = f.Append((*buf)[:0], v); err == nil {
+			cost.Tokens, cost.Bytes = counter.Count(*buf), len(*buf)
+		}
+	}
+	if unfit, ok := errors.AsType[*format.UnfitError](err); ok {
+		cost.Skipped = unfit.Reason
+	} else if err != nil {
+		cost.Skipped = err.Error()
+	}
+	return cost
+}
+
+func measureStream(v tape.Value, f *format.Format, counter streamCounter) (tokens, size int, err error) {
+	r, w := io.Pipe()
+	defer r.Close()
+	go func() {
+		out := tape.Output{W: w}
+		err := f.Write(&out, v, format.Options{})
+		w.CloseWithError(errors.Join(err, out.Flush()))
+	}()
+	text := sizingReader{Reader: r}
+	tokens, err = counter.CountReader(&text)
+	return tokens, text.size, err
+}
+
+type sizingReader struct {
+	io.Reader
+	size int
+}
+
+func (r *sizingReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	r.size += n
+	return n, err
+}

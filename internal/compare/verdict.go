@@ -1,0 +1,87 @@
+package compare
+
+import (
+	"fmt"
+
+	"github.com/tokpare/tokpare/internal/policy"
+)
+
+// MinSaving is the least share of tokens that a format must save to be advised.
+// Below it, the saving is within what differs between tokenizers, and does not
+// pay for a notation that models and tools know less well than JSON.
+const MinSaving = 0.05
+
+// Verdict is advice on a format.
+type Verdict struct {
+	Best   string `json:"best"`    // a lossless format's ID
+	Advice string `json:"verdict"` // one line, with the reason
+}
+
+// Best returns the format to advise: the smallest lossless one if it saves at
+// least [MinSaving], and otherwise compact JSON.
+func (cs Costs) Best() Cost {
+	base, smallest := cs.Baseline(), cs.Smallest()
+	if Change(smallest.Tokens, base.Tokens) <= -MinSaving {
+		return smallest
+	}
+	return base
+}
+
+// advise words the choice, short of any reason that lies in the data.
+func (cs Costs) advise() (advice string, keepJSON bool) {
+	base, best, rival := cs.Baseline(), cs.Best(), cs.rival(true)
+	change := 100 * Change(rival.Tokens, base.Tokens)
+	switch {
+	case best != base:
+		advice = fmt.Sprintf("Use %s: %.1f%% fewer tokens than compact JSON", best.Format.ID, -change)
+		if best.Format.Advantage != "" {
+			advice += ", because " + best.Format.Advantage
+		}
+		return advice, false
+	case rival.Format == nil || rival.Tokens == base.Tokens:
+		return "Keep compact JSON: no lossless format is smaller", true
+	case change < 0:
+		return fmt.Sprintf("Keep compact JSON: %s saves only %.1f%%", rival.Format.ID, -change), true
+	}
+	return fmt.Sprintf("Keep compact JSON: the closest lossless format, %s, costs %.1f%% more", rival.Format.ID, change), true
+}
+
+func fileVerdict(costs Costs, s Structure, counter policy.Counter) Verdict {
+	advice, keepJSON := costs.advise()
+	best := costs.Best()
+	if keepJSON {
+		advice += "; " + whyNoGain(s)
+	} else if primer := counter.Count([]byte(best.Format.Primer)); primer >= costs.Baseline().Tokens-best.Tokens {
+		advice += fmt.Sprintf("; on so little data, explaining it to the model (%d tokens) would undo that", primer)
+	}
+	return Verdict{Best: best.Format.ID, Advice: advice + "."}
+}
+
+func whyNoGain(s Structure) string {
+	switch {
+	case s.Records > 1 && s.notTable != "":
+		return "the records are not a table, since " + s.notTable
+	case s.Tabular >= 0.5 && s.Records > 1:
+		return "the tokens are in the values, which every format has to spell out"
+	case s.Tabular > 0:
+		return fmt.Sprintf("only %.0f%% of the values are in tables", max(1, 100*s.Tabular))
+	}
+	return "there is no list of like records to make a table of"
+}
+
+func totalVerdict(costs Costs, files []File) Verdict {
+	if len(files) == 1 {
+		return files[0].Verdict
+	}
+	advice, keepJSON := costs.advise()
+	gaining := 0
+	for _, f := range files {
+		if f.Formats.Best() != f.Formats.Baseline() {
+			gaining++
+		}
+	}
+	if keepJSON && gaining > 0 {
+		advice += fmt.Sprintf("; another format pays on %d of the %d files", gaining, len(files))
+	}
+	return Verdict{Best: costs.Best().Format.ID, Advice: advice + "."}
+}
