@@ -31,6 +31,7 @@ Exit status: 0 done, 1 bad input or failed work, 2 wrong usage, 3 gate not met.`
 	root.SetErr(a.Err)
 
 	addGroup(root, "Measure",
+		newCompareCommand(a),
 		newCountCommand(a),
 	)
 	addGroup(root, "Cut")// cut

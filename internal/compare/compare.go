@@ -42,8 +42,11 @@ type Options struct {
 	Fields    []string // as in [policy.Policy]
 	Omit      []string
 	Limit     int
-	TopFields int // how many of the costliest fields to list; 0 means 8
+	TopFields int // how many of the costliest fields to list; 0 means [DefaultTopFields]
 }
+
+// DefaultTopFields is how many of the costliest fields are listed unless more are asked for.
+const DefaultTopFields = 8
 
 // Run compares the sources on every core; the report does not depend on how
 // many there are. A source that fails to load is listed in the report's
@@ -58,7 +61,7 @@ func Run(sources []Source, opts Options) (Report, error) {
 		return Report{}, err
 	}
 	if c.TopFields <= 0 {
-		c.TopFields = 8
+		c.TopFields = DefaultTopFields
 	}
 	files, errs := make([]File, len(sources)), make([]error, len(sources))
 	var wg sync.WaitGroup

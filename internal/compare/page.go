@@ -1,0 +1,173 @@
+package compare
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tokpare/tokpare/internal/format"
+	"github.com/tokpare/tokpare/internal/render"
+)
+
+// fullViews is the most files that are each shown in full without being asked.
+const fullViews = 3
+
+// Page presents the report. Many files are summed up in a few tables, unless
+// full asks for each one's own section.
+func (r Report) Page(full bool) *render.Page {
+	page := &render.Page{
+		Title:    render.Count(len(r.Files), "file"),
+		Subtitle: r.Tokenizer + " tokens; change is against compact JSON",
+	}
+	switch {
+	case len(r.Files) == 0:
+		return page
+	case len(r.Files) == 1:
+		page.Title = r.Files[0].Name
+		page.Add(fileBlocks(r.Files[0])...)
+		return page
+	case full || len(r.Files) <= fullViews:
+		for _, f := range r.Files {
+			page.Add(render.Heading{Text: f.Name})
+			page.Add(fileBlocks(f)...)
+		}
+	default:
+		page.Add(summaryBlocks(r.Files)...)
+	}
+	page.Add(render.Heading{Text: "Total", Detail: "one format for every file"})
+	formats := formatTable(r.Total.Formats)
+	smallest := costCells("smallest", r.Total.Smallest, r.Total.Formats.Baseline().Tokens)
+	formats.Rows = append(formats.Rows, render.Row{Cells: smallest, Total: true, Remark: "each file in its smallest lossless format"})
+	page.Add(formats, selectionTable(r.Total.Selection, r.Total.Formats), verdictNote(r.Total.Verdict))
+	return page
+}
+
+func fileBlocks(f File) []render.Block {
+	records := render.Int(f.Structure.Records)
+	if s := f.Selection; s != nil && s.RecordsKept < s.Records {
+		records = render.Int(s.RecordsKept) + " of " + render.Int(s.Records)
+	}
+	if path := f.Structure.RecordsPath; path != "" && path != "." {
+		records += " in " + path
+	}
+	facts := render.Facts{
+		{Label: "Structure", Value: string(f.Structure.Class)},
+		{Label: "Tabular", Value: render.Percent(f.Structure.Tabular)},
+		{Label: "Records", Value: records},
+	}
+	return []render.Block{
+		facts, formatTable(f.Formats), fieldTable(f), selectionTable(f.Selection, f.Formats), verdictNote(f.Verdict),
+	}
+}
+
+func verdictNote(v Verdict) render.Note {
+	note := render.Note{Label: "Verdict", Text: v.Advice}
+	if v.Best != format.Baseline {
+		note.Tone = render.Good
+	}
+	return note
+}
+
+// formatTable lists the formats, the cheapest first.
+func formatTable(costs Costs) render.Table {
+	table := render.Table{Columns: []render.Column{
+		{Header: "Format"},
+		{Header: "Tokens", Kind: render.Number},
+		{Header: "Change", Kind: render.Number},
+		{Kind: render.Bar},
+		{Header: "Bytes", Kind: render.Number},
+		{Kind: render.Prose},
+	}}
+	base, best := costs.Baseline(), costs.Best()
+	var skipped []render.Row
+	for _, c := range slices.SortedStableFunc(slices.Values(costs), func(a, b Cost) int { return cmp.Compare(a.Tokens, b.Tokens) }) {
+		if c.Skipped != "" {
+			skipped = append(skipped, render.Row{Cells: render.Cells(c.Format.ID), Remark: "skipped: " + c.Skipped})
+			continue
+		}
+		cells := costCells(c.Format.ID, c.Tokens, base.Tokens)
+		note := render.Cell{Text: c.Format.Caveat, Tone: render.Muted}
+		if c == base {
+			cells[2].Text, note.Text = "", "baseline"
+		}
+		bar := render.Cell{Value: float64(c.Tokens), Tone: cells[2].Tone}
+		if !c.Format.Lossless() {
+			bar.Tone = render.Muted
+		}
+		table.Rows = append(table.Rows, render.Row{
+			Cells: append(cells, bar, render.Cell{Text: render.Int(c.Bytes)}, note), Strong: c == best,
+		})
+	}
+	table.Rows = append(table.Rows, skipped...)
+	return table
+}
+
+func costCells(name string, tokens, baseline int) []render.Cell {
+	return append(render.Cells(name, render.Int(tokens)), changeCell(Change(tokens, baseline)))
+}
+
+// changeCell colours only a change that is large enough to act on.
+func changeCell(change float64) render.Cell {
+	cell := render.Cell{Text: render.Change(change), Value: change}
+	if change <= -MinSaving {
+		cell.Tone = render.Good
+	} else if change >= MinSaving {
+		cell.Tone = render.Bad
+	}
+	return cell
+}
+
+func fieldTable(f File) render.Table {
+	table := render.Table{Columns: []render.Column{
+		{Header: "Costliest fields"},
+		{Header: "Tokens", Kind: render.Number},
+		{Header: "Share", Kind: render.Number},
+		{Kind: render.Bar},
+	}}
+	for _, field := range f.Fields {
+		cells := render.Cells(cmp.Or(field.Path, `""`), render.Int(field.Tokens), render.Percent(field.Share))
+		table.Add(append(cells, render.Cell{Value: field.Share})...)
+	}
+	return table
+}
+
+// selectionTable sets each way of saving beside the others.
+func selectionTable(s *Selection, kept Costs) render.Table {
+	table := render.Table{Columns: []render.Column{
+		{Header: "What each step saves"},
+		{Header: "Tokens", Kind: render.Number},
+		{Header: "Change", Kind: render.Number},
+		{Kind: render.Bar},
+	}}
+	if s == nil {
+		return table
+	}
+	whole := s.WholeFormats.Baseline().Tokens
+	add := func(step string, tokens int) {
+		cells := costCells(step, tokens, whole)
+		table.Add(append(cells, render.Cell{Value: float64(tokens), Tone: cells[2].Tone})...)
+	}
+	add("everything, as compact JSON", whole)
+	table.Rows[0].Cells[2].Text = ""
+	if rival := s.WholeFormats.rival(true); rival.Format != nil {
+		add("format alone: "+rival.Format.ID, rival.Tokens)
+	}
+	var steps []string
+	if s.FieldsOnly > 0 {
+		add("fields alone", s.FieldsOnly)
+		steps = append(steps, "fields")
+	}
+	if s.LimitOnly > 0 {
+		add(fmt.Sprintf("limit alone: %s of %s", render.Int(s.RecordsKept), render.Count(s.Records, "record")), s.LimitOnly)
+		steps = append(steps, "limit")
+	}
+	if len(steps) > 1 {
+		add(strings.Join(steps, " + "), kept.Baseline().Tokens)
+	}
+	if best := kept.Best(); best != kept.Baseline() {
+		add(strings.Join(append(steps, best.Format.ID), " + "), best.Tokens)
+	}
+	table.Rows[len(table.Rows)-1].Strong = true
+	return table
+}
