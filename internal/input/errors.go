@@ -8,6 +8,8 @@ import (
 	"github.com/tokpare/tokpare/internal/tape"
 )
 
+var errNoData = errors.New("there is no data: the input is empty")
+
 // Error is a failure to read a file. It prints as compilers do, so that
 // editors and terminals can jump to the place.
 type Error struct {
@@ -17,7 +19,7 @@ type Error struct {
 
 func (e *Error) Error() string {
 	if at, ok := errors.AsType[*tape.SyntaxError](e.Err); ok {
-		return fmt.Sprintf("%s:%d:%d: %v%s", e.Name, at.Line, at.Column, at.Err, remedy(at))
+		return fmt.Sprintf("%s:%d:%d: %v%s", e.Name, at.Line, at.Column, at.Err, remedy(e.Err))
 	}
 	return fmt.Sprintf("%s: %v%s", e.Name, e.Err, remedy(e.Err))
 }
@@ -36,6 +38,9 @@ func remedy(err error) string {
 		return "; raise it with --max-expansion"
 	case errors.Is(err, tape.ErrDuplicateKey):
 		return "; --no-strict keeps the last value"
+	}
+	if guess, ok := errors.AsType[*guessError](err); ok {
+		return fmt.Sprintf("; if this is not meant as %s, name its format with --from", guess.format)
 	}
 	return ""
 }

@@ -48,6 +48,7 @@ func Open(path string, opts Options) (*File, error) {
 
 // NewFile reads r as a file with the given name.
 func NewFile(name string, r io.Reader, opts Options) (*File, error) {
+	opts.name = name
 	f := &File{Name: name, opts: opts, source: &meter{r: r, total: sizeOf(r), report: opts.Progress}}
 	stored := bufio.NewReader(f.source)
 	unpacked, err := unpack(stored)
@@ -120,12 +121,16 @@ type meter struct {
 	r           io.Reader
 	done, total int64
 	report      func(done, total int64)
+	ended       bool // a terminal reports its end only once
 }
 
 func (m *meter) Read(p []byte) (int, error) {
 	const step = 4 << 20
+	if m.ended {
+		return 0, io.EOF
+	}
 	n, err := m.r.Read(p[:min(len(p), step)])
-	m.done += int64(n)
+	m.done, m.ended = m.done+int64(n), err == io.EOF
 	if m.report != nil {
 		m.report(m.done, m.total)
 	}

@@ -1,6 +1,8 @@
 package input
 
 import (
+	"bytes"
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -15,12 +17,16 @@ type reader struct {
 	aliases    []string // the IDs under which the format is written
 	extensions []string
 	parse      func(text []byte, opts Options) (tape.Value, error)
+	resembles  func(text []byte) bool // whether to try it on unnamed text that is not JSON
 }
 
 // readers has one entry for each format.
 var readers = []reader{
 	{id: "json", aliases: []string{"json-compact"}, extensions: []string{".json", ".jsonc", ".geojson", ".har"}, parse: parseJSON},
 	{id: "jsonl", aliases: []string{"ndjson"}, extensions: []string{".jsonl", ".ndjson"}, parse: parseJSONLines},
+	{id: "yaml", aliases: []string{"yml"}, extensions: []string{".yaml", ".yml"}, parse: parseYAML, resembles: resemblesYAML},
+	{id: "csv", extensions: []string{".csv"}, parse: parseCSV, resembles: resemblesTable},
+	{id: "tsv", extensions: []string{".tsv", ".tab"}, parse: parseTSV},
 }
 
 // Formats returns the IDs of the formats that can be read.
@@ -64,17 +70,32 @@ func (f *File) Parse() (Document, error) {
 	if err != nil {
 		return Document{}, err
 	}
-	id := f.opts.Format
-	if id == "" {
-		id = FormatOf(f.Name)
+	text, language := unfence(useLineFeeds(text))
+	doc := Document{Name: f.Name, Format: cmp.Or(f.Format(), FormatOf("."+language)), Text: text}
+	if doc.Format == "" {
+		doc.Format, doc.Root, err = parseByContent(text, f.opts)
+		return doc, f.Explain(err)
 	}
-	if id == "" {
-		id = "json"
+	r, err := readerFor(doc.Format)
+	if err == nil {
+		doc.Root, err = r.parse(text, f.opts)
 	}
-	r, err := readerFor(id)
-	if err != nil {
-		return Document{}, f.Explain(err)
+	return doc, f.Explain(err)
+}
+
+// Format returns the format that the options or the extension name, or "" if
+// the content will have to decide.
+func (f *File) Format() string {
+	if r, err := readerFor(f.opts.Format); err == nil {
+		return r.id
 	}
-	root, err := r.parse(text, f.opts)
-	return Document{f.Name, r.id, text, root}, f.Explain(err)
+	return cmp.Or(f.opts.Format, FormatOf(f.Name))
+}
+
+// useLineFeeds converts a text whose lines all end in CR, as Excel for Mac saves them.
+func useLineFeeds(text []byte) []byte {
+	if bytes.IndexByte(text, '\n') >= 0 || bytes.IndexByte(text, '\r') < 0 {
+		return text
+	}
+	return bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 }

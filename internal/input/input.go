@@ -25,10 +25,19 @@ type Options struct {
 	Lenient   bool   // a repeated key takes its last value, and TOON is read in non-strict mode
 	Positions bool   // record each value's line and column, in YAML and TOON
 	Indent    int    // spaces per level in TOON; 2 by default
+	CSV       CSVOptions
 
 	Stdin    io.Reader               // what the path "-" reads
 	Progress func(done, total int64) // told of the bytes read so far; total is 0 if unknown
 	Warn     func(message string)    // told of what was left out, such as a title above a table
+
+	name string // of the file, for warnings
+}
+
+func (o Options) warn(doubt error) {
+	if o.Warn != nil {
+		o.Warn((&Error{o.name, doubt}).Error())
+	}
 }
 
 // Document is a parsed file.

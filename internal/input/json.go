@@ -1,24 +1,61 @@
 package input
 
-import "github.com/tokpare/tokpare/internal/tape"
+import (
+	"bytes"
+	"errors"
+
+	"github.com/tokpare/tokpare/internal/tape"
+)
 
 func jsonOptions(opts Options) tape.ParseOptions {
 	return tape.ParseOptions{Limits: opts.Limits, LastKeyWins: opts.Lenient, Relaxed: true}
 }
 
-// parseJSON reads one value, or several as an array: JSON Lines are often
-// saved under the extension .json.
+// parseJSON reads one value, or several arrays or objects as an array: JSON
+// Lines are often saved under the extension .json.
 func parseJSON(text []byte, opts Options) (tape.Value, error) {
 	root, err := tape.ParseJSON(text, jsonOptions(opts))
-	if err != nil {
-		if lines, linesErr := parseJSONLines(text, opts); linesErr == nil && lines.Len() > 1 {
-			return lines, nil
+	switch {
+	case err == nil:
+		return root, nil
+	case len(bytes.TrimSpace(text)) == 0:
+		return root, errNoData
+	case !opensAsJSON(text) || errors.Is(err, tape.ErrDepth):
+		return root, err
+	}
+	lines, linesErr := parseSequence(text, opts)
+	if linesErr != nil {
+		return root, later(err, linesErr)
+	}
+	if lines.Len() < 2 || !allContainers(lines) {
+		return root, err
+	}
+	return lines, nil
+}
+
+// allContainers tells JSON Lines from one value with debris after it.
+func allContainers(lines tape.Value) bool {
+	for line := range lines.Children() {
+		if line.IsScalar() {
+			return false
 		}
 	}
-	return root, err
+	return true
 }
 
 func parseJSONLines(text []byte, opts Options) (tape.Value, error) {
+	lines, err := parseSequence(text, opts)
+	switch {
+	case err != nil:
+	case lines.Len() == 0:
+		opts.warn(errors.New("there are no records"))
+	case lines.Len() == 1 && lines.First().Is(tape.Array):
+		opts.warn(errors.New("the only record is an array; if that array is the document, use --from json"))
+	}
+	return lines, err
+}
+
+func parseSequence(text []byte, opts Options) (tape.Value, error) {
 	options := jsonOptions(opts)
 	options.Sequence = true
 	return tape.ParseJSON(text, options)
