@@ -11,12 +11,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tokpare/tokpare/internal/input"
 	"github.com/tokpare/tokpare/internal/render"
 	"github.com/tokpare/tokpare/token"
 )
 
 func newCountCommand(a *app) *cobra.Command {
 	var tokenizer tokenizerFlag
+	var in inputFlags
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "count [FILE...]",
@@ -24,6 +26,7 @@ func newCountCommand(a *app) *cobra.Command {
 		Long: `Count the tokens in each file, or in standard input, exactly and offline.
 
 The text is counted as it is, final newline included, and may be of any size.
+It may be in gzip or UTF-16, and a byte-order mark is not counted.
 One input prints the bare number. Several print a list and a total.`,
 		Example: `  tokpare count prompt.txt
   tokpare count --tokenizer cl100k_base docs/*.md
@@ -33,7 +36,7 @@ One input prints the bare number. Several print a list and a total.`,
 			if err != nil {
 				return err
 			}
-			counts, err := a.countFiles(cmd.Context(), encoding, inputNames(args))
+			counts, err := a.countFiles(cmd.Context(), encoding, inputNames(args), in.Options)
 			if err != nil {
 				return err
 			}
@@ -45,6 +48,7 @@ One input prints the bare number. Several print a list and a total.`,
 		},
 	}
 	tokenizer.register(cmd)
+	in.registerEncoding(cmd)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the counts as JSON")
 	return cmd
 }
@@ -64,7 +68,7 @@ type textCount struct {
 
 // countFiles reports every file that cannot be read, and then gives no counts,
 // since a total that leaves a file out would mislead.
-func (a *app) countFiles(ctx context.Context, encoding *token.Encoding, names []string) (textCounts, error) {
+func (a *app) countFiles(ctx context.Context, encoding *token.Encoding, names []string, opts input.Options) (textCounts, error) {
 	var read byteCounter
 	defer a.showProgress(func() render.Progress {
 		return render.Progress{Label: "Counting", Detail: render.Bytes(read.Load())}
@@ -73,7 +77,11 @@ func (a *app) countFiles(ctx context.Context, encoding *token.Encoding, names []
 	counts := textCounts{Tokenizer: encoding.Name()}
 	var failures []error
 	for _, name := range names {
-		tokens, err := a.countFile(ctx, encoding, name, &read)
+		var tokens int
+		err := a.withInput(ctx, name, opts, func(f *input.File) (err error) {
+			tokens, err = encoding.CountReader(io.TeeReader(f.Checked(), &read))
+			return err
+		})
 		if ctx.Err() != nil {
 			return counts, context.Cause(ctx)
 		}
@@ -85,15 +93,6 @@ func (a *app) countFiles(ctx context.Context, encoding *token.Encoding, names []
 		return counts, failures[0]
 	}
 	return counts, errors.Join(failures...)
-}
-
-func (a *app) countFile(ctx context.Context, encoding *token.Encoding, name string, read *byteCounter) (int, error) {
-	r, err := a.open(ctx, name)
-	if err != nil {
-		return 0, err
-	}
-	defer r.Close()
-	return encoding.CountReader(io.TeeReader(r, read))
 }
 
 // list lays the counts out as wc does, for sort and awk.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tokpare/tokpare/internal/tape"
+	"github.com/tokpare/tokpare/internal/input"
 )
 
 // The exit statuses.
@@ -57,10 +57,10 @@ func inFile(name string, err error) error {
 	if _, named := errors.AsType[*fs.PathError](err); named {
 		return err
 	}
-	if syntax, ok := errors.AsType[*tape.SyntaxError](err); ok {
-		return fmt.Errorf("%s:%d:%d: %w", displayName(name), syntax.Line, syntax.Column, syntax.Err)
+	if _, named := errors.AsType[*input.Error](err); named {
+		return err
 	}
-	return fmt.Errorf("%s: %w", displayName(name), err)
+	return &input.Error{Name: displayName(name), Err: err}
 }
 
 // exit prints err, if it deserves a message, and returns its exit status.

@@ -34,9 +34,11 @@ Exit status: 0 done, 1 bad input or failed work, 2 wrong usage, 3 gate not met.`
 		newCompareCommand(a),
 		newCountCommand(a),
 	)
-	addGroup(root, "Cut")// cut
-
-	addGroup(root, "Prove")// prove
+	addGroup(root, "Cut",
+		newConvertCommand(a),
+	// cut
+	)
+	addGroup(root, "Prove") // prove
 
 	root.InitDefaultCompletionCmd()
 	a.prepare(root)

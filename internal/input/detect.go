@@ -133,11 +133,12 @@ func resemblesTable(text []byte) bool {
 	return false
 }
 
+const fence = "```"
+
 // unfence returns the inside of a Markdown code block that is all of the text,
 // as when it was copied from a chat, and the block's language. Line numbers
 // stay as they were.
 func unfence(text []byte) (inside []byte, language string) {
-	const fence = "```"
 	block := bytes.TrimSpace(text)
 	if !bytes.HasPrefix(block, []byte(fence)) || !bytes.HasSuffix(block, []byte("\n"+fence)) {
 		return text, ""

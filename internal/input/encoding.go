@@ -11,12 +11,7 @@ import (
 	"golang.org/x/text/encoding/ianaindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
-	"golang.org/x/text/transform"
-
-	"github.com/tokpare/tokpare/internal/tape"
 )
-
-const encodingRemedy = "if the file is in a legacy encoding, name it, as in --encoding windows-1252"
 
 // decode returns r's text as UTF-8. A byte-order mark outranks the name, which
 // is often given for several files at once.
@@ -36,36 +31,7 @@ func decode(r *bufio.Reader, name string) (io.Reader, error) {
 		return r, err
 	}
 	replacement, _ := enc.NewEncoder().Bytes([]byte(replacementCharacter)) // most encodings have none
-	return transform.NewReader(r, &strictDecoder{Transformer: enc.NewDecoder(), name: name, replacement: replacement}), nil
-}
-
-const replacementCharacter = "\uFFFD"
-
-// strictDecoder fails where a decoder would put U+FFFD for bytes that mean nothing.
-type strictDecoder struct {
-	transform.Transformer
-	name         string
-	replacement  []byte // U+FFFD in the encoding
-	line, column int    // passed so far
-}
-
-func (d *strictDecoder) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
-	written, read, err = d.Transformer.Transform(dst, src, atEOF)
-	made := bytes.Count(dst[:written], []byte(replacementCharacter))
-	invalid := made > 0 && (len(d.replacement) == 0 || made > bytes.Count(src[:read], d.replacement))
-	if invalid {
-		written = bytes.Index(dst, []byte(replacementCharacter))
-	}
-	at := tape.ErrorAt(dst, written, nil)
-	if at.Line > 1 {
-		d.column = 0
-	}
-	d.line, d.column = d.line+at.Line-1, d.column+at.Column-1
-	if invalid {
-		cause := fmt.Errorf("the bytes here are not valid %s; the file is damaged, or --encoding should name another", d.name)
-		err = &tape.SyntaxError{Line: d.line + 1, Column: d.column + 1, Err: cause}
-	}
-	return written, read, err
+	return located(r, strictDecoder{enc.NewDecoder(), name, replacement}), nil
 }
 
 func byteOrderMark(head []byte) (encoding string, size int) {

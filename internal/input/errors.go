@@ -36,6 +36,8 @@ func remedy(err error) string {
 		return "; raise it with --max-size"
 	case errors.Is(err, tape.ErrExpansion):
 		return "; raise it with --max-expansion"
+	case errors.Is(err, tape.ErrUTF8):
+		return "; if the file is in a legacy encoding, name it, as in --encoding windows-1252"
 	case errors.Is(err, tape.ErrDuplicateKey):
 		return "; --no-strict keeps the last value"
 	}

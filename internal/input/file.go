@@ -63,7 +63,7 @@ func NewFile(name string, r io.Reader, opts Options) (*File, error) {
 }
 
 // Read implements io.Reader. It does not check that the text is valid UTF-8,
-// since a reader of logs may want to skip one bad line; [File.ReadAll] does.
+// since a reader of logs may want to skip one bad line.
 func (f *File) Read(p []byte) (int, error) {
 	n, err := f.text.Read(p)
 	if err != nil && err != io.EOF {
@@ -71,6 +71,10 @@ func (f *File) Read(p []byte) (int, error) {
 	}
 	return n, err
 }
+
+// Checked returns the same stream, but failing where it is not valid UTF-8.
+// [File.Explain] adds the file's name to that error.
+func (f *File) Checked() io.Reader { return located(f, utf8Checker{}) }
 
 // Close closes what [Open] opened.
 func (f *File) Close() {
@@ -89,7 +93,7 @@ func (f *File) ReadAll() ([]byte, error) {
 		return nil, f.Explain(err)
 	}
 	if offset, cause := tape.CheckUTF8(text); cause != nil {
-		return nil, f.Explain(tape.ErrorAt(text, offset, fmt.Errorf("%w; %s", cause, encodingRemedy)))
+		return nil, f.Explain(tape.ErrorAt(text, offset, cause))
 	}
 	return text, nil
 }
@@ -108,7 +112,7 @@ func sizeOf(r io.Reader) int64 {
 	switch r := r.(type) {
 	case *bytes.Reader:
 		return int64(r.Len())
-	case fs.File:
+	case interface{ Stat() (fs.FileInfo, error) }:
 		if info, err := r.Stat(); err == nil && info.Mode().IsRegular() {
 			return info.Size()
 		}
@@ -121,16 +125,16 @@ type meter struct {
 	r           io.Reader
 	done, total int64
 	report      func(done, total int64)
-	ended       bool // a terminal reports its end only once
+	err         error // kept, since a terminal reports its end only once
 }
 
 func (m *meter) Read(p []byte) (int, error) {
 	const step = 4 << 20
-	if m.ended {
-		return 0, io.EOF
+	if m.err != nil {
+		return 0, m.err
 	}
 	n, err := m.r.Read(p[:min(len(p), step)])
-	m.done, m.ended = m.done+int64(n), err == io.EOF
+	m.done, m.err = m.done+int64(n), err
 	if m.report != nil {
 		m.report(m.done, m.total)
 	}

@@ -24,6 +24,7 @@ type reader struct {
 var readers = []reader{
 	{id: "json", aliases: []string{"json-compact"}, extensions: []string{".json", ".jsonc", ".geojson", ".har"}, parse: parseJSON},
 	{id: "jsonl", aliases: []string{"ndjson"}, extensions: []string{".jsonl", ".ndjson"}, parse: parseJSONLines},
+	{id: "toon", aliases: []string{"toon-tab", "toon-pipe"}, extensions: []string{".toon"}, parse: parseTOON, resembles: resemblesTOON},
 	{id: "yaml", aliases: []string{"yml"}, extensions: []string{".yaml", ".yml"}, parse: parseYAML, resembles: resemblesYAML},
 	{id: "csv", extensions: []string{".csv"}, parse: parseCSV, resembles: resemblesTable},
 	{id: "tsv", extensions: []string{".tsv", ".tab"}, parse: parseTSV},
@@ -92,9 +93,13 @@ func (f *File) Format() string {
 	return cmp.Or(f.opts.Format, FormatOf(f.Name))
 }
 
+func endsLinesInCR(text []byte) bool {
+	return bytes.IndexByte(text, '\n') < 0 && bytes.IndexByte(text, '\r') >= 0
+}
+
 // useLineFeeds converts a text whose lines all end in CR, as Excel for Mac saves them.
 func useLineFeeds(text []byte) []byte {
-	if bytes.IndexByte(text, '\n') >= 0 || bytes.IndexByte(text, '\r') < 0 {
+	if !endsLinesInCR(text) {
 		return text
 	}
 	return bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))

@@ -11,6 +11,9 @@ import (
 // ErrDuplicateKey is wrapped by the error for a key that an object has twice.
 var ErrDuplicateKey = errors.New("duplicate key")
 
+// ErrUTF8 is wrapped by the error for a byte that is not valid UTF-8.
+var ErrUTF8 = errors.New("not valid UTF-8")
+
 // SyntaxError says where a text stops being valid, and why. Readers of every
 // format return it.
 type SyntaxError struct {
@@ -51,7 +54,7 @@ func CheckUTF8(text []byte) (offset int, cause error) {
 	for {
 		r, size := utf8.DecodeRune(text[offset:])
 		if r == utf8.RuneError && size == 1 {
-			return offset, fmt.Errorf("byte 0x%02X is not valid UTF-8", text[offset])
+			return offset, fmt.Errorf("byte 0x%02X is %w", text[offset], ErrUTF8)
 		}
 		offset += size
 	}
