@@ -148,10 +148,7 @@ func (t Table) html(h *htmlWriter) {
 	if len(t.Rows) == 0 {
 		return
 	}
-	scales := make([]extent, len(t.Columns))
-	for i := range scales {
-		scales[i] = t.extent(i)
-	}
+	scales := t.scales()
 	h.figure(t.Title, func() {
 		// The tab stop lets a keyboard scroll a table that is too wide.
 		h.printf("<div class=\"scroll\" tabindex=\"0\"><table>\n")

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"iter"
 	"slices"
 	"strings"
 )
@@ -55,6 +56,10 @@ func (t Table) layout(columns int) [][]slot {
 		}
 		slots = slices.Delete(slots, optional, optional+1)
 	}
+	if _, ok := fit(slots, columns, hard); !ok {
+		// A bar means nothing in a part without its number.
+		slots = append(slots[:1], slices.DeleteFunc(slots[1:], func(s slot) bool { return s.Kind == Bar })...)
+	}
 	stages := append(slices.Clone(gentle), hard, lastResort)
 	parts := split(slots, columns)
 	for i, part := range parts {
@@ -90,7 +95,7 @@ func (t Table) measure() []slot {
 	return slots
 }
 
-func slotGroups(slots []slot) func(yield func(start, end int) bool) {
+func slotGroups(slots []slot) iter.Seq2[int, int] {
 	return groups(len(slots), func(i int) string { return slots[i].Group })
 }
 

@@ -171,7 +171,7 @@ func (t Table) markdownColumn(header string, kind ColumnKind, textOf func(Row) s
 
 func (c BarChart) markdown(m *markdownWriter) {
 	if !c.HTMLOnly {
-		c.table().markdown(m)
+		c.panelTable().markdown(m)
 	}
 }
 

@@ -73,8 +73,8 @@ type Code struct {
 // A Table is rows of cells under columns. It is left out if it has no rows.
 //
 // Where a terminal is too narrow, bars shrink, long names lose their middle,
-// prose wraps, optional columns go, and at last the table is drawn in several
-// parts that each repeat its first column. Numbers are never cut.
+// prose wraps, optional columns and then bars go, and at last the table is drawn
+// in parts that each repeat its first column. Numbers are never cut.
 type Table struct {
 	Title   string
 	Columns []Column

@@ -84,8 +84,8 @@ func (c BarChart) html(h *htmlWriter) {
 		h.printf("<div class=\"scroll\" tabindex=\"0\"><table class=\"bars\">\n")
 		if headed {
 			h.printf("<thead><tr><td></td>")
-			for _, name := range names {
-				h.printf(`<th scope="col">%s</th>`, name)
+			for i, name := range names {
+				h.printf(`<th scope="col"%s>%s</th>`, class(classIf(scales[i].low < 0, "diverging")), name)
 			}
 			h.printf("</tr></thead>\n")
 		}

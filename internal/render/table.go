@@ -56,13 +56,15 @@ func (e extent) position(value float64) float64 {
 	return (value - e.low) / (e.high - e.low)
 }
 
-// extent returns the scale of a [Bar] column.
-func (t Table) extent(column int) extent {
-	var e extent
+// scales returns the extent of each column's bars.
+func (t Table) scales() []extent {
+	scales := make([]extent, len(t.Columns))
 	for _, row := range t.Rows {
-		e = e.with(row.cell(column).Value)
+		for i := range scales {
+			scales[i] = scales[i].with(row.cell(i).Value)
+		}
 	}
-	return e
+	return scales
 }
 
 // textBar draws a value in block characters, within so many columns. Where the
@@ -119,6 +121,7 @@ func (c BarChart) table() Table {
 	return t
 }
 
+// panelTable has a number and a bar for each series.
 func (c BarChart) panelTable() Table {
 	t := Table{Title: c.Title, Columns: []Column{{}}}
 	for _, series := range c.Series {

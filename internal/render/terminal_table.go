@@ -9,10 +9,7 @@ func (t Table) terminal(s *screen) {
 	if len(t.Rows) == 0 || len(t.Columns) == 0 {
 		return
 	}
-	scales := make([]extent, len(t.Columns))
-	for i := range scales {
-		scales[i] = t.extent(i)
-	}
+	scales := t.scales()
 	for i, slots := range t.layout(s.width) {
 		s.gap()
 		if i == 0 && t.Title != "" {
