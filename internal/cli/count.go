@@ -89,9 +89,6 @@ func (a *app) countFiles(ctx context.Context, encoding *token.Encoding, names []
 		counts.Files = append(counts.Files, textCount{displayName(name), tokens, read.Load() - counts.Total.Bytes})
 		counts.Total = textCount{Tokens: counts.Total.Tokens + tokens, Bytes: read.Load()}
 	}
-	if len(failures) == 1 {
-		return counts, failures[0]
-	}
 	return counts, errors.Join(failures...)
 }
 

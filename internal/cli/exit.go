@@ -27,6 +27,8 @@ const (
 // usageError is a mistake on the command line.
 type usageError struct{ error }
 
+func (e usageError) Unwrap() error { return e.error }
+
 func usageErrorf(format string, args ...any) error {
 	return usageError{fmt.Errorf(format, args...)}
 }
@@ -92,7 +94,8 @@ func (a *app) exit(ctx context.Context, cmd *cobra.Command, err error) int {
 
 // printError prints err, giving each part of an [errors.Join] its own line.
 func (a *app) printError(err error) {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok && strings.Contains(err.Error(), "\n") {
+	// fmt.Errorf with two %w has the same method, but words of its own.
+	if joined, ok := err.(interface{ Unwrap() []error }); ok && err.Error() == errors.Join(joined.Unwrap()...).Error() {
 		for _, part := range joined.Unwrap() {
 			a.printError(part)
 		}

@@ -29,6 +29,7 @@ Exit status: 0 done, 1 bad input or failed work, 2 wrong usage, 3 gate not met.`
 	root.SetIn(a.In)
 	root.SetOut(a.Out)
 	root.SetErr(a.Err)
+	root.SetUsageFunc(writeUsage)
 
 	addGroup(root, "Measure",
 		newCompareCommand(a),
