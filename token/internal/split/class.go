@@ -60,11 +60,20 @@ func (a *alphabet) at(text []byte, i int) (class, int) {
 	if i >= len(text) {
 		return 0, i
 	}
-	if text[i] < utf8.RuneSelf {
-		return asciiClass(text[i]), i + 1
+	lead := rune(text[i])
+	if lead < utf8.RuneSelf {
+		return asciiClass[lead], i + 1
 	}
 	a.once.Do(a.fill)
-	r, size := utf8.DecodeRune(text[i:])
+	r, size := lead, 0
+	switch { // The text is known to be valid, which makes this quicker than utf8.DecodeRune.
+	case lead < 0xe0:
+		r, size = r&0x1f<<6|rune(text[i+1]&0x3f), 2
+	case lead < 0xf0:
+		r, size = r&0x0f<<12|rune(text[i+1]&0x3f)<<6|rune(text[i+2]&0x3f), 3
+	default:
+		r, size = utf8.DecodeRune(text[i:])
+	}
 	if c := a.classes[r]; c != 0 {
 		return c, i + size
 	}
@@ -74,6 +83,12 @@ func (a *alphabet) at(text []byte, i int) (class, int) {
 // skip returns the end of the run of characters in set that starts at text[i].
 func (a *alphabet) skip(text []byte, i int, set class) int {
 	for {
+		for i < len(text) && asciiClass[text[i]]&set != 0 {
+			i++
+		}
+		if i == len(text) || text[i] < utf8.RuneSelf {
+			return i
+		}
 		c, next := a.at(text, i)
 		if c&set == 0 {
 			return i
@@ -82,20 +97,16 @@ func (a *alphabet) skip(text []byte, i int, set class) int {
 	}
 }
 
-func asciiClass(b byte) class {
-	switch {
-	case 'a' <= b && b <= 'z':
-		return lower
-	case 'A' <= b && b <= 'Z':
-		return upper
-	case '0' <= b && b <= '9':
-		return number
-	case '!' <= b && b <= '~':
-		return symbol
-	case b == ' ' || '\t' <= b && b <= '\r':
-		return space
-	}
-	return control
+// asciiClass is empty for the bytes of other characters.
+var asciiClass = [256]class{
+	control, control, control, control, control, control, control, control, control, space, space, space, space, space, control, control, // 0x00
+	control, control, control, control, control, control, control, control, control, control, control, control, control, control, control, control, // 0x10
+	space, symbol, symbol, symbol, symbol, symbol, symbol, symbol, symbol, symbol, symbol, symbol, symbol, symbol, symbol, symbol, // 0x20
+	number, number, number, number, number, number, number, number, number, number, symbol, symbol, symbol, symbol, symbol, symbol, // 0x30
+	symbol, upper, upper, upper, upper, upper, upper, upper, upper, upper, upper, upper, upper, upper, upper, upper, // 0x40
+	upper, upper, upper, upper, upper, upper, upper, upper, upper, upper, upper, symbol, symbol, symbol, symbol, symbol, // 0x50
+	symbol, lower, lower, lower, lower, lower, lower, lower, lower, lower, lower, lower, lower, lower, lower, lower, // 0x60
+	lower, lower, lower, lower, lower, lower, lower, lower, lower, lower, lower, symbol, symbol, symbol, symbol, control, // 0x70
 }
 
 func isNewline(b byte) bool { return b == '\n' || b == '\r' }

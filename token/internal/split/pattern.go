@@ -19,7 +19,7 @@ import (
 type pattern struct {
 	*alphabet
 	camelCase  bool   // words are those of o200k_base
-	maxDigits  int    // in one piece
+	maxDigits  int    // in one piece: 1 or 3
 	symbolTail string // what may follow a run of symbols in its piece
 }
 
@@ -33,7 +33,7 @@ func Cl100k() Splitter {
 	return (&pattern{alphabet: &standard, maxDigits: 3, symbolTail: "\r\n"}).splitter()
 }
 
-func (p *pattern) splitter() Splitter { return matcher(p.match).split }
+func (p *pattern) splitter() Splitter { return newAutomaton(p).split }
 
 func (p *pattern) match(text []byte, i int) int {
 	c, next := p.at(text, i)
