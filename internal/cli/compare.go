@@ -72,6 +72,7 @@ func (c *compareCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil || len(report.Files) == 0 {
 		return errors.Join(append(errs, err)...)
 	}
+	c.warnUnmatched(report)
 	page := func() *render.Page { return report.Page(c.full) }
 	if err := c.writeReport(cmd.Context(), c.output, report, page); err != nil && !isClosedStdout(err) {
 		return errors.Join(append(errs, err)...)
@@ -126,6 +127,15 @@ func (c *compareCommand) compare(cmd *cobra.Command, names []string) (compare.Re
 		return render.Progress{Label: "Comparing", Detail: fmt.Sprintf("read %d of %s", loaded.Load(), render.Count(len(names), "file"))}
 	})()
 	return interruptibly(cmd.Context(), func() (compare.Report, error) { return compare.Run(sources, c.options) })
+}
+
+// warnUnmatched tells of paths that some of the files lack.
+func (c *compareCommand) warnUnmatched(report compare.Report) {
+	for _, file := range report.Files {
+		if s := file.Selection; s != nil && len(s.Unmatched) > 0 {
+			c.warnf("%s: no record has %s", file.Name, strings.Join(s.Unmatched, " or "))
+		}
+	}
 }
 
 func (c *compareCommand) checkGates(report compare.Report) error {

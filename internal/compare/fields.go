@@ -141,8 +141,8 @@ func (p *Profile) Top(n int) []FieldCost {
 	fields := field{nodes: []*pathNode{&p.record}}.parts("")
 	for step := 1; step < maxSteps && len(fields) > 0 && 2*fields[0].tokens > total; step++ {
 		parts := fields[0].parts(fields[0].path + ".")
-		if len(parts) == 0 {
-			break
+		if len(parts) == 0 || len(parts) == 1 && len(parts[0].parts("")) == 0 {
+			break // its only part would say no more
 		}
 		fields = sortFields(append(parts, fields[1:]...))
 	}

@@ -40,6 +40,7 @@ func summaryBlocks(files []File) []render.Block {
 		render.Heading{Text: "Best format", Detail: folder}, verdicts,
 		render.Heading{Text: "Change in tokens", Detail: "percent; " + render.Missing + " cannot hold the file"}, changes,
 		render.Heading{Text: "Costliest fields"}, fields,
+		render.Note{Tone: render.Muted, Text: "--full shows each file's chart, and the reason for its verdict."},
 	}
 }
 

@@ -39,11 +39,11 @@ func (cs Costs) advise() (advice string, keepJSON bool) {
 		}
 		return advice, false
 	case rival.Format == nil || rival.Tokens == base.Tokens:
-		return "Keep compact JSON: no lossless format is smaller", true
+		return "Keep compact JSON: nothing that reads back without loss is smaller", true
 	case change < 0:
 		return fmt.Sprintf("Keep compact JSON: %s saves only %.1f%%", rival.Format.ID, -change), true
 	}
-	return fmt.Sprintf("Keep compact JSON: the closest lossless format, %s, costs %.1f%% more", rival.Format.ID, change), true
+	return fmt.Sprintf("Keep compact JSON: the closest that reads back without loss, %s, costs %.1f%% more", rival.Format.ID, change), true
 }
 
 func fileVerdict(costs Costs, s Structure, counter policy.Counter) Verdict {
@@ -52,7 +52,7 @@ func fileVerdict(costs Costs, s Structure, counter policy.Counter) Verdict {
 	if keepJSON {
 		advice += "; " + whyNoGain(s)
 	} else if primer := counter.Count([]byte(best.Format.Primer)); primer >= costs.Baseline().Tokens-best.Tokens {
-		advice += fmt.Sprintf("; on so little data, explaining it to the model (%d tokens) would undo that", primer)
+		advice += fmt.Sprintf("; but if your model needs a primer for it, those %d tokens undo the saving", primer)
 	}
 	return Verdict{Best: best.Format.ID, Advice: advice + "."}
 }

@@ -26,13 +26,16 @@ func (r Records) Len() int {
 // in common use, has five in data.viewer.repository.issues.nodes.
 const envelopeDepth = 6
 
+// smallEnvelope is the bytes that counts, cursors and paging links may take.
+const smallEnvelope = 2048
+
 // FindRecords applies these rules in turn:
 //
 //  1. The records of an array, or of a map of objects, are its children.
 //  2. Otherwise take the largest array or map of objects that is reached
 //     through objects alone. It holds the records if it is at least half of
-//     the document, or has a name such as "items" in an object with no "id".
-//     All else is the envelope, which a policy keeps.
+//     the document, or has a name such as "items" in a small object with no
+//     "id". All else is the envelope, which a policy keeps.
 //  3. Otherwise the document is one record.
 //
 // The name matters for short pages: a search with one small hit is still a list.
@@ -69,13 +72,12 @@ func largestCollection(v tape.Value, depth int) collection {
 }
 
 func (c collection) holdsRecords(root tape.Value) bool {
-	switch {
-	case !c.value.Exists():
-		return false
-	case c.value == root, isListName(c.value.Key()) && !c.parent.Get("id").Exists():
-		return true
+	if !c.value.Exists() || c.value == root {
+		return c.value.Exists()
 	}
-	return 2*c.bytes >= root.Bytes()
+	envelope := root.Bytes() - c.bytes
+	return c.bytes >= envelope ||
+		envelope <= smallEnvelope && isListName(c.value.Key()) && !c.parent.Get("id").Exists()
 }
 
 func isListName(key []byte) bool {
