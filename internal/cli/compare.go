@@ -12,7 +12,6 @@ import (
 	"github.com/tokpare/tokpare/internal/compare"
 	"github.com/tokpare/tokpare/internal/format"
 	"github.com/tokpare/tokpare/internal/gate"
-	"github.com/tokpare/tokpare/internal/input"
 	"github.com/tokpare/tokpare/internal/policy"
 	"github.com/tokpare/tokpare/internal/render"
 	"github.com/tokpare/tokpare/internal/tape"
@@ -22,6 +21,7 @@ type compareCommand struct {
 	*app
 	options    compare.Options
 	tokenizer  tokenizerFlag
+	input      inputFlags
 	full       bool
 	output     reportFlags
 	gates      gateFlags
@@ -57,6 +57,7 @@ A field is a dotted path, which passes through arrays; * stands for any key.`,
 	c.gates.register(cmd, "a file")
 	flags.StringVar(&c.gateFormat, "gate-format", format.Baseline, "the `FORMAT` that the gates count")
 	completeFlag(cmd, "gate-format", format.IDs()...)
+	c.input.register(cmd)
 	return cmd
 }
 
@@ -119,7 +120,7 @@ func (c *compareCommand) compare(cmd *cobra.Command, names []string) (compare.Re
 	for i, name := range names {
 		sources[i] = compare.Source{Name: displayName(name), Load: func() (tape.Value, error) {
 			defer loaded.Add(1)
-			doc, err := input.Load(name, input.Options{Stdin: c.In})
+			doc, err := c.load(cmd.Context(), name, c.input.Options)
 			return doc.Root, err
 		}}
 	}

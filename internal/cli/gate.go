@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -44,7 +43,7 @@ func (f *gateFlags) prepare(cmd *cobra.Command, a *app, result any, figures func
 	case f.baseline == "":
 		return nil
 	}
-	text, err := a.readBaseline(cmd.Context(), f.baseline)
+	text, err := a.readText(cmd.Context(), f.baseline, input.Options{})
 	if err != nil {
 		return err
 	}
@@ -54,19 +53,6 @@ func (f *gateFlags) prepare(cmd *cobra.Command, a *app, result any, figures func
 		}
 	}
 	return inFile(f.baseline, fmt.Errorf("this is not a saved result; write one with '%s --json'", cmd.CommandPath()))
-}
-
-func (a *app) readBaseline(ctx context.Context, name string) ([]byte, error) {
-	r, err := a.open(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	defer r.Close()
-	file, err := input.NewFile(displayName(name), r, input.Options{})
-	if err != nil {
-		return nil, err
-	}
-	return file.ReadAll()
 }
 
 // check returns a gateError that names every figure over a limit.

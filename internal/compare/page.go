@@ -2,7 +2,6 @@ package compare
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -159,7 +158,11 @@ func selectionTable(s *Selection, kept Costs) render.Table {
 		steps = append(steps, "fields")
 	}
 	if s.LimitOnly > 0 {
-		add(fmt.Sprintf("limit alone: %s of %s", render.Int(s.RecordsKept), render.Count(s.Records, "record")), s.LimitOnly)
+		effect := "no records to cut"
+		if s.RecordsKept < s.Records {
+			effect = render.Int(s.RecordsKept) + " of " + render.Count(s.Records, "record")
+		}
+		add("limit alone: "+effect, s.LimitOnly)
 		steps = append(steps, "limit")
 	}
 	if len(steps) > 1 {

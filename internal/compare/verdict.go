@@ -4,12 +4,16 @@ import (
 	"fmt"
 
 	"github.com/tokpare/tokpare/internal/policy"
+	"github.com/tokpare/tokpare/internal/render"
 )
 
 // MinSaving is the least share of tokens that a format must save to be advised.
 // Below it, the saving is within what differs between tokenizers, and does not
 // pay for a notation that models and tools know less well than JSON.
 const MinSaving = 0.05
+
+// minSavedTokens keeps a scrap of data from being advised a format for a token or two.
+const minSavedTokens = 8
 
 // Verdict is advice on a format.
 type Verdict struct {
@@ -21,7 +25,7 @@ type Verdict struct {
 // least [MinSaving], and otherwise compact JSON.
 func (cs Costs) Best() Cost {
 	base, smallest := cs.Baseline(), cs.Smallest()
-	if Change(smallest.Tokens, base.Tokens) <= -MinSaving {
+	if Change(smallest.Tokens, base.Tokens) <= -MinSaving && base.Tokens-smallest.Tokens >= minSavedTokens {
 		return smallest
 	}
 	return base
@@ -33,25 +37,32 @@ func (cs Costs) advise() (advice string, keepJSON bool) {
 	change := 100 * Change(rival.Tokens, base.Tokens)
 	switch {
 	case best != base:
-		advice = fmt.Sprintf("Use %s: %.1f%% fewer tokens than compact JSON", best.Format.ID, -change)
-		if best.Format.Advantage != "" {
-			advice += ", because " + best.Format.Advantage
-		}
-		return advice, false
+		return fmt.Sprintf("Use %s: %.1f%% fewer tokens than compact JSON", best.Format.ID, -change), false
 	case rival.Format == nil || rival.Tokens == base.Tokens:
 		return "Keep compact JSON: nothing that reads back without loss is smaller", true
+	case change < 0 && base.Tokens-rival.Tokens < minSavedTokens:
+		return fmt.Sprintf("Keep compact JSON: %s saves only %s", rival.Format.ID, render.Count(base.Tokens-rival.Tokens, "token")), true
 	case change < 0:
 		return fmt.Sprintf("Keep compact JSON: %s saves only %.1f%%", rival.Format.ID, -change), true
 	}
 	return fmt.Sprintf("Keep compact JSON: the closest that reads back without loss, %s, costs %.1f%% more", rival.Format.ID, change), true
 }
 
+// mostly is the tabular share from which tables explain a result.
+const mostly = 0.5
+
 func fileVerdict(costs Costs, s Structure, counter policy.Counter) Verdict {
 	advice, keepJSON := costs.advise()
 	best := costs.Best()
 	if keepJSON {
-		advice += "; " + whyNoGain(s)
-	} else if primer := counter.Count([]byte(best.Format.Primer)); primer >= costs.Baseline().Tokens-best.Tokens {
+		return Verdict{Best: best.Format.ID, Advice: advice + "; " + whyNoGain(s) + "."}
+	}
+	if best.Format.Fence == "toon" && s.Tabular >= mostly {
+		advice += ", because " + wholePercent(s.Tabular) + " of the values are in tables, whose keys are written once"
+	} else if best.Format.Advantage != "" {
+		advice += ", because " + best.Format.Advantage
+	}
+	if primer := counter.Count([]byte(best.Format.Primer)); primer >= costs.Baseline().Tokens-best.Tokens {
 		advice += fmt.Sprintf("; but if your model needs a primer for it, those %d tokens undo the saving", primer)
 	}
 	return Verdict{Best: best.Format.ID, Advice: advice + "."}
@@ -61,10 +72,12 @@ func whyNoGain(s Structure) string {
 	switch {
 	case s.Records > 1 && s.notTable != "":
 		return "the records are not a table, since " + s.notTable
-	case s.Tabular >= 0.5 && s.Records > 1:
+	case s.Tabular >= mostly && s.Records > 1:
 		return "the tokens are in the values, which every format has to spell out"
+	case s.Tabular >= mostly:
+		return "its tables are too short to gain from writing their keys once"
 	case s.Tabular > 0:
-		return fmt.Sprintf("only %.0f%% of the values are in tables", max(1, 100*s.Tabular))
+		return "only " + render.Percent(s.Tabular) + " of the values are in tables"
 	}
 	return "there is no list of like records to make a table of"
 }

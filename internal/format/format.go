@@ -49,7 +49,7 @@ func (e *UnfitError) Error() string {
 
 const (
 	toonPrimer    = "TOON: indented key: value lines; name[N]{a,b}: opens a table of N rows with those columns"
-	toonAdvantage = "it writes a table's keys once, and few quotes"
+	toonAdvantage = "it needs few quotes and brackets, and writes a table's keys once"
 )
 
 var compact = &Format{ID: Baseline, Fence: "json", write: writeCompactJSON, Primer: "JSON."}
