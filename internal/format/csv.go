@@ -132,8 +132,10 @@ func needsCSVQuotes(text []byte) bool {
 			return true
 		}
 	}
-	return len(text) > 0 && (text[0] == ' ' || text[len(text)-1] == ' ')
+	return len(text) > 0 && (isBlank(text[0]) || isBlank(text[len(text)-1]))
 }
+
+func isBlank(c byte) bool { return c == ' ' || c == '\t' }
 
 func isFormula(text []byte) bool {
 	return len(text) > 0 && strings.IndexByte("=+-@\t\r", text[0]) >= 0 && !tape.IsNumber(text)

@@ -33,6 +33,8 @@ type csvTable struct {
 	columns  []column
 	required int // cells that a row must have
 	warnings int
+
+	groupsWithCommas bool // some column has numbers such as 1,234.5
 }
 
 func parseTable(text []byte, usual byte, opts Options) (tape.Value, error) {
@@ -134,7 +136,7 @@ func (t *csvTable) warnOfTotal(label csvCell) {
 func (t *csvTable) checkWidth(row csvRow) error {
 	if row.extent() > len(t.columns) {
 		return t.errorAt(row.cells[len(t.columns)].offset,
-			"this row has %d cells, but the header has %d; put quotes around a cell that holds %q, or name the header's line with --csv-header",
+			"this row has %d cells, but the header has %d; put quotes around a cell that holds %q, or correct the layout with --csv-separator or --csv-header",
 			row.extent(), len(t.columns), t.rows.separator)
 	}
 	if len(row.cells) < t.required && !t.opts.Lenient {

@@ -72,6 +72,9 @@ func separatorScore(text []byte, separator byte) int {
 func findHeader(rows []csvRow) int {
 	header, widest, onlyTitles := 0, 0, true
 	for i, row := range rows {
+		if i == 0 && opensWithLoneTitle(rows) {
+			continue
+		}
 		if isComment(row) && i+1 < len(rows) && len(row.cells) != len(rows[i+1].cells) {
 			continue
 		}
@@ -86,6 +89,13 @@ func findHeader(rows []csvRow) int {
 		}
 	}
 	return header
+}
+
+// opensWithLoneTitle knows a title that has separators in it by what follows:
+// an empty row, and then words directly above numbers.
+func opensWithLoneTitle(rows []csvRow) bool {
+	return len(rows) > 2 && rows[1].afterGap && !rows[2].afterGap &&
+		rows[1].filled() >= rows[2].extent() && !hasNumber(rows[1:2]) && hasNumber(rows[2:3])
 }
 
 func isComment(row csvRow) bool {

@@ -21,7 +21,8 @@ const (
 	commaNumber         // 1.234,5
 
 	// What is seen in any one cell, where the above must hold for all.
-	marked      // has a point, a comma or a space, so its spelling matters
+	marked // has a point or a comma, so the decimal mark matters
+	hasComma
 	notJSON     // is a number, but not as JSON spells them
 	provesPoint // has a fraction, which only a decimal point explains
 	provesComma
@@ -91,7 +92,7 @@ func isPlaceholder(text []byte) bool {
 
 // classify returns the ways to read a cell that is not empty.
 func classify(text []byte) reading {
-	digits := bytes.TrimPrefix(text, []byte("-"))
+	digits, _ := cutMinus(text)
 	switch {
 	case len(digits) == 0 || !isDigit(digits[0]) && digits[0] != '+':
 		if bytes.EqualFold(text, trueText) || bytes.EqualFold(text, falseText) {
@@ -100,7 +101,7 @@ func classify(text []byte) reading {
 		return 0
 	case digits[0] == '+' || len(digits) > 1 && digits[0] == '0' && isDigit(digits[1]):
 		return code
-	case !allDigits(digits):
+	case !allDigits(digits) || len(text) > len(digits)+1:
 		return classifyMarked(text)
 	case len(digits) >= shortestPhoneNumber:
 		return pointNumber | commaNumber | long
@@ -117,10 +118,10 @@ func classifyMarked(text []byte) reading {
 	switch {
 	case isPoint && isComma:
 		r = pointNumber | commaNumber
-		if !point && !comma && bytes.ContainsAny(text, "eE") {
-			return r
+		if !point && !comma {
+			return r | respelt(text)
 		}
-	case isPoint && bytes.Count(text, []byte(".")) == 1:
+	case isPoint && point:
 		r = pointNumber | provesPoint
 	case isPoint:
 		r = pointNumber
@@ -133,18 +134,26 @@ func classifyMarked(text []byte) reading {
 	default:
 		return 0
 	}
-	if !tape.IsNumber(text) {
-		r |= notJSON
+	if comma {
+		r |= hasComma
 	}
-	return r | marked
+	return r | marked | respelt(text)
+}
+
+func respelt(text []byte) reading {
+	if tape.IsNumber(text) {
+		return 0
+	}
+	return notJSON
 }
 
 // appendNumber respells as JSON a number that has the given decimal mark, and
 // perhaps marks between its thousands.
 func appendNumber(dst, text []byte, decimal byte) ([]byte, bool) {
 	start := len(dst)
-	if text[0] == '-' {
-		dst, text = append(dst, '-'), text[1:]
+	text, negative := cutMinus(text)
+	if negative {
+		dst = append(dst, '-')
 	}
 	n := leadingDigits(text)
 	dst, text = append(dst, text[:n]...), text[n:]
@@ -167,6 +176,14 @@ func appendNumber(dst, text []byte, decimal byte) ([]byte, bool) {
 		return dst, false
 	}
 	return dst, tape.IsNumber(dst[start:])
+}
+
+// cutMinus takes the hyphen, and the sign that Nordic spreadsheets write.
+func cutMinus(text []byte) (rest []byte, found bool) {
+	if text[0] == '-' {
+		return text[1:], true
+	}
+	return bytes.CutPrefix(text, []byte("\u2212"))
 }
 
 // groupMark returns the mark between thousands that text starts with, if any.
@@ -196,6 +213,9 @@ func allDigits[T string | []byte](text T) bool {
 // typeColumns decides each column's type, and warns where numbers stay text.
 func (t *csvTable) typeColumns() {
 	usual := t.usualDecimal()
+	t.groupsWithCommas = slices.ContainsFunc(t.columns, func(c column) bool {
+		return t.provenDecimal(&c) == '.' && c.any(hasComma)
+	})
 	for i := range t.columns {
 		c := &t.columns[i]
 		c.kind = tape.String
@@ -264,7 +284,7 @@ func (t *csvTable) decimalOf(c *column, usual byte) byte {
 		decimal = proven
 	case t.rows.separator == ';' || usual == ',':
 		decimal = usual
-	case !c.any(notJSON):
+	case !c.any(hasComma), usual == '.' && t.groupsWithCommas:
 		decimal = '.'
 	}
 	if decimal == '.' && c.all(pointNumber) || decimal == ',' && c.all(commaNumber) {
@@ -279,7 +299,7 @@ func (c *column) read(text []byte, scratch *[]byte) (tape.Kind, []byte) {
 	case c.kind == tape.String:
 	case len(text) == 0:
 		return tape.Null, nullText
-	case c.kind == tape.Number && !c.any(marked) && c.filled == c.values:
+	case c.kind == tape.Number && !c.any(notJSON) && c.decimal == '.' && c.filled == c.values:
 		return tape.Number, text
 	case c.kind == tape.Number:
 		var ok bool

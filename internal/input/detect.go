@@ -24,6 +24,8 @@ func parseByContent(text []byte, opts Options) (id string, root tape.Value, err 
 			continue
 		}
 		switch other, err := r.parse(text, opts); {
+		case isRefusal(err):
+			return "", root, &guessError{r.id, err}
 		case err != nil:
 			failure = later(failure, &guessError{r.id, err})
 		case id == "":
@@ -42,6 +44,18 @@ func parseByContent(text []byte, opts Options) (id string, root tape.Value, err 
 	}
 	return "", root, &guessError{"json", jsonErr}
 }
+
+// isRefusal reports whether a text is in the format, but cannot be read. To
+// try another would turn YAML that is over a limit into TOON strings.
+func isRefusal(err error) bool {
+	_, unfit := errors.AsType[unfitError](err)
+	return unfit || errors.Is(err, tape.ErrDepth) || errors.Is(err, tape.ErrExpansion)
+}
+
+// unfitError is a fault in the meaning of a text whose syntax is valid.
+type unfitError struct{ error }
+
+func (e unfitError) Unwrap() error { return e.error }
 
 // guessError is a fault in a text whose format was only a guess.
 type guessError struct {
@@ -103,12 +117,11 @@ func resemblesTOON(text []byte) bool { return opensWithKey(text) || hasArrayHead
 
 func resemblesYAML(text []byte) bool {
 	line := firstLine(text)
+	opens := string(line) == "-" || opensWithKey(text)
 	for _, opening := range [...]string{"---", "%YAML", "- "} {
-		if bytes.HasPrefix(line, []byte(opening)) {
-			return true
-		}
+		opens = opens || bytes.HasPrefix(line, []byte(opening))
 	}
-	return string(line) == "-" || opensWithKey(text) && !hasArrayHeader(text)
+	return opens && !hasArrayHeader(text)
 }
 
 // resemblesTable wants a header, and most rows as wide: prose has commas too.
@@ -126,7 +139,7 @@ func resemblesTable(text []byte) bool {
 		}
 		rows := newCSVScanner(text, 0, separator).sample()
 		rows = rows[findHeader(rows):]
-		if header := text[rows[0].offset():]; 2*score > len(rows) && !resemblesTOON(header) && !resemblesYAML(header) {
+		if header := text[rows[0].offset():]; 2*score > len(rows) && rows[0].filled() > 1 && !resemblesTOON(header) && !resemblesYAML(header) {
 			return true
 		}
 	}

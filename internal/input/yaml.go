@@ -120,7 +120,7 @@ type yamlReader struct {
 }
 
 func yamlError(n *yaml.Node, cause error) error {
-	return &tape.SyntaxError{Line: n.Line, Column: n.Column, Err: cause}
+	return &tape.SyntaxError{Line: n.Line, Column: n.Column, Err: unfitError{cause}}
 }
 
 // charge counts a node that an alias repeats against the expansion limit.
@@ -190,16 +190,16 @@ type keyScope map[string]int
 // members adds a mapping's members to the open object. The scope is nil unless
 // the mapping is being merged into another.
 func (y *yamlReader) members(mapping *yaml.Node, scope keyScope) error {
-	merged := scope != nil
+	seen := map[string]bool{} // of a merged mapping, whose repeated keys the open object would not show
 	for i := 0; i < len(mapping.Content); i += 2 {
 		key, value := mapping.Content[i], mapping.Content[i+1]
 		var err error
 		if isMergeKey(key) {
 			err = y.mergeInto(mapping, value, scope)
-		} else if merged {
-			err = y.mergedMember(key, value, scope)
-		} else {
+		} else if scope == nil {
 			err = y.member(key, value)
+		} else {
+			err = y.mergedMember(key, value, scope, seen)
 		}
 		if err != nil {
 			return err
@@ -242,8 +242,12 @@ func (y *yamlReader) chargeKey(key *yaml.Node) error {
 	return y.charge(key)
 }
 
-func (y *yamlReader) mergedMember(key, value *yaml.Node, scope keyScope) error {
-	if name := unalias(key).Value; scope[name] > 0 || y.out.Has([]byte(name)) {
+func (y *yamlReader) mergedMember(key, value *yaml.Node, scope keyScope, seen map[string]bool) error {
+	name := unalias(key).Value
+	if seen[name] && !y.opts.Lenient {
+		return yamlError(key, tape.DuplicateKeyError([]byte(name)))
+	}
+	if seen[name] = true; scope[name] > 0 || y.out.Has([]byte(name)) {
 		return y.chargeKey(key)
 	}
 	return y.member(key, value)
