@@ -121,7 +121,7 @@ func (b *Builder) Mark(line, column int) {
 func (b *Builder) Scalar(kind Kind, text []byte) {
 	d := b.document()
 	b.add(uint32(kind)|ownText, uint32(len(d.text[1])), uint32(len(text)))
-	d.text[1] = append(d.text[1], text...)
+	d.text[1] = AppendShort(d.text[1], text)
 }
 
 // Open starts an array or an object.

@@ -28,7 +28,7 @@ type keyEntry struct {
 	quoted span   // as JSON writes it, with the colon
 	next   KeyID  // the sibling that last followed this key
 	first  KeyID  // the first key of the object that was last under this key
-	owner  uint32 // 1 + the index of the innermost open object with this key
+	owner  uint32 // 1 + the number of the innermost open object with this key
 }
 
 type span struct{ start, end uint32 }
@@ -123,8 +123,9 @@ func (t *keyTable) learn(parent, previous, actual KeyID) {
 	}
 }
 
-// claim records that the open object at a node index has a key, and reports
-// false if it had it already. Closing the object calls release.
+// claim records that the innermost open object has a key, and reports false if
+// it had it already. Any number that tells the open objects apart will do for
+// object. Closing it calls release.
 func (t *keyTable) claim(id KeyID, object int) bool {
 	entry := &t.entries[id]
 	if entry.owner == uint32(object)+1 {

@@ -32,12 +32,12 @@ func (o *Output) Flush() error {
 
 // Newline starts a line that is indented by n spaces.
 func (o *Output) Newline(n int) {
-	const blank = "\n                                                                "
 	o.Spill()
-	step := min(n, len(blank)-1)
-	o.Buf = append(o.Buf, blank[:1+step]...)
-	for n -= step; n > 0; n -= step {
-		step = min(n, step)
-		o.Buf = append(o.Buf, blank[1:1+step]...)
+	buf := AppendShort(o.Buf, blankLine[:min(1+n, len(blankLine))])
+	for n -= len(blankLine) - 1; n > 0; n -= len(blankLine) - 1 {
+		buf = append(buf, blankLine[1:min(1+n, len(blankLine))]...)
 	}
+	o.Buf = buf
 }
+
+var blankLine = []byte("\n                                                                ")

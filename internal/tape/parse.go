@@ -2,8 +2,10 @@ package tape
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"math/bits"
 	"slices"
 	"unicode/utf8"
 )
@@ -79,15 +81,26 @@ const failed = -1
 // or above it, which is the context for guessing the keys inside.
 func (p *parser) value(i int, key, under KeyID) int {
 	src, meta := p.src, uint32(key)<<keyShift
-	c, i := p.peek(i)
+	var c byte
+	if i < len(src) {
+		c = src[i]
+	}
+	if c <= ' ' || c == '/' {
+		c, i = p.peek(i)
+	}
 	var end int
 	switch c {
 	case '"':
-		if end = PlainEnd(src, i+1); end < len(src) && src[end] == '"' {
-			p.nodes = append(p.nodes, node{meta | uint32(String), uint32(i + 1), uint32(end - i - 1)})
-			return end + 1
+		for end = i + 1; end+8 <= len(src); end += 8 {
+			if found := escapes(binary.LittleEndian.Uint64(src[end : end+8])); found != 0 {
+				if end += bits.TrailingZeros64(found) / 8; src[end] != '"' {
+					break
+				}
+				p.nodes = append(p.nodes, node{meta | uint32(String), uint32(i + 1), uint32(end - i - 1)})
+				return end + 1
+			}
 		}
-		return p.escapedString(i, meta)
+		return p.copiedString(i, meta)
 	case '{':
 		return p.object(i, meta, under)
 	case '[':
@@ -115,7 +128,8 @@ func literalEnd(src []byte, i int, literal string) int {
 	return i
 }
 
-func (p *parser) escapedString(i int, meta uint32) int {
+// copiedString reads a string that has escapes or is at the very end of the source.
+func (p *parser) copiedString(i int, meta uint32) int {
 	start := len(p.text[1])
 	text, end, err := AppendUnquoted(p.text[1], p.src, i)
 	if err != nil {
@@ -239,13 +253,6 @@ func (p *parser) sequence() {
 
 // peek returns the next significant byte and its offset, or 0 at the end.
 func (p *parser) peek(i int) (byte, int) {
-	if i < len(p.src) && p.src[i] > ' ' && p.src[i] != '/' {
-		return p.src[i], i
-	}
-	return p.peekPastSpace(i)
-}
-
-func (p *parser) peekPastSpace(i int) (byte, int) {
 	if i = p.skipSpace(i); i == len(p.src) {
 		return 0, i
 	}

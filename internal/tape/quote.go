@@ -1,32 +1,12 @@
 package tape
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"math/bits"
 	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
 )
-
-// PlainEnd returns the offset of the first byte from i on that a JSON string
-// cannot hold as it is, or len(text). It tests eight bytes at a time.
-func PlainEnd(text []byte, i int) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	for ; i+8 <= len(text); i += 8 {
-		w := binary.LittleEndian.Uint64(text[i:])
-		// Flipping bit 1 moves the quote to just above the control bytes.
-		found := (((w ^ ones*2) - ones*0x21) | ((w ^ ones*0x5c) - ones)) &^ w & highs
-		if found != 0 {
-			return i + bits.TrailingZeros64(found)/8
-		}
-	}
-	for i < len(text) && text[i] >= ' ' && text[i] != '"' && text[i] != '\\' {
-		i++
-	}
-	return i
-}
 
 // AppendQuoted appends text as a JSON string, escaped as JavaScript does it.
 func AppendQuoted(dst, text []byte) []byte {

@@ -80,6 +80,38 @@ func (w *JSONWriter) Scalar(kind Kind, text []byte) {
 	}
 }
 
+// QuotedKey is the fast form of Key, for a key as [KeyStack.Quoted] returns it.
+func (w *JSONWriter) QuotedKey(quoted []byte) {
+	w.separate()
+	w.Buf = AppendShort(w.Buf, quoted)
+	if w.Indent > 0 {
+		w.Buf = append(w.Buf, ' ')
+	}
+	w.afterKey = true
+}
+
+// Member is QuotedKey and Scalar in one step, which is most of a conversion's work.
+func (w *JSONWriter) Member(quoted []byte, kind Kind, text []byte) {
+	buf := w.Buf
+	if w.Indent > 0 {
+		w.separate()
+		buf = append(AppendShort(w.Buf, quoted), ' ')
+	} else {
+		if w.started {
+			buf = append(buf, ',')
+		}
+		buf, w.started = AppendShort(buf, quoted), true
+	}
+	switch {
+	case kind != String:
+		w.Buf = AppendShort(buf, text)
+	case PlainEnd(text, 0) == len(text):
+		w.Buf = append(AppendShort(append(buf, '"'), text), '"')
+	default:
+		w.Buf = AppendQuoted(buf, text)
+	}
+}
+
 // Open implements [Sink].
 func (w *JSONWriter) Open(kind Kind) {
 	if !w.afterKey {
@@ -98,4 +130,5 @@ func (w *JSONWriter) Close() {
 	}
 	w.Buf = append(w.Buf, w.closers[depth])
 	w.closers, w.started = w.closers[:depth], true
+	w.Spill()
 }

@@ -36,7 +36,7 @@ func (d *decoder) inline(h *header) error {
 	for rest, more := h.inline, true; more; count++ {
 		var token []byte
 		token, rest, more = cutCell(rest, h.delimiter)
-		if err := d.scalar(token); err != nil {
+		if err := d.member(nil, nil, token); err != nil {
 			return err
 		}
 	}
@@ -67,7 +67,10 @@ func (d *decoder) scope(h *header, text []byte, depth int) error {
 	if d.spans++; d.spans == 1 {
 		d.blankBefore = 0 // a span starts at its first item
 	}
-	base, count := d.keys.mark(), 0
+	if h.keyed {
+		d.keys.Open()
+	}
+	count := 0
 	for ; d.depth == content; count++ {
 		if err := d.checkElement(h); err != nil {
 			return err
@@ -75,11 +78,13 @@ func (d *decoder) scope(h *header, text []byte, depth int) error {
 		if count == h.count && !d.opts.Lenient {
 			return d.errorf(d.text, "this %s is beyond the %d that the header on line %d declares", noun, h.count, h.line)
 		}
-		if err := d.element(h, content, base); err != nil {
+		if err := d.element(h, content); err != nil {
 			return err
 		}
 	}
-	d.keys.release(base)
+	if h.keyed {
+		d.keys.Close()
+	}
 	d.spans--
 	switch {
 	case d.depth > depth:
@@ -106,7 +111,7 @@ func (d *decoder) checkElement(h *header) error {
 	return nil
 }
 
-func (d *decoder) element(h *header, depth, base int) error {
+func (d *decoder) element(h *header, depth int) error {
 	if !h.hasFields {
 		return d.listItem(d.text[1+leadingSpaces(d.text[1:]):], depth)
 	}
@@ -116,9 +121,11 @@ func (d *decoder) element(h *header, depth, base int) error {
 		if colon == len(cells) {
 			return d.errorf(cells, "an entry of the keyed table on line %d needs its key and a colon first", h.line)
 		}
-		if err := d.key(trimTrailingSpaces(cells[:colon]), base); err != nil {
+		key, err := d.claim(trimTrailingSpaces(cells[:colon]))
+		if err != nil {
 			return err
 		}
+		d.key(d.keys.Name(key), d.keys.Quoted(key))
 		cells = cells[colon+1:]
 	}
 	if err := d.row(h, cells); err != nil {
@@ -152,7 +159,8 @@ func (d *decoder) row(h *header, cells []byte) error {
 	d.mark(cells)
 	d.sink.Open(tape.Object)
 	rest, more := cells, len(cells) > 0
-	for _, s := range t.steps {
+	for i := range t.steps {
+		s := &t.steps[i]
 		if s.action == closeGroup {
 			d.sink.Close()
 			continue
@@ -160,15 +168,15 @@ func (d *decoder) row(h *header, cells []byte) error {
 		if !more {
 			return d.widthError(h, cells, rest)
 		}
-		d.sink.Key(t.names[s.start:s.end])
 		if s.action == openGroup {
+			d.key(s.name, s.quoted)
 			d.mark(rest)
 			d.sink.Open(tape.Object)
 			continue
 		}
 		var token []byte
 		token, rest, more = cutCell(rest, h.delimiter)
-		if err := d.scalar(token); err != nil {
+		if err := d.member(s.name, s.quoted, token); err != nil {
 			return err
 		}
 	}

@@ -100,6 +100,8 @@ func newDecoder(sink tape.Sink, opts DecodeOptions) *decoder {
 	d := decoders.Get().(*decoder)
 	opts.Indent = cmp.Or(opts.Indent, DefaultIndent)
 	d.sink, d.opts, d.depthLeft = sink, opts, opts.Depth()
+	d.json, _ = sink.(*tape.JSONWriter)
+	d.keys.Reset()
 	if opts.Positions {
 		d.marker, _ = sink.(Marker)
 	}
@@ -108,7 +110,6 @@ func newDecoder(sink tape.Sink, opts DecodeOptions) *decoder {
 
 // free returns d to the pool with its buffers and nothing else.
 func (d *decoder) free() {
-	d.keys.release(0)
 	d.table.delimiter = 0
 	*d = decoder{lineReader: lineReader{buf: d.buf[:0]}, keys: d.keys, table: d.table, scratch: d.scratch}
 	decoders.Put(d)

@@ -33,6 +33,12 @@ func (d *decoder) missingColon(text []byte) error {
 	return d.errorf(text, `%s has no colon; a field is written "key: value"`, tape.Excerpt(text))
 }
 
+func (d *decoder) duplicateKey(at []byte, key tape.KeyID) error {
+	return d.errorAt(at, tape.DuplicateKeyError(d.keys.Name(key)))
+}
+
+func (d *decoder) depthError(at []byte) error { return d.errorAt(at, d.opts.DepthError()) }
+
 func (d *decoder) strayLine() error {
 	return d.errorf(d.text, "the line's indentation puts it in no object, table or list")
 }

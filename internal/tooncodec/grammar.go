@@ -12,7 +12,8 @@ import (
 type decoder struct {
 	lineReader
 	sink      tape.Sink
-	keys      keySet
+	json      *tape.JSONWriter // the sink, if it is one: it takes keys ready quoted
+	keys      tape.KeyStack
 	table     table
 	scratch   []byte
 	depthLeft int
@@ -79,16 +80,16 @@ func (d *decoder) object(first []byte, depth int) error {
 	if err := d.open(tape.Object, first); err != nil {
 		return err
 	}
-	base := d.keys.mark()
+	d.keys.Open()
 	for text := first; ; text = d.text {
-		if err := d.field(text, depth, base); err != nil {
+		if err := d.field(text, depth); err != nil {
 			return err
 		}
 		if d.depth != depth {
 			break
 		}
 	}
-	d.keys.release(base)
+	d.keys.Close()
 	if d.depth > depth {
 		return d.strayLine()
 	}
@@ -96,38 +97,50 @@ func (d *decoder) object(first []byte, depth int) error {
 	return nil
 }
 
-func (d *decoder) field(text []byte, depth, base int) error {
-	split := splitLine(text)
-	if split == len(text) {
-		return d.missingColon(text)
+func (d *decoder) field(text []byte, depth int) (err error) {
+	key := d.keys.Guess()
+	split := len(d.keys.Name(key))
+	if split == 0 || split >= len(text) || text[split] != ':' && text[split] != '[' || string(text[:split]) != string(d.keys.Name(key)) {
+		if split = splitLine(text); split == len(text) {
+			return d.missingColon(text)
+		}
+		if key, err = d.intern(trimTrailingSpaces(text[:split])); err != nil {
+			return err
+		}
 	}
-	isHeader := text[split] == '['
+	if !d.keys.Claim(key) && !d.opts.Lenient {
+		return d.duplicateKey(text, key)
+	}
+	name, quoted := d.keys.Name(key), d.keys.Quoted(key)
+	value := text[split+1:]
+	value = value[leadingSpaces(value):]
+	if text[split] == ':' && len(value) > 0 && string(value) != "[]" {
+		if err := d.member(name, quoted, value); err != nil {
+			return err
+		}
+		return d.advance()
+	}
+	d.key(name, quoted)
 	switch {
-	case isHeader && split == 0:
+	case text[split] == ':' && len(value) == 0:
+		return d.nestedObject(text, depth)
+	case text[split] == ':':
+		return d.value(value)
+	case split == 0:
 		return d.errorf(text, "an array inside an object needs a key before its brackets")
-	case isHeader && (text[split-1] == ' ' || text[split-1] == '\t'):
+	case text[split-1] == ' ' || text[split-1] == '\t':
 		return d.errorf(text[split-1:], "a space between a key and its brackets; remove it, or quote the key")
 	}
-	if err := d.key(trimTrailingSpaces(text[:split]), base); err != nil {
-		return err
-	}
-	if isHeader {
-		return d.headed(text[split:], depth, true)
-	}
-	if value := text[split+1:]; len(value) > 0 {
-		return d.value(value[leadingSpaces(value):])
-	}
-	return d.nestedObject(text, depth)
+	return d.headed(text[split:], depth, true)
 }
 
 func (d *decoder) nestedObject(opener []byte, depth int) error {
-	d.mark(opener)
-	tooDeep := d.checkDepth(opener, 1)
-	if err := d.advance(); err != nil {
+	if err := d.checkDepth(opener, 1); err != nil {
 		return err
 	}
-	if tooDeep != nil {
-		return tooDeep
+	d.mark(opener)
+	if err := d.advance(); err != nil {
+		return err
 	}
 	if d.depth <= depth {
 		d.sink.Open(tape.Object)
@@ -158,29 +171,12 @@ func (d *decoder) value(token []byte) (err error) {
 	if string(token) == "[]" {
 		err = d.empty(tape.Array, token)
 	} else {
-		err = d.scalar(token)
+		err = d.member(nil, nil, token)
 	}
 	if err != nil {
 		return err
 	}
 	return d.advance()
-}
-
-func (d *decoder) key(token []byte, base int) error {
-	name, err := d.claimKey(token, base)
-	if err == nil {
-		d.sink.Key(name)
-	}
-	return err
-}
-
-// claimKey decodes a key and checks that it is new among those from base on.
-func (d *decoder) claimKey(token []byte, base int) ([]byte, error) {
-	name, err := d.name(token)
-	if err == nil && !d.opts.Lenient && !d.keys.add(base, name) {
-		return nil, d.errorAt(token, tape.DuplicateKeyError(name))
-	}
-	return name, err
 }
 
 func (d *decoder) open(kind tape.Kind, at []byte) error {
@@ -208,7 +204,7 @@ func (d *decoder) empty(kind tape.Kind, at []byte) error {
 
 func (d *decoder) checkDepth(at []byte, levels int) error {
 	if levels > d.depthLeft {
-		return d.errorAt(at, d.opts.DepthError())
+		return d.depthError(at)
 	}
 	return nil
 }

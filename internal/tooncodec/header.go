@@ -33,8 +33,8 @@ type table struct {
 }
 
 type step struct {
-	action     action
-	start, end int // of the field's name in names
+	action       action
+	name, quoted []byte // in the table's names
 }
 
 type action uint8
@@ -107,15 +107,15 @@ func (d *decoder) fieldList(text []byte, delimiter byte) (rest []byte, err error
 func (d *decoder) fieldGroup(group []byte, delimiter byte, depth int) (rest []byte, err error) {
 	t := &d.table
 	if t.depth = max(t.depth, depth); depth > d.opts.Depth() {
-		return nil, d.errorAt(group, d.opts.DepthError())
+		return nil, d.depthError(group)
 	}
-	base := d.keys.mark()
+	d.keys.Open()
 	for rest = group; len(rest) == len(group) || len(rest) > 0 && rest[0] == delimiter; {
-		if rest, err = d.fieldEntry(rest[1:], base, delimiter, depth); err != nil {
+		if rest, err = d.fieldEntry(rest[1:], delimiter, depth); err != nil {
 			return nil, err
 		}
 	}
-	d.keys.release(base)
+	d.keys.Close()
 	switch {
 	case len(rest) == 0:
 		return nil, d.errorf(group, "the field list is never closed with '}'")
@@ -127,7 +127,7 @@ func (d *decoder) fieldGroup(group []byte, delimiter byte, depth int) (rest []by
 	return rest[1:], nil
 }
 
-func (d *decoder) fieldEntry(text []byte, base int, delimiter byte, depth int) (rest []byte, err error) {
+func (d *decoder) fieldEntry(text []byte, delimiter byte, depth int) (rest []byte, err error) {
 	end := 0
 	for end < len(text) && !isDelimiter(text[end]) && text[end] != '{' && text[end] != '}' {
 		if text[end] == '"' {
@@ -140,13 +140,12 @@ func (d *decoder) fieldEntry(text []byte, base int, delimiter byte, depth int) (
 	if len(token) == 0 {
 		return nil, d.errorf(token, "a field in the header has no name")
 	}
-	name, err := d.claimKey(token, base)
+	key, err := d.claim(token)
 	if err != nil {
 		return nil, err
 	}
 	t := &d.table
-	entry := step{readCell, len(t.names), len(t.names) + len(name)}
-	t.names = append(t.names, name...)
+	entry := step{readCell, t.keep(d.keys.Name(key)), t.keep(d.keys.Quoted(key))}
 	if len(rest) == 0 || rest[0] != '{' {
 		t.steps, t.leaves = append(t.steps, entry), t.leaves+1
 		return rest, nil
@@ -159,6 +158,11 @@ func (d *decoder) fieldEntry(text []byte, base int, delimiter byte, depth int) (
 	rest, err = d.fieldGroup(rest, delimiter, depth+1)
 	t.steps = append(t.steps, step{action: closeGroup})
 	return rest[leadingSpaces(rest):], err
+}
+
+func (t *table) keep(text []byte) []byte {
+	t.names = append(t.names, text...)
+	return t.names[len(t.names)-len(text):]
 }
 
 func isDelimiter(c byte) bool { return c == ',' || c == '\t' || c == '|' }

@@ -33,10 +33,10 @@ func (e *encoder) appendScalar(dst []byte, v tape.Value) []byte {
 	switch kind := v.Kind(); {
 	case kind == tape.String && needsQuotes(text, e.special):
 		return appendQuoted(dst, text)
-	case kind == tape.Number:
+	case kind == tape.Number && !tape.IsCanonical(text):
 		return tape.AppendCanonical(dst, text)
 	}
-	return append(dst, text...)
+	return tape.AppendShort(dst, text)
 }
 
 // NeedsQuotes reports whether a string value must be quoted (§7.2).
@@ -123,7 +123,7 @@ func (e *encoder) appendKey(dst []byte, member tape.Value) []byte {
 		}
 	}
 	if *form == bareKey {
-		return append(dst, name...)
+		return tape.AppendShort(dst, name)
 	}
 	return appendQuoted(dst, name)
 }

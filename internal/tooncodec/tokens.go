@@ -10,13 +10,29 @@ import (
 	"github.com/tokpare/tokpare/internal/tape"
 )
 
-// indexUnquoted returns the offset of the first a or b outside quotes (§5.2), or len(text).
+// indexUnquoted returns the offset of the first a or b outside quotes (§5.2),
+// or len(text). Both are ASCII. It tests a word at a time, looking past the end
+// of text into the lines that follow so that short tokens gain too.
 func indexUnquoted(text []byte, a, b byte) int {
-	for i := 0; ; i = quoteEnd(text, i) {
-		if i = indexAny3(text, i, a, b, '"'); i == len(text) || text[i] != '"' {
+	const ones = tape.Ones
+	for room, i := text[:cap(text)], 0; i < len(text); {
+		if i+8 <= len(room) {
+			w := binary.LittleEndian.Uint64(room[i : i+8])
+			found := (((w ^ ones*uint64(a)) - ones) | ((w ^ ones*uint64(b)) - ones) | ((w ^ ones*'"') - ones)) &^ w & tape.Highs
+			if i += bits.TrailingZeros64(found) / 8; found == 0 || i >= len(text) {
+				continue
+			}
+		}
+		switch text[i] {
+		case a, b:
 			return i
+		case '"':
+			i = quoteEnd(text, i)
+		default:
+			i++
 		}
 	}
+	return len(text)
 }
 
 // quoteEnd returns the offset after the quoted span that opens at i, or len(text).
@@ -34,28 +50,9 @@ func quoteEnd(text []byte, i int) int {
 	return len(text)
 }
 
-// indexAny3 finds one of three ASCII bytes, eight bytes at a time. It looks
-// past the end of text into the lines that follow, so that short tokens take
-// the fast path too.
-func indexAny3(text []byte, i int, a, b, c byte) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	for room := text[:cap(text)]; i < len(text) && i+8 <= len(room); i += 8 {
-		w := binary.LittleEndian.Uint64(room[i:])
-		found := (((w ^ ones*uint64(a)) - ones) | ((w ^ ones*uint64(b)) - ones) | ((w ^ ones*uint64(c)) - ones)) &^ w & highs
-		if found != 0 {
-			return min(i+bits.TrailingZeros64(found)/8, len(text))
-		}
-	}
-	for ; i < len(text); i++ {
-		if x := text[i]; x == a || x == b || x == c {
-			return i
-		}
-	}
-	return len(text)
-}
-
-// scalar decodes a trimmed value token (§4) and sends it on.
-func (d *decoder) scalar(token []byte) (err error) {
+// member decodes a trimmed value token (§4) and sends it on under a key, or
+// alone if quoted is nil.
+func (d *decoder) member(name, quoted, token []byte) (err error) {
 	d.mark(token)
 	kind := tape.String
 	if len(token) > 0 {
@@ -73,16 +70,44 @@ func (d *decoder) scalar(token []byte) (err error) {
 			kind, token = tape.Number, d.scratch
 		}
 	}
-	d.sink.Scalar(kind, token)
+	switch {
+	case quoted == nil:
+		d.sink.Scalar(kind, token)
+	case d.json != nil:
+		d.json.Member(quoted, kind, token)
+	default:
+		d.sink.Key(name)
+		d.sink.Scalar(kind, token)
+	}
 	return nil
 }
 
-// name decodes a trimmed key token (§7.4). The result is valid until the next token.
-func (d *decoder) name(token []byte) ([]byte, error) {
-	if len(token) > 0 && token[0] == '"' {
-		return d.unquote(token)
+// key sends on the key of a container.
+func (d *decoder) key(name, quoted []byte) {
+	if d.json != nil {
+		d.json.QuotedKey(quoted)
+	} else {
+		d.sink.Key(name)
 	}
-	return token, nil
+}
+
+// intern decodes a trimmed key token (§7.4). Only a bare key may be guessed
+// later, because a guess is checked by comparing its name with the line.
+func (d *decoder) intern(token []byte) (tape.KeyID, error) {
+	if len(token) == 0 || token[0] != '"' {
+		return d.keys.Intern(token, true), nil
+	}
+	name, err := d.unquote(token)
+	return d.keys.Intern(name, false), err
+}
+
+// claim decodes a trimmed key token and adds it to the innermost object.
+func (d *decoder) claim(token []byte) (tape.KeyID, error) {
+	key, err := d.intern(token)
+	if err == nil && !d.keys.Claim(key) && !d.opts.Lenient {
+		err = d.duplicateKey(token, key)
+	}
+	return key, err
 }
 
 // unquote decodes a token that starts with a quote, which must be all one string (§7.1).
@@ -92,7 +117,10 @@ func (d *decoder) unquote(token []byte) ([]byte, error) {
 	}
 	text, rest := d.scratch[:0], token[1:]
 	for {
-		n := indexAny3(rest, 0, '"', '"', '\\')
+		n := tape.PlainEnd(rest, 0)
+		for n < len(rest) && rest[n] < ' ' { // TOON allows these as they are
+			n = tape.PlainEnd(rest, n+1)
+		}
 		text, rest = append(text, rest[:n]...), rest[n:]
 		switch {
 		case len(rest) == 0 || string(rest) == `\`:

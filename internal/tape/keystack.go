@@ -1,0 +1,78 @@
+package tape
+
+// KeyStack follows the keys of the open objects for a decoder that streams. It
+// finds duplicates, guesses the next key, and has each key ready as JSON.
+// Keys of closed objects are forgotten once they are many, so its memory does
+// not grow with the stream. Call Reset first.
+type KeyStack struct {
+	table, spare keyTable
+	top          openObject
+	outer        []openObject
+}
+
+type openObject struct {
+	under, previous KeyID
+	claims          int
+}
+
+// Reset empties s and keeps its memory.
+func (s *KeyStack) Reset() {
+	s.table.reset()
+	s.top, s.outer = openObject{}, s.outer[:0]
+}
+
+// Open starts an object.
+func (s *KeyStack) Open() {
+	s.outer = append(s.outer, s.top)
+	s.top = openObject{under: s.top.previous, claims: len(s.table.shadows)}
+}
+
+// Close ends the innermost object.
+func (s *KeyStack) Close() {
+	s.table.release(s.top.claims)
+	last := len(s.outer) - 1
+	s.top, s.outer = s.outer[last], s.outer[:last]
+}
+
+// Guess returns the key that is likely to come next, or NoKey, whose name is empty.
+func (s *KeyStack) Guess() KeyID { return s.table.guess(s.top.under, s.top.previous) }
+
+// Intern returns a key's ID, and invalidates earlier ones. If guessable, it is
+// the guess when this place in a record comes round again.
+func (s *KeyStack) Intern(name []byte, guessable bool) KeyID {
+	const remembered = 8192
+	if len(s.table.entries) > remembered+2*len(s.table.shadows) {
+		s.forgetClosed()
+	}
+	id := s.table.intern(name)
+	if guessable {
+		s.table.learn(s.top.under, s.top.previous, id)
+	}
+	return id
+}
+
+// Claim adds a key to the innermost object, and reports false if it was there.
+func (s *KeyStack) Claim(id KeyID) bool {
+	s.top.previous = id
+	return s.table.claim(id, len(s.outer))
+}
+
+// Name returns a key, unescaped.
+func (s *KeyStack) Name(id KeyID) []byte { return s.table.name(id) }
+
+// Quoted returns a key as JSON writes it, with its colon.
+func (s *KeyStack) Quoted(id KeyID) []byte { return s.table.quoted(id) }
+
+func (s *KeyStack) forgetClosed() {
+	s.table, s.spare = s.spare, s.table
+	s.table.reset()
+	for _, claim := range s.spare.shadows {
+		id := s.table.intern(s.spare.name(claim.id))
+		s.table.entries[id].owner = s.spare.entries[claim.id].owner
+		s.table.shadows = append(s.table.shadows, shadow{id, claim.owner})
+	}
+	s.top = openObject{claims: s.top.claims}
+	for i, object := range s.outer {
+		s.outer[i] = openObject{claims: object.claims}
+	}
+}
