@@ -26,9 +26,12 @@ type keyTable struct {
 type keyEntry struct {
 	name   span   // unescaped
 	quoted span   // as JSON writes it, with the colon
-	next   KeyID  // the sibling that last followed this key
-	first  KeyID  // the first key of the object that was last under this key
 	owner  uint32 // 1 + the number of the innermost open object with this key
+	first  KeyID  // the first key of the object that was last under this key
+
+	// A key such as "id" is followed by different keys in different records.
+	next, under KeyID // what last followed this key, and in an object under which
+	otherwise   KeyID // what followed it before that
 }
 
 type span struct{ start, end uint32 }
@@ -106,21 +109,29 @@ func (t *keyTable) grow() {
 	}
 }
 
-// guess returns the likely key after previous in an object under parent.
-func (t *keyTable) guess(parent, previous KeyID) KeyID {
+// guess returns the likely key after previous in an object under a key.
+func (t *keyTable) guess(under, previous KeyID) KeyID {
 	if previous == NoKey {
-		return t.entries[parent].first
+		return t.entries[under].first
 	}
-	return t.entries[previous].next
+	entry := &t.entries[previous]
+	if entry.under == under {
+		return entry.next
+	}
+	return entry.otherwise
 }
 
 // learn corrects a wrong guess.
-func (t *keyTable) learn(parent, previous, actual KeyID) {
+func (t *keyTable) learn(under, previous, actual KeyID) {
 	if previous == NoKey {
-		t.entries[parent].first = actual
-	} else {
-		t.entries[previous].next = actual
+		t.entries[under].first = actual
+		return
 	}
+	entry := &t.entries[previous]
+	if entry.under != under {
+		entry.under, entry.otherwise = under, entry.next
+	}
+	entry.next = actual
 }
 
 // claim records that the innermost open object has a key, and reports false if

@@ -57,11 +57,14 @@ func (s *KeyStack) Claim(id KeyID) bool {
 	return s.table.claim(id, len(s.outer))
 }
 
-// Name returns a key, unescaped.
-func (s *KeyStack) Name(id KeyID) []byte { return s.table.name(id) }
+// Key returns a key's forms, which are valid until the next Intern.
+func (s *KeyStack) Key(id KeyID) Key { return Key{s.table.name(id), s.table.quoted(id)} }
 
-// Quoted returns a key as JSON writes it, with its colon.
-func (s *KeyStack) Quoted(id KeyID) []byte { return s.table.quoted(id) }
+// Key is a key in the two forms that sinks take.
+type Key struct {
+	Name   []byte // unescaped
+	Quoted []byte // as JSON writes it, with its colon
+}
 
 func (s *KeyStack) forgetClosed() {
 	s.table, s.spare = s.spare, s.table

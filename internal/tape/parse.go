@@ -92,7 +92,7 @@ func (p *parser) value(i int, key, under KeyID) int {
 	switch c {
 	case '"':
 		for end = i + 1; end+8 <= len(src); end += 8 {
-			if found := escapes(binary.LittleEndian.Uint64(src[end : end+8])); found != 0 {
+			if found := Escapes(binary.LittleEndian.Uint64(src[end : end+8])); found != 0 {
 				if end += bits.TrailingZeros64(found) / 8; src[end] != '"' {
 					break
 				}
@@ -151,7 +151,9 @@ func (p *parser) array(i int, meta uint32, under KeyID) int {
 		if i = p.value(i, NoKey, under); i == failed {
 			return failed
 		}
-		if i, more = p.separator(i, ']'); i == failed {
+		if src := p.src; i+1 < len(src) && src[i] == ',' && src[i+1] > '/' && src[i+1] != ']' {
+			i++
+		} else if i, more = p.separator(i, ']'); i == failed {
 			return failed
 		}
 	}
@@ -167,7 +169,10 @@ func (p *parser) object(i int, meta uint32, under KeyID) int {
 	src, keys := p.src, &p.keys
 	at, claims, count, previous := len(p.nodes), len(keys.shadows), uint32(0), NoKey
 	p.nodes = append(p.nodes, node{})
-	c, i := p.peek(i + 1)
+	c := byte('"')
+	if i++; i == len(src) || src[i] != c {
+		c, i = p.peek(i)
+	}
 	for more := c != '}'; more; count++ {
 		start, key := i, keys.guess(under, previous)
 		if quoted := keys.quoted(key); key != NoKey && bytes.HasPrefix(src[i:], quoted) {
@@ -188,6 +193,8 @@ func (p *parser) object(i int, meta uint32, under KeyID) int {
 		previous = key
 		if i+1 < len(src) && src[i] == ',' && src[i+1] == '"' {
 			i++
+		} else if i < len(src) && src[i] == '}' {
+			more = false
 		} else if i, more = p.separator(i, '}'); i == failed {
 			return failed
 		}

@@ -16,9 +16,9 @@ const (
 	Highs = 0x8080808080808080
 )
 
-// escapes sets the high bit of the first byte in w that a JSON string cannot
+// Escapes sets the high bit of the first byte in w that a JSON string cannot
 // hold as it is. It may set that of later bytes too.
-func escapes(w uint64) uint64 {
+func Escapes(w uint64) uint64 {
 	// Flipping bit 1 moves the quote to just above the control bytes.
 	return (((w ^ Ones*2) - Ones*0x21) | ((w ^ Ones*'\\') - Ones)) &^ w & Highs
 }
@@ -27,7 +27,7 @@ func escapes(w uint64) uint64 {
 // cannot hold as it is, or len(text).
 func PlainEnd(text []byte, i int) int {
 	for room := text[:cap(text)]; i < len(text) && i+8 <= len(room); i += 8 {
-		if found := escapes(binary.LittleEndian.Uint64(room[i : i+8])); found != 0 {
+		if found := Escapes(binary.LittleEndian.Uint64(room[i : i+8])); found != 0 {
 			return min(i+bits.TrailingZeros64(found)/8, len(text))
 		}
 	}

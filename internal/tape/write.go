@@ -80,7 +80,7 @@ func (w *JSONWriter) Scalar(kind Kind, text []byte) {
 	}
 }
 
-// QuotedKey is the fast form of Key, for a key as [KeyStack.Quoted] returns it.
+// QuotedKey is the fast form of Key, for a key as [Key.Quoted] has it.
 func (w *JSONWriter) QuotedKey(quoted []byte) {
 	w.separate()
 	w.Buf = AppendShort(w.Buf, quoted)
@@ -90,8 +90,9 @@ func (w *JSONWriter) QuotedKey(quoted []byte) {
 	w.afterKey = true
 }
 
-// Member is QuotedKey and Scalar in one step, which is most of a conversion's work.
-func (w *JSONWriter) Member(quoted []byte, kind Kind, text []byte) {
+// PlainMember is QuotedKey and Scalar in one step, for text that needs no
+// escapes. That is most of a conversion's work.
+func (w *JSONWriter) PlainMember(quoted []byte, kind Kind, text []byte) {
 	buf := w.Buf
 	if w.Indent > 0 {
 		w.separate()
@@ -102,13 +103,10 @@ func (w *JSONWriter) Member(quoted []byte, kind Kind, text []byte) {
 		}
 		buf, w.started = AppendShort(buf, quoted), true
 	}
-	switch {
-	case kind != String:
-		w.Buf = AppendShort(buf, text)
-	case PlainEnd(text, 0) == len(text):
+	if kind == String {
 		w.Buf = append(AppendShort(append(buf, '"'), text), '"')
-	default:
-		w.Buf = AppendQuoted(buf, text)
+	} else {
+		w.Buf = AppendShort(buf, text)
 	}
 }
 

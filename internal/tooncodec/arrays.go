@@ -6,7 +6,8 @@ import (
 
 // headed reads a header, from its bracket on, and all that it declares.
 func (d *decoder) headed(text []byte, depth int, mayBeTable bool) error {
-	h, err := d.header(text)
+	var h header
+	err := d.header(&h, text)
 	if err != nil {
 		return err
 	}
@@ -36,7 +37,7 @@ func (d *decoder) inline(h *header) error {
 	for rest, more := h.inline, true; more; count++ {
 		var token []byte
 		token, rest, more = cutCell(rest, h.delimiter)
-		if err := d.member(nil, nil, token); err != nil {
+		if err := d.member(nil, token); err != nil {
 			return err
 		}
 	}
@@ -121,11 +122,12 @@ func (d *decoder) element(h *header, depth int) error {
 		if colon == len(cells) {
 			return d.errorf(cells, "an entry of the keyed table on line %d needs its key and a colon first", h.line)
 		}
-		key, err := d.claim(trimTrailingSpaces(cells[:colon]))
+		id, err := d.claim(trimTrailingSpaces(cells[:colon]))
 		if err != nil {
 			return err
 		}
-		d.key(d.keys.Name(key), d.keys.Quoted(key))
+		key := d.keys.Key(id)
+		d.key(&key)
 		cells = cells[colon+1:]
 	}
 	if err := d.row(h, cells); err != nil {
@@ -169,14 +171,14 @@ func (d *decoder) row(h *header, cells []byte) error {
 			return d.widthError(h, cells, rest)
 		}
 		if s.action == openGroup {
-			d.key(s.name, s.quoted)
+			d.key(&s.key)
 			d.mark(rest)
 			d.sink.Open(tape.Object)
 			continue
 		}
 		var token []byte
 		token, rest, more = cutCell(rest, h.delimiter)
-		if err := d.member(s.name, s.quoted, token); err != nil {
+		if err := d.member(&s.key, token); err != nil {
 			return err
 		}
 	}
@@ -185,13 +187,4 @@ func (d *decoder) row(h *header, cells []byte) error {
 	}
 	d.sink.Close()
 	return nil
-}
-
-// cutCell splits off the first cell, trimmed, and reports whether another follows.
-func cutCell(text []byte, delimiter byte) (cell, rest []byte, more bool) {
-	end := indexUnquoted(text, delimiter, delimiter)
-	if end == len(text) {
-		return trimSpaces(text), text[end:], false
-	}
-	return trimSpaces(text[:end]), text[end+1:], true
 }

@@ -98,29 +98,30 @@ func (d *decoder) object(first []byte, depth int) error {
 }
 
 func (d *decoder) field(text []byte, depth int) (err error) {
-	key := d.keys.Guess()
-	split := len(d.keys.Name(key))
-	if split == 0 || split >= len(text) || text[split] != ':' && text[split] != '[' || string(text[:split]) != string(d.keys.Name(key)) {
+	id := d.keys.Guess()
+	key := d.keys.Key(id)
+	split := len(key.Name)
+	if split == 0 || split >= len(text) || text[split] != ':' && text[split] != '[' || string(text[:split]) != string(key.Name) {
 		if split = splitLine(text); split == len(text) {
 			return d.missingColon(text)
 		}
-		if key, err = d.intern(trimTrailingSpaces(text[:split])); err != nil {
+		if id, err = d.intern(trimTrailingSpaces(text[:split])); err != nil {
 			return err
 		}
+		key = d.keys.Key(id)
 	}
-	if !d.keys.Claim(key) && !d.opts.Lenient {
-		return d.duplicateKey(text, key)
+	if !d.keys.Claim(id) && !d.opts.Lenient {
+		return d.duplicateKey(text, id)
 	}
-	name, quoted := d.keys.Name(key), d.keys.Quoted(key)
 	value := text[split+1:]
 	value = value[leadingSpaces(value):]
 	if text[split] == ':' && len(value) > 0 && string(value) != "[]" {
-		if err := d.member(name, quoted, value); err != nil {
+		if err := d.member(&key, value); err != nil {
 			return err
 		}
 		return d.advance()
 	}
-	d.key(name, quoted)
+	d.key(&key)
 	switch {
 	case text[split] == ':' && len(value) == 0:
 		return d.nestedObject(text, depth)
@@ -171,7 +172,7 @@ func (d *decoder) value(token []byte) (err error) {
 	if string(token) == "[]" {
 		err = d.empty(tape.Array, token)
 	} else {
-		err = d.member(nil, nil, token)
+		err = d.member(nil, token)
 	}
 	if err != nil {
 		return err

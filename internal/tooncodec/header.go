@@ -3,7 +3,6 @@ package tooncodec
 import (
 	"bytes"
 	"math"
-	"strconv"
 
 	"github.com/tokpare/tokpare/internal/tape"
 )
@@ -33,8 +32,8 @@ type table struct {
 }
 
 type step struct {
-	action       action
-	name, quoted []byte // in the table's names
+	action action
+	key    tape.Key // in the table's names
 }
 
 type action uint8
@@ -46,17 +45,17 @@ const (
 )
 
 // header parses from the opening bracket to the end of the line.
-func (d *decoder) header(text []byte) (h header, err error) {
-	h = header{delimiter: ',', line: d.number, column: d.column(text)}
+func (d *decoder) header(h *header, text []byte) (err error) {
+	*h = header{delimiter: ',', line: d.number, column: d.column(text)}
 	rest := text[1:]
 	digits := 0
-	for digits < len(rest) && rest[digits]-'0' < 10 {
-		digits++
+	for ; digits < len(rest) && rest[digits]-'0' < 10; digits++ {
+		h.count = 10*h.count + int(rest[digits]-'0')
 	}
 	if digits == 0 || digits > 1 && rest[0] == '0' {
-		return h, d.errorf(rest, "a header needs its length in the brackets, as in [3], with no sign or leading zero; quote a key or value that holds a bracket")
+		return d.errorf(rest, "a header needs its length in the brackets, as in [3], with no sign or leading zero; quote a key or value that holds a bracket")
 	}
-	if h.count, err = strconv.Atoi(string(rest[:digits])); err != nil {
+	if digits > 18 {
 		h.count = math.MaxInt
 	}
 	rest, h.keyed = cutByte(rest[digits:], ':')
@@ -65,23 +64,23 @@ func (d *decoder) header(text []byte) (h header, err error) {
 	}
 	rest, closed := cutByte(rest, ']')
 	if !closed {
-		return h, d.errorf(rest, "the header needs ']' after its length")
+		return d.errorf(rest, "the header needs ']' after its length")
 	}
 	if h.hasFields = len(rest) > 0 && rest[0] == '{'; h.hasFields {
 		if rest, err = d.fieldList(rest, h.delimiter); err != nil {
-			return h, err
+			return err
 		}
 	} else if h.keyed {
-		return h, d.errorf(rest, "a keyed header needs a field list, as in [2:]{a,b}:")
+		return d.errorf(rest, "a keyed header needs a field list, as in [2:]{a,b}:")
 	}
 	rest, hasColon := cutByte(rest, ':')
 	if !hasColon {
-		return h, d.errorf(rest, "the header needs ':' here")
+		return d.errorf(rest, "the header needs ':' here")
 	}
 	if h.inline = trimSpaces(rest); h.hasFields && len(h.inline) > 0 {
-		return h, d.errorf(h.inline, "a table's rows go on the lines after its header")
+		return d.errorf(h.inline, "a table's rows go on the lines after its header")
 	}
-	return h, nil
+	return nil
 }
 
 func cutByte(text []byte, c byte) (rest []byte, found bool) {
@@ -140,12 +139,13 @@ func (d *decoder) fieldEntry(text []byte, delimiter byte, depth int) (rest []byt
 	if len(token) == 0 {
 		return nil, d.errorf(token, "a field in the header has no name")
 	}
-	key, err := d.claim(token)
+	id, err := d.claim(token)
 	if err != nil {
 		return nil, err
 	}
 	t := &d.table
-	entry := step{readCell, t.keep(d.keys.Name(key)), t.keep(d.keys.Quoted(key))}
+	key := d.keys.Key(id)
+	entry := step{readCell, tape.Key{Name: t.keep(key.Name), Quoted: t.keep(key.Quoted)}}
 	if len(rest) == 0 || rest[0] != '{' {
 		t.steps, t.leaves = append(t.steps, entry), t.leaves+1
 		return rest, nil

@@ -2,7 +2,9 @@ package tooncodec
 
 import (
 	"bytes"
+	"encoding/binary"
 	"io"
+	"math/bits"
 	"slices"
 	"unicode/utf8"
 
@@ -16,6 +18,7 @@ import (
 type lineReader struct {
 	raw         []byte // the current line; valid until the next
 	text        []byte // raw without indentation and trailing spaces
+	plain       bool   // raw has no quote, backslash or control character
 	depth       int    // atEnd after the last line
 	number      int
 	blankBefore int // the number of a blank line just before this one, or 0
@@ -68,9 +71,41 @@ func (r *lineReader) fill() error {
 	}
 }
 
-// next moves to the next line that is neither blank nor a comment.
+// next moves to the next line that is neither blank nor a comment. It handles
+// a line as an encoder writes it by default, and leaves any other to prepare.
 func (r *lineReader) next() error {
 	r.blankBefore = 0
+	lines, spaces := r.lines, 0
+	if r.suspect || r.number == 0 || r.opts.Indent != DefaultIndent {
+		return r.prepare()
+	}
+	for ; spaces+8 <= len(lines); spaces += 8 {
+		if other := binary.LittleEndian.Uint64(lines[spaces:spaces+8]) ^ tape.Ones*' '; other != 0 {
+			spaces += bits.TrailingZeros64(other) / 8
+			break
+		}
+	}
+	end := spaces
+	for ; end+8 <= len(lines); end += 8 {
+		if found := tape.Escapes(binary.LittleEndian.Uint64(lines[end : end+8])); found != 0 {
+			end += bits.TrailingZeros64(found) / 8
+			break
+		}
+	}
+	if r.plain = end < len(lines) && lines[end] == '\n'; !r.plain {
+		end += bytes.IndexByte(lines[end:], '\n')
+	}
+	if end <= spaces || lines[end] != '\n' || lines[end-1] <= ' ' || lines[spaces] <= ' ' || lines[spaces] == '#' || spaces%DefaultIndent != 0 {
+		return r.prepare()
+	}
+	r.raw, r.text, r.lines = lines[:end], lines[spaces:end], lines[end+1:]
+	r.depth = spaces / DefaultIndent
+	r.number++
+	return nil
+}
+
+func (r *lineReader) prepare() error {
+	r.plain = false
 	for {
 		if len(r.lines) == 0 {
 			if r.source == nil {
@@ -122,11 +157,7 @@ func (r *lineReader) next() error {
 }
 
 func (r *lineReader) setDepth(spaces int) error {
-	// The default is spelled out to spare each line a division.
-	if r.depth = spaces / DefaultIndent; r.opts.Indent != DefaultIndent {
-		r.depth = spaces / r.opts.Indent
-	}
-	if r.depth*r.opts.Indent != spaces && !r.opts.Lenient {
+	if r.depth = spaces / r.opts.Indent; r.depth*r.opts.Indent != spaces && !r.opts.Lenient {
 		return r.errorf(r.text, "the line is indented by %s, which is not a multiple of %d", plural(spaces, "space"), r.opts.Indent)
 	}
 	return nil

@@ -50,17 +50,40 @@ func quoteEnd(text []byte, i int) int {
 	return len(text)
 }
 
-// member decodes a trimmed value token (§4) and sends it on under a key, or
-// alone if quoted is nil.
-func (d *decoder) member(name, quoted, token []byte) (err error) {
+// cutCell splits off the first cell, trimmed, and reports whether another follows.
+func cutCell(text []byte, delimiter byte) (cell, rest []byte, more bool) {
+	// Most cells end within a word or two and have no quotes or padding.
+	const ones = tape.Ones
+	for room, end := text[:cap(text)], 0; end+8 <= len(room); end += 8 {
+		w := binary.LittleEndian.Uint64(room[end : end+8])
+		found := (((w ^ ones*uint64(delimiter)) - ones) | ((w ^ ones*'"') - ones) | ((w ^ ones*'\n') - ones)) &^ w & tape.Highs
+		if found == 0 {
+			continue
+		}
+		if end += bits.TrailingZeros64(found) / 8; end >= len(text) {
+			return text[leadingSpaces(text):], text[len(text):], false
+		}
+		if end > 0 && text[end] == delimiter && text[0] != ' ' && text[end-1] != ' ' {
+			return text[:end], text[end+1:], true
+		}
+		break
+	}
+	end := indexUnquoted(text, delimiter, delimiter)
+	return trimSpaces(text[:end]), text[min(end+1, len(text)):], end < len(text)
+}
+
+// member decodes a trimmed value token (§4) and sends it on, after its key if it has one.
+func (d *decoder) member(key *tape.Key, token []byte) (err error) {
 	d.mark(token)
-	kind := tape.String
+	kind, plain := tape.String, d.plain
 	if len(token) > 0 {
 		switch first := token[0]; {
 		case first > '9':
 			kind = literalKind(token)
 		case first == '"':
-			if token, err = d.unquote(token); err != nil {
+			if last := len(token) - 1; tape.PlainEnd(token, 1) == last && token[last] == '"' {
+				token, plain = token[1:last], true
+			} else if token, err = d.unquote(token); err != nil {
 				return err
 			}
 		case tape.IsCanonical(token):
@@ -70,24 +93,22 @@ func (d *decoder) member(name, quoted, token []byte) (err error) {
 			kind, token = tape.Number, d.scratch
 		}
 	}
-	switch {
-	case quoted == nil:
-		d.sink.Scalar(kind, token)
-	case d.json != nil:
-		d.json.Member(quoted, kind, token)
-	default:
-		d.sink.Key(name)
-		d.sink.Scalar(kind, token)
+	if key != nil {
+		if d.json != nil && (plain || kind != tape.String || tape.PlainEnd(token, 0) == len(token)) {
+			d.json.PlainMember(key.Quoted, kind, token)
+			return nil
+		}
+		d.key(key)
 	}
+	d.sink.Scalar(kind, token)
 	return nil
 }
 
-// key sends on the key of a container.
-func (d *decoder) key(name, quoted []byte) {
+func (d *decoder) key(key *tape.Key) {
 	if d.json != nil {
-		d.json.QuotedKey(quoted)
+		d.json.QuotedKey(key.Quoted)
 	} else {
-		d.sink.Key(name)
+		d.sink.Key(key.Name)
 	}
 }
 
@@ -112,9 +133,6 @@ func (d *decoder) claim(token []byte) (tape.KeyID, error) {
 
 // unquote decodes a token that starts with a quote, which must be all one string (§7.1).
 func (d *decoder) unquote(token []byte) ([]byte, error) {
-	if end := tape.PlainEnd(token, 1); end == len(token)-1 && token[end] == '"' {
-		return token[1:end], nil
-	}
 	text, rest := d.scratch[:0], token[1:]
 	for {
 		n := tape.PlainEnd(rest, 0)
