@@ -57,13 +57,11 @@ func (s *KeyStack) Claim(id KeyID) bool {
 	return s.table.claim(id, len(s.outer))
 }
 
-// Key returns a key's forms, which are valid until the next Intern.
-func (s *KeyStack) Key(id KeyID) Key { return Key{s.table.name(id), s.table.quoted(id)} }
-
-// Key is a key in the two forms that sinks take.
-type Key struct {
-	Name   []byte // unescaped
-	Quoted []byte // as JSON writes it, with its colon
+// Key returns a key unescaped, and as JSON writes it with its colon. Both are
+// valid until the next Intern.
+func (s *KeyStack) Key(id KeyID) (name, quoted []byte) {
+	entry, text := &s.table.entries[id], s.table.text
+	return text[entry.name.start:entry.name.end], text[entry.quoted.start:entry.quoted.end]
 }
 
 func (s *KeyStack) forgetClosed() {

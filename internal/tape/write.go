@@ -80,7 +80,7 @@ func (w *JSONWriter) Scalar(kind Kind, text []byte) {
 	}
 }
 
-// QuotedKey is the fast form of Key, for a key as [Key.Quoted] has it.
+// QuotedKey is the fast form of Key, for a key as [KeyStack.Key] quotes it.
 func (w *JSONWriter) QuotedKey(quoted []byte) {
 	w.separate()
 	w.Buf = AppendShort(w.Buf, quoted)

@@ -126,8 +126,7 @@ func (d *decoder) element(h *header, depth int) error {
 		if err != nil {
 			return err
 		}
-		key := d.keys.Key(id)
-		d.key(&key)
+		d.key(d.keys.Key(id))
 		cells = cells[colon+1:]
 	}
 	if err := d.row(h, cells); err != nil {
@@ -160,9 +159,12 @@ func (d *decoder) row(h *header, cells []byte) error {
 	}
 	d.mark(cells)
 	d.sink.Open(tape.Object)
-	rest, more := cells, len(cells) > 0
-	for i := range t.steps {
-		s := &t.steps[i]
+	steps, rest, more := t.steps, cells, len(cells) > 0
+	if more && d.plain && d.json != nil {
+		steps, rest, more = plainCells(d.json, steps, cells, h.delimiter)
+	}
+	for i := range steps {
+		s := &steps[i]
 		if s.action == closeGroup {
 			d.sink.Close()
 			continue
@@ -171,7 +173,7 @@ func (d *decoder) row(h *header, cells []byte) error {
 			return d.widthError(h, cells, rest)
 		}
 		if s.action == openGroup {
-			d.key(&s.key)
+			d.key(s.key.name, s.key.quoted)
 			d.mark(rest)
 			d.sink.Open(tape.Object)
 			continue

@@ -38,8 +38,39 @@ func TestRoundTrip(t *testing.T) {
 	}
 }
 
+// Long, regular documents are what reach the shortcuts; decode compares them with the general code.
+func TestShortcutsAgreeOnMutations(t *testing.T) {
+	g := testgen.New(4)
+	documents := []tape.Value{parseJSON(t, testgen.Flat(5)), parseJSON(t, testgen.Nested(4))}
+	accepted := 0
+	for range 5000 {
+		text := g.Mutate(encode(testgen.Pick(g, documents...), tooncodec.EncodeOptions{Delimiter: testgen.Pick[byte](g, ',', '|')}))
+		if _, err := decode(t, text, tooncodec.DecodeOptions{Lenient: g.IntN(4) == 0}); err == nil {
+			accepted++
+		}
+	}
+	if accepted < 500 {
+		t.Errorf("only %d mutations were accepted", accepted)
+	}
+}
+
+func TestKeysAreForgottenButDuplicatesStillFound(t *testing.T) {
+	var text strings.Builder
+	text.WriteString("first: 1\nitems[30000]:\n")
+	for i := range 30000 {
+		fmt.Fprintf(&text, "  - first: 1\n    k%d: 2\n", i)
+	}
+	if _, err := decode(t, []byte(text.String()), tooncodec.DecodeOptions{}); err != nil {
+		t.Error(err)
+	}
+	if _, err := decode(t, []byte(text.String()+"first: 2"), tooncodec.DecodeOptions{}); !errors.Is(err, tape.ErrDuplicateKey) {
+		t.Errorf("got %v, want a duplicate key", err)
+	}
+}
+
 func FuzzDecode(f *testing.F) {
 	g := testgen.New(2)
+	f.Add(encode(parseJSON(f, testgen.Nested(3)), tooncodec.EncodeOptions{}))
 	for range 50 {
 		f.Add(g.Mutate(encode(parseJSON(f, g.Document()), tooncodec.EncodeOptions{})))
 	}

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -34,18 +36,24 @@ func encode(v tape.Value, opts tooncodec.EncodeOptions) []byte {
 // decode returns compact JSON, having checked that every entry point agrees.
 func decode(t testing.TB, text []byte, opts tooncodec.DecodeOptions) (string, error) {
 	t.Helper()
-	var streamed bytes.Buffer
-	streamErr := tooncodec.ToJSON(&streamed, iotest.OneByteReader(bytes.NewReader(text)), 0, opts)
-	opts.Positions = true
 	v, err := tooncodec.Parse(text, opts)
-	if err == nil && streamErr == nil && v.String() == streamed.String() {
-		return v.String(), nil
+	if syntax := new(tape.SyntaxError); err != nil && (!errors.As(err, &syntax) || syntax.Line < 1 || syntax.Column < 1) {
+		t.Fatalf("%q: the error has no position: %v", text, err)
 	}
-	var syntax *tape.SyntaxError
-	if !errors.As(err, &syntax) || streamErr == nil || err.Error() != streamErr.Error() || syntax.Line < 1 || syntax.Column < 1 {
-		t.Fatalf("%q: parsed as %s, %v but streamed as %s, %v", text, v, err, &streamed, streamErr)
+	agree := func(got string, gotErr error) {
+		if fmt.Sprint(gotErr) != fmt.Sprint(err) || err == nil && got != v.String() {
+			t.Fatalf("%q: parsed as %s, %v but also as %s, %v", text, v, err, got, gotErr)
+		}
 	}
-	return "", err
+	for _, r := range []io.Reader{bytes.NewReader(text), iotest.OneByteReader(bytes.NewReader(text))} {
+		var streamed strings.Builder
+		streamErr := tooncodec.ToJSON(&streamed, r, 0, opts)
+		agree(streamed.String(), streamErr)
+	}
+	opts.Positions = true
+	marked, markedErr := tooncodec.Parse(text, opts)
+	agree(marked.String(), markedErr)
+	return v.String(), err
 }
 
 type fixture struct {

@@ -34,7 +34,8 @@ func (d *decoder) missingColon(text []byte) error {
 }
 
 func (d *decoder) duplicateKey(at []byte, key tape.KeyID) error {
-	return d.errorAt(at, tape.DuplicateKeyError(d.keys.Key(key).Name))
+	name, _ := d.keys.Key(key)
+	return d.errorAt(at, tape.DuplicateKeyError(name))
 }
 
 func (d *decoder) depthError(at []byte) error { return d.errorAt(at, d.opts.DepthError()) }

@@ -17,7 +17,6 @@ type decoder struct {
 	table     table
 	scratch   []byte
 	depthLeft int
-	spans     int // open header spans, in which a blank line is an error (§12)
 	expansion int // bytes of JSON that field groups have added
 
 	marker Marker
@@ -25,7 +24,7 @@ type decoder struct {
 }
 
 func (d *decoder) document() error {
-	if err := d.next(); err != nil {
+	if err := d.advance(); err != nil {
 		return err
 	}
 	split := splitLine(d.text)
@@ -66,14 +65,6 @@ func splitLine(text []byte) int {
 	return split
 }
 
-// advance finishes with the current line.
-func (d *decoder) advance() error {
-	if d.blankBefore != 0 && d.spans > 0 && !d.opts.Lenient {
-		return d.blankLineError()
-	}
-	return d.next()
-}
-
 // object reads the fields that stand at a depth. The first is given, since it
 // may follow a list item's hyphen (§10).
 func (d *decoder) object(first []byte, depth int) error {
@@ -99,16 +90,17 @@ func (d *decoder) object(first []byte, depth int) error {
 
 func (d *decoder) field(text []byte, depth int) (err error) {
 	id := d.keys.Guess()
-	key := d.keys.Key(id)
-	split := len(key.Name)
-	if split == 0 || split >= len(text) || text[split] != ':' && text[split] != '[' || string(text[:split]) != string(key.Name) {
+	var k key
+	k.name, k.quoted = d.keys.Key(id)
+	split := len(k.name)
+	if split == 0 || split >= len(text) || text[split] != ':' && text[split] != '[' || string(text[:split]) != string(k.name) {
 		if split = splitLine(text); split == len(text) {
 			return d.missingColon(text)
 		}
 		if id, err = d.intern(trimTrailingSpaces(text[:split])); err != nil {
 			return err
 		}
-		key = d.keys.Key(id)
+		k.name, k.quoted = d.keys.Key(id)
 	}
 	if !d.keys.Claim(id) && !d.opts.Lenient {
 		return d.duplicateKey(text, id)
@@ -116,12 +108,13 @@ func (d *decoder) field(text []byte, depth int) (err error) {
 	value := text[split+1:]
 	value = value[leadingSpaces(value):]
 	if text[split] == ':' && len(value) > 0 && string(value) != "[]" {
-		if err := d.member(&key, value); err != nil {
+		if err := d.member(&k, value); err != nil {
 			return err
 		}
+		d.scalarFields(depth)
 		return d.advance()
 	}
-	d.key(&key)
+	d.key(k.name, k.quoted)
 	switch {
 	case text[split] == ':' && len(value) == 0:
 		return d.nestedObject(text, depth)

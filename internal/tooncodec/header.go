@@ -33,7 +33,7 @@ type table struct {
 
 type step struct {
 	action action
-	key    tape.Key // in the table's names
+	key    key // in the table's names
 }
 
 type action uint8
@@ -46,7 +46,7 @@ const (
 
 // header parses from the opening bracket to the end of the line.
 func (d *decoder) header(h *header, text []byte) (err error) {
-	*h = header{delimiter: ',', line: d.number, column: d.column(text)}
+	h.delimiter, h.line, h.column = ',', d.number, d.column(text)
 	rest := text[1:]
 	digits := 0
 	for ; digits < len(rest) && rest[digits]-'0' < 10; digits++ {
@@ -144,8 +144,8 @@ func (d *decoder) fieldEntry(text []byte, delimiter byte, depth int) (rest []byt
 		return nil, err
 	}
 	t := &d.table
-	key := d.keys.Key(id)
-	entry := step{readCell, tape.Key{Name: t.keep(key.Name), Quoted: t.keep(key.Quoted)}}
+	name, quoted := d.keys.Key(id)
+	entry := step{readCell, key{t.keep(name), t.keep(quoted)}}
 	if len(rest) == 0 || rest[0] != '{' {
 		t.steps, t.leaves = append(t.steps, entry), t.leaves+1
 		return rest, nil

@@ -2,9 +2,7 @@ package tooncodec
 
 import (
 	"bytes"
-	"encoding/binary"
 	"io"
-	"math/bits"
 	"slices"
 	"unicode/utf8"
 
@@ -21,7 +19,9 @@ type lineReader struct {
 	plain       bool   // raw has no quote, backslash or control character
 	depth       int    // atEnd after the last line
 	number      int
-	blankBefore int // the number of a blank line just before this one, or 0
+	blankBefore int  // the number of a blank line just before this one, or 0
+	spans       int  // open header spans, in which a blank line is an error (§12)
+	ordinary    bool // nothing rules out the fast path in advance
 
 	opts    DecodeOptions
 	source  io.Reader // nil once all of the input is in buf
@@ -71,27 +71,15 @@ func (r *lineReader) fill() error {
 	}
 }
 
-// next moves to the next line that is neither blank nor a comment. It handles
+// advance moves to the next line that is neither blank nor a comment. It takes
 // a line as an encoder writes it by default, and leaves any other to prepare.
-func (r *lineReader) next() error {
-	r.blankBefore = 0
-	lines, spaces := r.lines, 0
-	if r.suspect || r.number == 0 || r.opts.Indent != DefaultIndent {
+func (r *lineReader) advance() error {
+	if !r.ordinary {
 		return r.prepare()
 	}
-	for ; spaces+8 <= len(lines); spaces += 8 {
-		if other := binary.LittleEndian.Uint64(lines[spaces:spaces+8]) ^ tape.Ones*' '; other != 0 {
-			spaces += bits.TrailingZeros64(other) / 8
-			break
-		}
-	}
-	end := spaces
-	for ; end+8 <= len(lines); end += 8 {
-		if found := tape.Escapes(binary.LittleEndian.Uint64(lines[end : end+8])); found != 0 {
-			end += bits.TrailingZeros64(found) / 8
-			break
-		}
-	}
+	lines := r.lines
+	spaces := indentation(lines)
+	end := plainEnd(lines, spaces)
 	if r.plain = end < len(lines) && lines[end] == '\n'; !r.plain {
 		end += bytes.IndexByte(lines[end:], '\n')
 	}
@@ -105,7 +93,10 @@ func (r *lineReader) next() error {
 }
 
 func (r *lineReader) prepare() error {
-	r.plain = false
+	if r.blankBefore != 0 && r.spans > 0 && !r.opts.Lenient {
+		return r.blankLineError()
+	}
+	r.plain, r.ordinary, r.blankBefore = false, false, 0
 	for {
 		if len(r.lines) == 0 {
 			if r.source == nil {
@@ -142,6 +133,7 @@ func (r *lineReader) prepare() error {
 			r.blankBefore = r.number
 		case r.text[0] == '#':
 		case r.text[0] != '\t':
+			r.ordinary = !r.suspect && r.blankBefore == 0 && r.opts.Indent == DefaultIndent
 			return r.setDepth(spaces)
 		case !r.opts.Lenient:
 			return r.errorf(r.text, "a tab in the indentation; indent with spaces")

@@ -72,8 +72,11 @@ func cutCell(text []byte, delimiter byte) (cell, rest []byte, more bool) {
 	return trimSpaces(text[:end]), text[min(end+1, len(text)):], end < len(text)
 }
 
+// A key is in both forms that sinks take: unescaped, and as JSON writes it.
+type key struct{ name, quoted []byte }
+
 // member decodes a trimmed value token (§4) and sends it on, after its key if it has one.
-func (d *decoder) member(key *tape.Key, token []byte) (err error) {
+func (d *decoder) member(k *key, token []byte) (err error) {
 	d.mark(token)
 	kind, plain := tape.String, d.plain
 	if len(token) > 0 {
@@ -93,30 +96,30 @@ func (d *decoder) member(key *tape.Key, token []byte) (err error) {
 			kind, token = tape.Number, d.scratch
 		}
 	}
-	if key != nil {
+	if k != nil {
 		if d.json != nil && (plain || kind != tape.String || tape.PlainEnd(token, 0) == len(token)) {
-			d.json.PlainMember(key.Quoted, kind, token)
+			d.json.PlainMember(k.quoted, kind, token)
 			return nil
 		}
-		d.key(key)
+		d.key(k.name, k.quoted)
 	}
 	d.sink.Scalar(kind, token)
 	return nil
 }
 
-func (d *decoder) key(key *tape.Key) {
+func (d *decoder) key(name, quoted []byte) {
 	if d.json != nil {
-		d.json.QuotedKey(key.Quoted)
+		d.json.QuotedKey(quoted)
 	} else {
-		d.sink.Key(key.Name)
+		d.sink.Key(name)
 	}
 }
 
-// intern decodes a trimmed key token (§7.4). Only a bare key may be guessed
-// later, because a guess is checked by comparing its name with the line.
+// intern decodes a trimmed key token (§7.4). A guess is checked by comparing
+// its name with the line, so only a bare key that can start a line may be one.
 func (d *decoder) intern(token []byte) (tape.KeyID, error) {
 	if len(token) == 0 || token[0] != '"' {
-		return d.keys.Intern(token, true), nil
+		return d.keys.Intern(token, len(token) > 0 && token[0] > '#'), nil
 	}
 	name, err := d.unquote(token)
 	return d.keys.Intern(name, false), err
