@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -44,6 +45,32 @@ func TestErrorsAndStatuses(t *testing.T) {
 		if status != c.status || stderr.String() != c.stderr {
 			t.Errorf("%v: got status %d and %q, want %d and %q", c.err, status, &stderr, c.status, c.stderr)
 		}
+	}
+}
+
+func TestCountSeesThroughStorage(t *testing.T) {
+	var packed bytes.Buffer
+	z := gzip.NewWriter(&packed)
+	_, _ = io.WriteString(z, "café")
+	z.Close()
+	count := func(stored string, flags ...string) string {
+		var out bytes.Buffer
+		Run(t.Context(), append([]string{"count", "--json"}, flags...), Streams{strings.NewReader(stored), &out, &out})
+		return out.String()
+	}
+	want := count("café")
+	for name, got := range map[string]string{
+		"gzip":            count(packed.String()),
+		"byte-order mark": count("\ufeffcafé"),
+		"UTF-16":          count("\xff\xfec\x00a\x00f\x00\xe9\x00"),
+		"Windows-1252":    count("caf\xe9", "--encoding", "windows-1252"),
+	} {
+		if got != want {
+			t.Errorf("%s: got %s, want %s", name, got, want)
+		}
+	}
+	if got := count("caf\xe9s"); !strings.HasPrefix(got, "tokpare: stdin:1:4: ") || !strings.Contains(got, "--encoding") {
+		t.Errorf("an unnamed encoding: got %s", got)
 	}
 }
 
