@@ -24,6 +24,12 @@ func (f *reportFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.html, "html", "", "write the report to `FILE` as one HTML page (- for stdout)")
 	cmd.MarkFlagsMutuallyExclusive("json", "markdown", "html")
 	cobra.CheckErr(cmd.MarkFlagFilename("html", "html"))
+	cmd.PreRunE = func(*cobra.Command, []string) error { // says it more plainly than cobra would
+		if f.json && f.markdown || f.html != "" && (f.json || f.markdown) {
+			return usageErrorf("choose one of --json, --markdown and --html")
+		}
+		return nil
+	}
 }
 
 // writeReport presents a report as its flags ask: result as JSON, or else the
