@@ -32,6 +32,7 @@ type csvTable struct {
 	header   csvRow
 	columns  []column
 	required int // cells that a row must have
+	values   int // rows and their cells
 	warnings int
 
 	groupsWithCommas bool // some column has numbers such as 1,234.5
@@ -105,7 +106,7 @@ func (t *csvTable) survey() error {
 		for i, cell := range row.cells[:min(len(row.cells), len(t.columns))] {
 			t.columns[i].observe(cell)
 		}
-		lastLabel = row.cells[0]
+		lastLabel, t.values = row.cells[0], t.values+1+min(len(row.cells), len(t.columns))
 	}
 }
 
@@ -194,14 +195,12 @@ func (t *csvTable) hasSecondHeader(unnamed []int) bool {
 
 func (t *csvTable) build() (tape.Value, error) {
 	var out tape.Builder
+	out.Grow(1+t.values, len(t.text))
 	keys := make([]tape.KeyID, len(t.columns))
-	for i, c := range t.columns {
-		keys[i] = out.Intern([]byte(c.name))
-	}
-	named := make([]int, 0, len(t.columns))
+	var named []int
 	for i, c := range t.columns {
 		if c.name != "" {
-			named = append(named, i)
+			keys[i], named = out.Intern([]byte(c.name)), append(named, i)
 		}
 	}
 	var row csvRow

@@ -1,5 +1,7 @@
 package tape
 
+import "slices"
+
 // Sink receives a document piece by piece, in document order. A decoder that
 // writes to one can build a tape or stream JSON with the same code.
 //
@@ -63,6 +65,13 @@ func (b *Builder) document() *Doc {
 		b.Reset()
 	}
 	return b.doc
+}
+
+// Grow makes room for more values and bytes of text, for a caller that knows
+// the size: growing step by step takes several times the memory.
+func (b *Builder) Grow(values, text int) {
+	d := b.document()
+	d.nodes, d.text[1] = slices.Grow(d.nodes, values), slices.Grow(d.text[1], text)
 }
 
 // Value returns the finished document's root.
