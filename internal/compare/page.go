@@ -124,7 +124,11 @@ func fieldTable(f File) render.Table {
 		{Header: "Share", Kind: render.Number},
 		{Kind: render.Bar},
 	}}
+	const negligible = 0.0005 // would print as 0.0%
 	for _, field := range f.Fields {
+		if field.Share < negligible {
+			break
+		}
 		cells := render.Cells(cmp.Or(field.Path, `""`), render.Int(field.Tokens), render.Percent(field.Share))
 		table.Add(append(cells, render.Cell{Value: field.Share})...)
 	}

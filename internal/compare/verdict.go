@@ -74,6 +74,8 @@ func whyNoGain(s Structure) string {
 		return "the records are not a table, since " + s.notTable
 	case s.Tabular >= mostly && s.Records > 1:
 		return "the tokens are in the values, which every format has to spell out"
+	case s.Tabular >= mostly && s.Depth > deepLevels:
+		return "what its tables save is spent on the nesting around them"
 	case s.Tabular >= mostly:
 		return "its tables are too short to gain from writing their keys once"
 	case s.Tabular > 0:

@@ -12,6 +12,7 @@ type plan struct {
 	records    Records
 	fromRoot   bool // paths start at the root rather than at each record
 	keep, omit *selector
+	omitOuter  *selector // from the root, for the envelope
 	unmatched  []string
 	offset     int
 	available  int // records from the offset on, within the limit
@@ -23,7 +24,7 @@ func (p Policy) plan(root tape.Value) plan {
 	if largest.holdsRecords(root) {
 		pl.records.In = largest.value
 	}
-	pl.resolvePaths(slices.Concat(p.Fields, p.Omit), largest.value)
+	pl.resolvePaths(p, largest.value)
 	pl.omit = newSelector(p.Omit)
 	// Fields that all miss, as on an error message, would leave nothing at all.
 	if slices.ContainsFunc(p.Fields, func(path string) bool { return !slices.Contains(pl.unmatched, path) }) {
@@ -44,22 +45,27 @@ func (p Policy) plan(root tape.Value) plan {
 }
 
 // resolvePaths lets the paths settle what size alone cannot. They start at
-// each record, unless more of them match the other reading of the document:
-// from the root, or in a list that seemed too small to be the records.
-func (pl *plan) resolvePaths(paths []string, largest tape.Value) {
-	pl.fromRoot = !pl.records.In.Exists()
-	pl.unmatched = unmatched(paths, pl.root, pl.records)
-	if len(pl.unmatched) == 0 || !largest.Exists() {
+// each record, unless more of them match another reading of the document.
+func (pl *plan) resolvePaths(p Policy, largest tape.Value) {
+	paths := slices.Concat(p.Fields, p.Omit)
+	pl.fromRoot, pl.unmatched = true, unmatchedOutside(paths, pl.root, tape.Value{})
+	isList := pl.records.In.Exists()
+	if !largest.Exists() || !isList && len(pl.unmatched) == 0 {
 		return
 	}
-	var other Records
-	if pl.fromRoot {
-		other.In = largest
+	notInRecords := unmatchedInRecords(paths, largest)
+	if !isList && len(notInRecords) >= len(pl.unmatched) {
+		return
 	}
-	if missing := unmatched(paths, pl.root, other); len(missing) < len(pl.unmatched) {
-		pl.unmatched, pl.fromRoot = missing, !pl.fromRoot
-		pl.records.In = largest
+	// A path that no record has may name a part of the envelope.
+	missing := unmatchedOutside(notInRecords, pl.root, largest)
+	if len(missing) > len(pl.unmatched) {
+		return
 	}
+	pl.fromRoot, pl.records.In, pl.unmatched = false, largest, missing
+	pl.omitOuter = newSelector(slices.DeleteFunc(slices.Clone(p.Omit), func(path string) bool {
+		return !slices.Contains(notInRecords, path)
+	}))
 }
 
 // cut returns the document with n records and the chosen fields.
@@ -72,7 +78,7 @@ func (pl *plan) cut(n int) (tape.Value, Omission) {
 	if pl.fromRoot {
 		c.copy(pl.root, pl.keep, pl.omit)
 	} else {
-		c.copy(pl.root, nil, nil)
+		c.copy(pl.root, nil, pl.omitOuter)
 	}
 	if c.omission.IsEmpty() {
 		return pl.root, c.omission

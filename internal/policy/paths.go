@@ -84,19 +84,29 @@ func cutStep(path, step string) (rest string, ok bool) {
 	return rest, ok && (rest == "" || rest[0] == '.')
 }
 
-// unmatched returns the paths that name nothing in any of the records.
-func unmatched(paths []string, root tape.Value, records Records) []string {
+// unmatchedInRecords returns the paths that name nothing in any child of a list.
+func unmatchedInRecords(paths []string, list tape.Value) []string {
 	m := matcher{found: make([]bool, len(paths)), left: len(paths)}
 	start := newSelector(paths)
-	if records.In.Exists() {
-		for record := range records.In.Children() {
-			if m.visit(record, start); m.left == 0 {
-				break
-			}
+	for record := range list.Children() {
+		if m.visit(record, start); m.left == 0 {
+			break
 		}
-	} else {
-		m.visit(root, start)
 	}
+	return m.missing(paths)
+}
+
+// unmatchedOutside returns the paths that, from the root, name nothing outside
+// the value skip.
+func unmatchedOutside(paths []string, root, skip tape.Value) []string {
+	m := matcher{found: make([]bool, len(paths)), left: len(paths), skip: skip}
+	if root != skip {
+		m.visit(root, newSelector(paths))
+	}
+	return m.missing(paths)
+}
+
+func (m *matcher) missing(paths []string) []string {
 	var missing []string
 	for i, path := range paths {
 		if !m.found[i] {
@@ -109,6 +119,7 @@ func unmatched(paths []string, root tape.Value, records Records) []string {
 type matcher struct {
 	found []bool
 	left  int
+	skip  tape.Value
 }
 
 func (m *matcher) visit(v tape.Value, s *selector) {
@@ -121,7 +132,7 @@ func (m *matcher) visit(v tape.Value, s *selector) {
 			continue
 		}
 		next := s.step(child)
-		if next == nil {
+		if next == nil || child == m.skip {
 			continue
 		}
 		for _, i := range next.ended {

@@ -60,9 +60,9 @@ func (o Omission) Remaining() int { return o.Records - o.Offset - o.Kept }
 // String words the omission, as in "records 1-20 of 57; 340 fields omitted".
 func (o Omission) String() string {
 	var parts []string
-	switch {
-	case o.Kept == o.Records:
-	case o.Kept == 0:
+	switch o.Kept {
+	case o.Records:
+	case 0:
 		parts = append(parts, fmt.Sprintf("none of %d records", o.Records))
 	default:
 		parts = append(parts, fmt.Sprintf("records %d-%d of %d", o.Offset+1, o.Offset+o.Kept, o.Records))
