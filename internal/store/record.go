@@ -1,0 +1,194 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+
+	"github.com/tokpare/tokpare/internal/tape"
+	"github.com/tokpare/tokpare/internal/toolresult"
+)
+
+// The bounds on what a store keeps besides its counts.
+const (
+	MaxCaptureBytes      = 4 << 20   // of one call; a larger one is not captured
+	MaxCapturesPerSource = 100       // the newest are kept
+	MaxCapturedBytes     = 256 << 20 // of all calls; the newest are kept
+	maxFieldsPerSource   = 500       // the costliest are kept
+)
+
+// Record adds calls and tool definitions: all of them, or none.
+func (s *Store) Record(ctx context.Context, calls []toolresult.Call, definitions []toolresult.Definition) error {
+	if slices.ContainsFunc(calls, func(c toolresult.Call) bool { return c.Capture != nil }) {
+		if err := s.makePrivate(); err != nil {
+			return s.explain(err)
+		}
+	}
+	return s.write(ctx, func(tx *sql.Tx) error {
+		w := trafficWriter{ctx: ctx, tx: tx, sources: make(map[toolresult.Source]int64)}
+		if err := w.calls(calls); err != nil {
+			return err
+		}
+		if err := w.fields(calls); err != nil {
+			return err
+		}
+		return w.definitions(definitions)
+	})
+}
+
+// makePrivate closes to others a store that the user had opened to them,
+// before a payload goes into it.
+func (s *Store) makePrivate() error {
+	for _, name := range []string{s.path, s.path + "-wal"} {
+		if info, err := os.Stat(name); err == nil && info.Mode().Perm()&0o077 != 0 {
+			if err := os.Chmod(name, 0o600); err != nil {
+				return fmt.Errorf("captures need a file that only you can read: %w", err)
+			}
+		}
+	}
+	return nil
+}
+
+type trafficWriter struct {
+	ctx     context.Context
+	tx      *sql.Tx
+	sources map[toolresult.Source]int64
+}
+
+func (w *trafficWriter) exec(query string, args ...any) error {
+	_, err := w.tx.ExecContext(w.ctx, query, args...)
+	return err
+}
+
+func (w *trafficWriter) source(s toolresult.Source) (int64, error) {
+	id, known := w.sources[s]
+	if known {
+		return id, nil
+	}
+	// The update changes nothing, but makes RETURNING yield a row that exists.
+	err := w.tx.QueryRowContext(w.ctx, `INSERT INTO sources (server, tool, client, profile, policy, tokenizer)
+		VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET id = id RETURNING id`,
+		s.Server, s.Tool, s.Client, s.Profile, s.Policy, s.Tokenizer).Scan(&id)
+	w.sources[s] = id
+	return id, err
+}
+
+// callColumns is the order in which calls are written and read.
+const callColumns = `source, time, latency,
+	text_bytes, text_tokens, structured_bytes, structured_tokens,
+	shipped_text_bytes, shipped_text_tokens, shipped_structured_bytes, shipped_structured_tokens,
+	records, shipped_records, media_blocks, is_page, shaping_failed, text_is_json, text_repeats, error, formats`
+
+func (w *trafficWriter) calls(calls []toolresult.Call) error {
+	insert, err := w.tx.PrepareContext(w.ctx, `INSERT INTO calls (`+callColumns+`)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
+	if err != nil {
+		return err
+	}
+	defer insert.Close()
+	captured := make(map[int64]bool)
+	for i := range calls {
+		c := &calls[i]
+		source, err := w.source(c.Source)
+		if err != nil {
+			return err
+		}
+		_, err = insert.ExecContext(w.ctx, source, c.Time.UnixMicro(), c.Latency.Microseconds(),
+			c.Before.Text.Bytes, c.Before.Text.Tokens, c.Before.Structured.Bytes, c.Before.Structured.Tokens,
+			c.After.Text.Bytes, c.After.Text.Tokens, c.After.Structured.Bytes, c.After.Structured.Tokens,
+			c.Records, c.RecordsKept, c.MediaBlocks, c.Page, c.ShapingFailed, c.TextIsJSON, c.TextRepeats,
+			c.Error, encodeFormats(c.Formats))
+		if err == nil && c.Capture != nil {
+			captured[source], err = true, w.capture(source, c.Capture)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return w.pruneCaptures(captured)
+}
+
+func encodeFormats(costs []toolresult.FormatCost) sql.NullString {
+	var text []byte
+	separator := byte('{')
+	for _, cost := range costs {
+		text, separator = tape.AppendQuoted(append(text, separator), []byte(cost.Format)), ','
+		text = strconv.AppendInt(append(text, ":["...), int64(cost.Keep), 10)
+		text = append(strconv.AppendInt(append(text, ','), int64(cost.Drop), 10), ']')
+	}
+	return sql.NullString{String: string(text) + "}", Valid: len(costs) > 0}
+}
+
+// capture attaches a copy to the call that was just inserted.
+func (w *trafficWriter) capture(source int64, c *toolresult.Capture) error {
+	size := len(c.Arguments) + len(c.Result)
+	if size > MaxCaptureBytes {
+		return nil
+	}
+	return w.exec(`INSERT INTO captures VALUES ((SELECT max(id) FROM calls), ?, ?, ?, ?)`,
+		source, size, string(c.Arguments), string(c.Result))
+}
+
+func (w *trafficWriter) pruneCaptures(sources map[int64]bool) error {
+	if len(sources) == 0 {
+		return nil
+	}
+	for source := range sources {
+		if err := w.exec(`DELETE FROM captures WHERE call IN
+			(SELECT call FROM captures WHERE source = ? ORDER BY call DESC LIMIT -1 OFFSET ?)`,
+			source, MaxCapturesPerSource); err != nil {
+			return err
+		}
+	}
+	return w.exec(`DELETE FROM captures WHERE call IN (SELECT call FROM
+		(SELECT call, sum(bytes) OVER (ORDER BY call DESC) AS newer FROM captures) WHERE newer > ?)`, MaxCapturedBytes)
+}
+
+func (w *trafficWriter) fields(calls []toolresult.Call) error {
+	sums := make(map[int64]map[string]int)
+	for i := range calls {
+		source := w.sources[calls[i].Source]
+		for _, field := range calls[i].Fields {
+			if sums[source] == nil {
+				sums[source] = make(map[string]int)
+			}
+			sums[source][field.Path] += field.Tokens
+		}
+	}
+	add, err := w.tx.PrepareContext(w.ctx, `INSERT INTO field_costs VALUES (?, ?, ?)
+		ON CONFLICT DO UPDATE SET tokens = tokens + excluded.tokens`)
+	if err != nil {
+		return err
+	}
+	defer add.Close()
+	for source, paths := range sums {
+		for path, tokens := range paths {
+			if _, err := add.ExecContext(w.ctx, source, path, tokens); err != nil {
+				return err
+			}
+		}
+		if err := w.exec(`DELETE FROM field_costs WHERE source = ?1 AND path IN
+			(SELECT path FROM field_costs WHERE source = ?1 ORDER BY tokens DESC LIMIT -1 OFFSET ?2)`,
+			source, maxFieldsPerSource); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *trafficWriter) definitions(definitions []toolresult.Definition) error {
+	for _, d := range definitions {
+		source, err := w.source(d.Source)
+		if err == nil {
+			err = w.exec(`REPLACE INTO definitions VALUES (?, ?, ?, ?, ?, ?, ?)`, source, d.Time.UnixMicro(),
+				d.Before.Bytes, d.Before.Tokens, d.After.Bytes, d.After.Tokens, d.OutputSchema)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
