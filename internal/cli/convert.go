@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"fmt"
 	"io"
+	"strconv"
 	"strings"
 	"sync/atomic"
 
@@ -38,7 +40,7 @@ type conversion struct {
 }
 
 func newConvertCommand(a *app) *cobra.Command {
-	c := &conversion{app: a}
+	c := &conversion{app: a, indent: tooncodec.DefaultIndent}
 	cmd := &cobra.Command{
 		Use:   "convert [FILE]",
 		Short: "Write a document in another format",
@@ -74,7 +76,7 @@ func (c *conversion) register(cmd *cobra.Command) {
 	flags.BoolVarP(&c.encode, "encode", "e", false, "write TOON")
 	flags.BoolVarP(&c.decode, "decode", "d", false, "read TOON and write JSON")
 	markFlag(cmd, &c.delimiter, "delimiter", "the `MARK` between TOON's cells", "comma", "tab", "pipe")
-	flags.IntVar(&c.indent, "indent", tooncodec.DefaultIndent, "`N` spaces per level, in and out; 0 is compact JSON")
+	flags.Func("indent", "`N` spaces per level, in and out (default 2); 0 is compact JSON", c.setIndent)
 	flags.BoolVar(&c.rawCSV, "csv-raw", false, "do not guard text that spreadsheets run as a formula")
 	flags.BoolVar(&c.stats, "stats", false, "print exact token counts on stderr")
 	c.tokenizer.register(cmd)
@@ -83,12 +85,20 @@ func (c *conversion) register(cmd *cobra.Command) {
 	c.in.register(cmd)
 }
 
+// setIndent ignores an empty value, as a script's unset variable gives.
+func (c *conversion) setIndent(value string) (err error) {
+	const widest = 64
+	if value == "" {
+		return nil
+	}
+	if c.indent, err = strconv.Atoi(value); err != nil || c.indent < 0 || c.indent > widest {
+		return fmt.Errorf("use a number from 0 to %d", widest)
+	}
+	return nil
+}
+
 // settle works out what the flags imply, and refuses what they cannot mean.
 func (c *conversion) settle(name string) error {
-	const widestIndent = 64
-	if c.indent < 0 || c.indent > widestIndent {
-		return usageErrorf("--indent must be from 0 to %d", widestIndent)
-	}
 	c.in.Indent, c.in.Lenient = c.indent, c.in.Lenient || !c.strict
 	switch {
 	case c.encode:

@@ -80,6 +80,9 @@ func markFlag(cmd *cobra.Command, target *byte, flag, usage string, names ...str
 				return nil
 			}
 		}
+		if value == "" { // as a script's unset variable gives
+			return nil
+		}
 		return errors.New("use " + choices)
 	})
 	completeFlag(cmd, flag, names...)

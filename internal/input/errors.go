@@ -31,9 +31,9 @@ func (e *Error) Unwrap() error { return e.Err }
 func remedy(err error) string {
 	switch {
 	case errors.Is(err, tape.ErrDepth):
-		return "; raise it with --max-depth"
+		return "; raise it with --max-depth, up to 100000"
 	case errors.Is(err, tape.ErrSize):
-		return "; raise it with --max-size"
+		return "; raise it with --max-size, up to 2GiB"
 	case errors.Is(err, tape.ErrExpansion):
 		return "; raise it with --max-expansion"
 	case errors.Is(err, tape.ErrUTF8):
