@@ -14,6 +14,7 @@ import (
 
 	"github.com/tokpare/tokpare/internal/format"
 	"github.com/tokpare/tokpare/internal/input"
+	"github.com/tokpare/tokpare/internal/policy"
 	"github.com/tokpare/tokpare/internal/render"
 	"github.com/tokpare/tokpare/internal/tape"
 	"github.com/tokpare/tokpare/internal/tooncodec"
@@ -70,8 +71,9 @@ Every flag of @toon-format/cli works here: alias toon='tokpare convert'.`,
 
 func (c *conversion) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&c.to, "to", "", "write the format `ID`: "+strings.Join(format.IDs(), ", "))
-	completeFlag(cmd, "to", format.IDs()...)
+	targets := append(format.IDs(), policy.Smallest)
+	flags.StringVar(&c.to, "to", "", "write the format `ID`: "+strings.Join(targets, ", "))
+	completeFlag(cmd, "to", targets...)
 	flags.StringVarP(&c.output, "output", "o", "", "write to `FILE`, whole or not at all")
 	flags.BoolVarP(&c.encode, "encode", "e", false, "write TOON")
 	flags.BoolVarP(&c.decode, "decode", "d", false, "read TOON and write JSON")
@@ -111,7 +113,7 @@ func (c *conversion) settle(name string) error {
 	if c.to = strings.ToLower(c.to); c.to == "" {
 		return nil
 	}
-	if _, err := format.Lookup(c.to); err != nil {
+	if err := (policy.Policy{Format: c.to}).Validate(); err != nil {
 		return usageError{err}
 	}
 	if c.delimiter != 0 && c.delimiter != ',' && c.to != "toon" && c.to != "json" {
@@ -139,7 +141,7 @@ func (c *conversion) target(from string) string {
 
 func (c *conversion) run(ctx context.Context, name string) (err error) {
 	var counter *token.Encoding
-	if c.stats {
+	if c.stats || c.to == policy.Smallest {
 		if counter, err = c.resolveTokenizer(ctx, c.tokenizer.name); err != nil {
 			return err
 		}
@@ -184,17 +186,24 @@ func (c *conversion) stream(ctx context.Context, f *input.File, to string) error
 	})
 }
 
-// convert writes a document, and its costs if there is a counter.
+// convert writes a document. The counter is there for --stats and --to smallest.
 func (c *conversion) convert(ctx context.Context, doc input.Document, counter *token.Encoding) error {
 	to := c.target(doc.Format)
+	if to == policy.Smallest {
+		smallest, err := policy.Policy{Format: to}.Apply(doc.Root, counter)
+		if err != nil {
+			return err
+		}
+		to = smallest.Format.ID
+	}
 	var copied bytes.Buffer
 	err := c.write(ctx, doc.Name, doc.Format, to, func(w io.Writer) error {
-		if counter != nil {
+		if c.stats {
 			w = io.MultiWriter(w, &copied)
 		}
 		return c.format(w, doc, to)
 	})
-	if err == nil && counter != nil {
+	if err == nil && c.stats {
 		c.printStats(counter, doc, to, copied.Bytes())
 	}
 	return err

@@ -68,16 +68,17 @@ func verdictNote(v Verdict) render.Note {
 	return note
 }
 
+// tokenChart starts a table whose rows are a name, tokens, a percentage and a bar.
+func tokenChart(name, percentage string) render.Table {
+	return render.Table{Columns: []render.Column{
+		{Header: name}, {Header: "Tokens", Kind: render.Number}, {Header: percentage, Kind: render.Number}, {Kind: render.Bar},
+	}}
+}
+
 // formatTable lists the formats, the cheapest first.
 func formatTable(costs Costs) render.Table {
-	table := render.Table{Columns: []render.Column{
-		{Header: "Format"},
-		{Header: "Tokens", Kind: render.Number},
-		{Header: "Change", Kind: render.Number},
-		{Kind: render.Bar},
-		{Header: "Bytes", Kind: render.Number},
-		{Kind: render.Prose},
-	}}
+	table := tokenChart("Format", "Change")
+	table.Columns = append(table.Columns, render.Column{Header: "Bytes", Kind: render.Number}, render.Column{Kind: render.Prose})
 	base, best := costs.Baseline(), costs.Best()
 	var skipped []render.Row
 	for _, c := range slices.SortedStableFunc(slices.Values(costs), func(a, b Cost) int { return cmp.Compare(a.Tokens, b.Tokens) }) {
@@ -118,12 +119,7 @@ func changeCell(change float64) render.Cell {
 }
 
 func fieldTable(f File) render.Table {
-	table := render.Table{Columns: []render.Column{
-		{Header: "Costliest fields"},
-		{Header: "Tokens", Kind: render.Number},
-		{Header: "Share", Kind: render.Number},
-		{Kind: render.Bar},
-	}}
+	table := tokenChart("Costliest fields", "Share")
 	const negligible = 0.0005 // would print as 0.0%
 	for _, field := range f.Fields {
 		if field.Share < negligible {
@@ -137,12 +133,7 @@ func fieldTable(f File) render.Table {
 
 // selectionTable sets each way of saving beside the others.
 func selectionTable(s *Selection, kept Costs) render.Table {
-	table := render.Table{Columns: []render.Column{
-		{Header: "What each step saves"},
-		{Header: "Tokens", Kind: render.Number},
-		{Header: "Change", Kind: render.Number},
-		{Kind: render.Bar},
-	}}
+	table := tokenChart("What each step saves", "Change")
 	if s == nil {
 		return table
 	}

@@ -126,7 +126,12 @@ func (t Table) markdown(m *markdownWriter) {
 		columns = append(columns, t.markdownColumn(header, column.Kind, func(row Row) string { return row.cell(i).Text }))
 	}
 	if slices.ContainsFunc(t.Rows, func(row Row) bool { return row.Remark != "" }) {
-		columns = append(columns, t.markdownColumn("Note", Prose, func(row Row) string { return row.Remark }))
+		note := func(row Row) string { return row.Remark }
+		if last := len(t.Columns) - 1; t.Columns[last].Kind == Prose && t.Columns[last].Header == "" {
+			columns = columns[:len(columns)-1] // it holds notes already
+			note = func(row Row) string { return strings.TrimSpace(row.cell(last).Text + " " + row.Remark) }
+		}
+		columns = append(columns, t.markdownColumn("Note", Prose, note))
 	}
 	lines := make([]string, len(t.Rows)+2)
 	for y := range lines {
