@@ -149,11 +149,32 @@ func (p Policy) Apply(payload tape.Value, counter Counter) (Result, error) {
 	}
 	pl := p.plan(payload)
 	shape := func(n int) (Result, error) { return p.write(pl.selection(n), counter) }
-	all, err := shape(pl.available)
-	if err != nil || p.MaxTokens == 0 || all.Tokens <= p.MaxTokens || pl.available <= 1 {
-		return all, err
+	for n := p.firstTry(payload, pl.available); ; n = min(2*n, pl.available) {
+		r, err := shape(n)
+		switch {
+		case err != nil:
+			return Result{}, err
+		case p.MaxTokens > 0 && r.Tokens > p.MaxTokens && n > 1:
+			return fit(shape, n, r.Tokens, p.MaxTokens)
+		case n == pl.available:
+			return r, nil
+		}
 	}
-	return fit(shape, pl.available, all.Tokens, p.MaxTokens)
+}
+
+// firstTry returns how many records to write first. Under a cap it spares
+// writing all of a large payload, by guessing a number that is a little too many.
+func (p Policy) firstTry(payload tape.Value, available int) int {
+	const large, bytesPerToken = 64 << 10, 6
+	if p.MaxTokens == 0 {
+		return available
+	}
+	size := payload.Bytes()
+	share := float64(p.MaxTokens) * bytesPerToken / float64(size)
+	if size < large || share > 0.5 {
+		return available
+	}
+	return min(available, 2+int(share*float64(available)))
 }
 
 // fit finds the most records within a budget, given the cost of too many.

@@ -111,9 +111,9 @@ func TestApply(t *testing.T) {
 }
 
 func TestPagesFillTheBudgetAndLoseNothing(t *testing.T) {
-	v := parse(t, string(testgen.Nested(60)))
+	v := parse(t, string(testgen.Nested(200)))
 	records := FindRecords(v).In
-	for _, budget := range []int{1, 300, 2500} {
+	for _, budget := range []int{1, 300, 2500, 9000} {
 		p := Policy{Format: "toon", MaxTokens: budget, Notice: Omission.String}
 		for p.Offset < records.Len() {
 			r := apply(t, p, v)
