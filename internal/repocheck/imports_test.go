@@ -26,7 +26,7 @@ var layers = [][]string{
 	{"toon", "dense"},
 	{"internal/format", "internal/input", "reply"},
 	{"internal/policy"},
-	{"internal/compare", "internal/dataset", "internal/llm", "internal/stats", "internal/store"},
+	{"internal/compare", "internal/gate", "internal/dataset", "internal/llm", "internal/stats", "internal/store"},
 	{"internal/traffic", "internal/proxy"},
 	{"internal/experiment"},
 	{"internal/web"},
