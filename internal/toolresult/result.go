@@ -15,11 +15,13 @@ type Result struct {
 	structured tape.Value // absent if it is null, since clients take it so
 
 	texts []textPayload // the JSON that the text holds
-	// data is what the structured channel holds. Where that is one string of
-	// JSON inside an object, it is that JSON and embedded is set.
-	data     tape.Value
-	embedded bool
-	repeats  bool // the text holds all of the structured data
+
+	// Until 2026-07-28 structured data had to be an object, so servers wrap
+	// lists and strings in one: {"result": [...]}, {"content": "[...]"}.
+	data     tape.Value // the structured data, unwrapped
+	wrapper  tape.Value // the only member of the object that wraps it, if one does
+	embedded bool       // it was JSON inside a string
+	repeats  bool       // the text holds all of it
 }
 
 // A block is one element of a result's content.
@@ -133,22 +135,30 @@ func (r *Result) findPayloads() {
 			r.texts = append(r.texts, textPayload{value: v, blocks: []int{i}})
 		}
 	}
-	// Until 2026-07-28 structured data had to be an object, so servers wrap
-	// lists and strings in one: {"result": [...]}, {"content": "..."}.
 	r.data = r.structured
-	wrapped := r.structured
-	if wrapped.Is(tape.Object) && wrapped.Len() == 1 {
-		wrapped = wrapped.First()
+	inner := r.structured
+	if inner.Is(tape.Object) && inner.Len() == 1 {
+		inner = inner.First()
 	}
-	if wrapped.Is(tape.String) {
-		r.matchString(wrapped.Text())
+	if inner.Is(tape.String) {
+		r.matchString(inner.Text())
 	}
-	r.joinList(wrapped)
-	for i, t := range r.texts {
-		if r.data.Exists() && !r.repeats && (t.value == r.data || tape.Equal(t.value, r.data) || tape.Equal(t.value, wrapped)) {
-			r.texts[i].repeats, r.repeats = true, true
-		}
+	r.joinList(inner)
+	if r.data.Exists() && !r.matchText(r.data) && r.matchText(inner) {
+		r.data = inner
 	}
+	if r.data != r.structured && inner != r.structured {
+		r.wrapper = inner
+	}
+}
+
+// matchText marks the first payload in the text that equals structured data.
+func (r *Result) matchText(data tape.Value) bool {
+	i := slices.IndexFunc(r.texts, func(t textPayload) bool { return t.value == data || tape.Equal(t.value, data) })
+	if i >= 0 {
+		r.texts[i].repeats, r.repeats = true, true
+	}
+	return i >= 0
 }
 
 // matchString handles structured data that is a single string.
