@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strconv"
@@ -62,7 +63,11 @@ Every flag of @toon-format/cli works here: alias toon='tokpare convert'.`,
 			if err := c.settle(name); err != nil {
 				return err
 			}
-			return c.run(cmd.Context(), name)
+			err := c.run(cmd.Context(), name)
+			if errors.Is(err, tooncodec.ErrIndent) {
+				return fmt.Errorf("%w; --indent gives the spaces per level", err)
+			}
+			return err
 		},
 	}
 	c.register(cmd)

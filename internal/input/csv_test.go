@@ -15,6 +15,7 @@ func TestCSVLayout(t *testing.T) {
 	runCases(t, "a.csv", []readCase{
 		{name: "semicolons", text: "a;b\n1;x\n2;y", want: want},
 		{name: "pipes", text: "a|b\n1|x\n2|y", want: want},
+		{name: "Markdown", text: "| a | b |\n|--:|---|\n| 1 | x |\n| 2 | y |", want: want},
 		{name: "sep line", text: "sep=:\r\na:b\r\n1:x\r\n2:y", want: want},
 		{name: "all quoted", text: "\"a\",\"b\"\n\"1\",\"x\"\n\"2\",\"y\"", want: want},
 		{name: "padded", text: "a , b\n 1, \"x\" \n2 , y", want: want},

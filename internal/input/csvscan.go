@@ -59,12 +59,20 @@ func (s *csvScanner) next(row *csvRow) (bool, error) {
 		if err := s.line(row); err != nil {
 			return false, err
 		}
+		if s.separator == '|' && isRule(s.text[row.offset():min(s.offset, len(s.text))]) {
+			continue
+		}
 		// A lone "" is how a table of one column holds an empty value.
 		if row.extent() > 0 || len(row.cells) == 1 && row.cells[0].quoted {
 			return true, nil
 		}
 	}
 	return false, nil
+}
+
+// isRule knows the line below the header of a Markdown or psql table.
+func isRule(line []byte) bool {
+	return len(bytes.Trim(line, "-|:+ \r\n")) == 0 && bytes.Contains(line, []byte("---"))
 }
 
 func (s *csvScanner) line(row *csvRow) error {

@@ -22,7 +22,10 @@ func decode(r *bufio.Reader, name string) (io.Reader, error) {
 	}
 	if marked, size := byteOrderMark(head); size > 0 {
 		name = marked
-		_, _ = r.Discard(size) // they are in the buffer
+		// A program that adds a mark to text that had one leaves two.
+		for mark := bytes.Clone(head[:size]); bytes.HasPrefix(head, mark); head = head[size:] {
+			_, _ = r.Discard(size) // they are in the buffer
+		}
 	} else if name == "" {
 		name = wideEncoding(head)
 	}

@@ -66,7 +66,7 @@ func NewFile(name string, r io.Reader, opts Options) (*File, error) {
 // since a reader of logs may want to skip one bad line.
 func (f *File) Read(p []byte) (int, error) {
 	n, err := f.text.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = f.Explain(err)
 	}
 	return n, err
@@ -184,7 +184,7 @@ type gzipReader struct{ r *gzip.Reader }
 
 func (z gzipReader) Read(p []byte) (int, error) {
 	n, err := z.r.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = gzipError(err)
 	}
 	return n, err

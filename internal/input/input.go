@@ -24,7 +24,7 @@ type Options struct {
 	Encoding  string // of text without a byte-order mark; by default UTF-8 or UTF-16
 	Lenient   bool   // a repeated key takes its last value, and TOON is read in non-strict mode
 	Positions bool   // record each value's line and column, in YAML and TOON
-	Indent    int    // spaces per level in TOON; 2 by default
+	Indent    int    // spaces per level in TOON; by default, as in its first indented line
 	CSV       CSVOptions
 
 	Stdin    io.Reader               // what the path "-" reads

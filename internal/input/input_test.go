@@ -91,6 +91,7 @@ func TestUntidyFilesReadAsCleanOnes(t *testing.T) {
 		for change, data := range map[string]string{
 			"clean":             text,
 			"byte-order mark":   "\uFEFF" + text,
+			"two marks":         "\uFEFF\uFEFF" + text,
 			"UTF-16LE":          utf16,
 			"UTF-16BE":          encoded(t, unicode.UTF16(unicode.BigEndian, unicode.UseBOM), text),
 			"unmarked UTF-16LE": encoded(t, unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), text),
@@ -139,6 +140,7 @@ func TestJSON(t *testing.T) {
 		{name: "lines", text: "{\"a\":1}\n{\"a\":2}\n", want: `[{"a":1},{"a":2}]`},
 		{name: "a fault in a later line", text: "{\"a\":1}\n{\"a\":2}\n{\"a\":}\n", says: "a.json:3:6:"},
 		{name: "debris", text: `{"a":1} 2`, says: "a.json:1:9:"},
+		{name: "NaN", text: `[NaN]`, says: "write null"},
 		{name: "empty", text: " \n", says: "no data"},
 		{name: "duplicate key", text: `{"a":1,"a":2}`, says: `a.json:1:8: duplicate key "a"; --no-strict`},
 		{name: "duplicate key, lenient", text: `{"a":1,"a":2}`, opts: Options{Lenient: true}, want: `{"a":2}`},
@@ -158,6 +160,7 @@ func TestDetection(t *testing.T) {
 		{name: "TOON and YAML differ", text: "a: [1, 2]", says: "--from toon or --from yaml"},
 		{name: "commas in values", text: "a: 1,2\nb: 3,4", want: `{"a":"1,2","b":"3,4"}`},
 		{name: "a comment first", text: "# note\ntags[2]: a,b", want: `{"tags":["a","b"]}`},
+		{name: "wide TOON", text: "a[1]:\n # note\n    - b: 1\n        c: 2", want: `{"a":[{"b":1,"c":2}]}`},
 		{name: "the fence names it", text: "```yaml\na: [1, 2]\n```", want: `{"a":[1,2]}`},
 		{name: "quoted table", text: "\"a\"\t\"b\"\n\"c\"\t\"d\"", want: `[{"a":"c","b":"d"}]`},
 		{name: "a title like a key", text: "Report: sales\n\na,b\n1,2", want: `[{"a":1,"b":2}]`, says: "title"},

@@ -14,11 +14,25 @@ func (o Options) TOON() tooncodec.DecodeOptions {
 }
 
 func parseTOON(text []byte, opts Options) (tape.Value, error) {
+	if opts.Indent == 0 {
+		opts.Indent = firstIndent(text)
+	}
 	return tooncodec.Parse(text, opts.TOON())
 }
 
+// firstIndent returns the spaces before the first line that has any, which in
+// TOON is one level deep.
+func firstIndent(text []byte) int {
+	for line := range bytes.Lines(text) {
+		if line[0] == ' ' && firstLine(line) != nil {
+			return len(line) - len(bytes.TrimLeft(line, " "))
+		}
+	}
+	return 0
+}
+
 // IsStreamableTOON reports whether f is TOON that can be decoded as it is
-// read, with the same result that [File.Parse] would give. It consumes nothing.
+// read: it is strict, and needs none of [File.Parse]'s tidying. It consumes nothing.
 func (f *File) IsStreamableTOON() bool {
 	if f.Format() != "toon" || f.opts.Lenient {
 		return false

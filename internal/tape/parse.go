@@ -313,5 +313,16 @@ func (p *parser) unexpected(i int, want string) int {
 			size = len(rest)
 		}
 	}
-	return p.fail(i, fmt.Errorf("found %s where JSON needs %s", Excerpt(rest[:size]), want))
+	return p.fail(i, fmt.Errorf("found %s where JSON needs %s%s", Excerpt(rest[:size]), want, likelyFix(rest[:size])))
+}
+
+// likelyFix knows what Python and JavaScript print in place of JSON.
+func likelyFix(found []byte) string {
+	switch string(found) {
+	case "NaN", "Infinity", "-Infinity", "undefined", "None":
+		return "; write null, or put it in quotes"
+	case "True", "False":
+		return "; write it in lower case"
+	}
+	return ""
 }

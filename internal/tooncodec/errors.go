@@ -9,6 +9,9 @@ import (
 	"github.com/tokpare/tokpare/internal/tape"
 )
 
+// ErrIndent opens the errors that a wrong [DecodeOptions.Indent] would explain.
+var ErrIndent = errors.New("the line is indented by")
+
 // column returns where a piece of the current line starts.
 func (r *lineReader) column(piece []byte) int {
 	return utf8.RuneCount(r.raw[:min(cap(r.raw)-cap(piece), len(r.raw))]) + 1

@@ -154,7 +154,7 @@ func (d *decoder) nestedObject(opener []byte, depth int) error {
 // contentDepth returns the depth of a scope's lines, given that of its opener.
 func (d *decoder) contentDepth(opener int) (int, error) {
 	if d.depth > opener+1 && !d.opts.Lenient {
-		return 0, d.errorf(d.text, "the line is indented by %s where %d are expected",
+		return 0, d.errorf(d.text, "%w %s where %d are expected", ErrIndent,
 			plural(d.depth*d.opts.Indent, "space"), (opener+1)*d.opts.Indent)
 	}
 	return max(d.depth, opener+1), nil

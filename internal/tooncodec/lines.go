@@ -150,7 +150,7 @@ func (r *lineReader) prepare() error {
 
 func (r *lineReader) setDepth(spaces int) error {
 	if r.depth = spaces / r.opts.Indent; r.depth*r.opts.Indent != spaces && !r.opts.Lenient {
-		return r.errorf(r.text, "the line is indented by %s, which is not a multiple of %d", plural(spaces, "space"), r.opts.Indent)
+		return r.errorf(r.text, "%w %s, which is not a multiple of %d", ErrIndent, plural(spaces, "space"), r.opts.Indent)
 	}
 	return nil
 }
