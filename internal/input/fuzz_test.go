@@ -81,7 +81,7 @@ func FuzzYAML(f *testing.F) {
 }
 
 func FuzzYAMLBatches(f *testing.F) {
-	for _, seed := range yamlLists {
+	for _, seed := range listSamples {
 		f.Add(seed)
 	}
 	f.Fuzz(checkBatches)

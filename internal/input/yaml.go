@@ -35,7 +35,7 @@ type yamlReader struct {
 	expanding map[*yaml.Node]bool // anchors that are being copied
 	alias     *yaml.Node          // the outermost of their aliases
 	scratch   []byte
-	lists     map[int][]yamlBatch // cut out by splitYAML, and not yet read
+	lists     yamlLists // cut out by splitYAML, and not yet read
 }
 
 // stream reads the documents in a text, holding two at most.
@@ -131,9 +131,9 @@ func (y *yamlReader) value(n *yaml.Node) error {
 		return yamlError(n, fmt.Errorf("the tag %s has no equivalent in JSON's data model; --no-strict drops tags", n.Tag))
 	}
 	var batches []yamlBatch
-	if n.Kind == yaml.SequenceNode && n.Style == 0 && y.lists[n.Line] != nil {
-		batches = y.lists[n.Line]
-		delete(y.lists, n.Line)
+	if at := [2]int{n.Line, n.Column}; n.Kind == yaml.SequenceNode && n.Style == 0 && y.lists[at] != nil {
+		batches = y.lists[at]
+		delete(y.lists, at)
 		n.Line = batches[0].line
 	}
 	if y.opts.Positions {

@@ -53,8 +53,8 @@ func TestYAMLPositions(t *testing.T) {
 	}
 }
 
-// yamlLists are lists, and what only looks like lists, to be cut after every item.
-var yamlLists = []string{
+// listSamples are lists, and what only looks like lists, to be cut after every item.
+var listSamples = []string{
 	"- a: 1\n  b: [2]\n# c\n\n- |+\n  d\n\n- - e\n  - f\n-\n- g\n",
 	"a:\n- 1\n- 2\nb:\n  c:\n    - 3\n    - 4\n  d: 5\n---\n- 6\n- 7\n",
 	"a: |\n  - 1\n  - 2\nb: \"\n  - 3\n  - 4\"\n",
@@ -62,6 +62,7 @@ var yamlLists = []string{
 	"- &x 1\n- &x 2\n- *x\n",
 	"- 1\n- {a: 1, a: 2}\n- 3\n",
 	"- 1\n- [\n- 3\n",
+	"- [\n]\n- \n- -",
 }
 
 // checkBatches fails unless cutting a text changes neither values nor positions.
@@ -83,7 +84,7 @@ func checkBatches(t *testing.T, text string) {
 
 func TestYAMLSplitsLongLists(t *testing.T) {
 	rest, lists := splitYAML([]byte("a:\n- 1\n- 2\n- 3\nb: AT&T\n"), 1)
-	if string(rest) != "a:\n\n\n- 3\nb: AT&T\n" || len(lists[4]) != 2 {
+	if string(rest) != "a:\n\n\n- 3\nb: AT&T\n" || len(lists[[2]int{4, 1}]) != 2 {
 		t.Errorf("left %q, cut %v", rest, lists)
 	}
 	_, err := parseYAMLInBatches([]byte("- 1\n- {a: 1, a: 2}\n- 3\n"), 1, Options{})

@@ -12,16 +12,20 @@ type yamlBatch struct {
 	line int // of its first item
 }
 
+// yamlLists holds the batches cut from each list, by the line and column at
+// which the rest of the list starts.
+type yamlLists map[[2]int][]yamlBatch
+
 // splitYAML blanks out all but the last items of each list that is longer than
-// size. It returns the batches by the line on which the rest of their list starts.
+// size.
 //
 // It goes by indentation alone, so a list may turn out to be part of a string.
-func splitYAML(text []byte, size int) (rest []byte, lists map[int][]yamlBatch) {
+func splitYAML(text []byte, size int) (rest []byte, lists yamlLists) {
 	if len(text) <= size || hasDefinitions(text) {
 		return text, nil
 	}
 	const outside = -1
-	lists = map[int][]yamlBatch{}
+	lists = yamlLists{}
 	listIndent, number, offset := outside, 0, 0
 	start, startLine := 0, 0 // of the items that are in no batch yet
 	copied := 0
@@ -32,8 +36,9 @@ func splitYAML(text []byte, size int) (rest []byte, lists map[int][]yamlBatch) {
 		isItem := len(content) > 1 && content[0] == '-' && content[1] <= ' '
 		switch {
 		case isItem && indent == listIndent && offset-start > size:
-			lists[number] = append(lists[startLine], yamlBatch{text[start:offset], startLine})
-			delete(lists, startLine)
+			from, to := [2]int{startLine, indent + 1}, [2]int{number, indent + 1}
+			lists[to] = append(lists[from], yamlBatch{text[start:offset], startLine})
+			delete(lists, from)
 			rest = append(append(rest, text[copied:start]...), bytes.Repeat([]byte("\n"), number-startLine)...)
 			start, startLine, copied = offset, number, offset
 		case isItem && (listIndent == outside || indent < listIndent):
