@@ -2,6 +2,7 @@ package tape
 
 import (
 	"bytes"
+	"encoding/binary"
 	"hash/maphash"
 )
 
@@ -24,10 +25,11 @@ type keyTable struct {
 }
 
 type keyEntry struct {
-	name   span   // unescaped
-	quoted span   // as JSON writes it, with the colon
-	owner  uint32 // 1 + the number of the innermost open object with this key
-	first  KeyID  // the first key of the object that was last under this key
+	name   span      // unescaped
+	quoted span      // as JSON writes it, with the colon
+	head   [2]uint64 // the first 16 bytes of quoted
+	owner  uint32    // 1 + the number of the innermost open object with this key
+	first  KeyID     // the first key of the object that was last under this key
 
 	// A key such as "id" is followed by different keys in different records.
 	next, under KeyID // what last followed this key, and in an object under which
@@ -93,6 +95,9 @@ func (t *keyTable) intern(name []byte) KeyID {
 		t.text = append(t.text, name...)
 		entry.name = span{end, uint32(len(t.text))}
 	}
+	var head [16]byte
+	copy(head[:], t.text[start:end])
+	entry.head = [2]uint64{binary.LittleEndian.Uint64(head[:8]), binary.LittleEndian.Uint64(head[8:])}
 	id := KeyID(len(t.entries))
 	*slot = id
 	t.entries = append(t.entries, entry)
@@ -119,6 +124,17 @@ func (t *keyTable) guess(under, previous KeyID) KeyID {
 		return entry.next
 	}
 	return entry.otherwise
+}
+
+// matchShort returns the length of the key and its colon if that is at most 16
+// bytes and text starts with them, and otherwise 0.
+func (e *keyEntry) matchShort(text *[16]byte) int {
+	n := e.quoted.end - e.quoted.start
+	low, high := binary.LittleEndian.Uint64(text[:8])^e.head[0], binary.LittleEndian.Uint64(text[8:])^e.head[1]
+	if n > 8 && n <= 16 && low|high<<((128-8*n)&63) == 0 || n <= 8 && low<<((64-8*n)&63) == 0 {
+		return int(n)
+	}
+	return 0
 }
 
 // learn corrects a wrong guess.

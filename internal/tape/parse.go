@@ -175,12 +175,17 @@ func (p *parser) object(i int, meta uint32, under KeyID) int {
 	}
 	for more := c != '}'; more; count++ {
 		start, key := i, keys.guess(under, previous)
-		if quoted := keys.quoted(key); key != NoKey && bytes.HasPrefix(src[i:], quoted) {
-			i += len(quoted)
-		} else if key, i = p.key(i); i == failed {
-			return failed
-		} else {
-			keys.learn(under, previous, key)
+		if i <= len(src)-16 {
+			i += keys.entries[key].matchShort((*[16]byte)(src[i : i+16]))
+		}
+		if i == start {
+			if quoted := keys.quoted(key); key != NoKey && bytes.HasPrefix(src[i:], quoted) {
+				i += len(quoted)
+			} else if key, i = p.key(i); i == failed {
+				return failed
+			} else {
+				keys.learn(under, previous, key)
+			}
 		}
 		if !keys.claim(key, at) {
 			if p.sawDuplicate = true; !p.opts.LastKeyWins {

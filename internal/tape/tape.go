@@ -120,6 +120,12 @@ func (v Value) Text() []byte {
 	return v.doc.text[n.meta>>3&1][n.a : n.a+n.b]
 }
 
+// Scalar returns Kind and Text at once.
+func (v Value) Scalar() (Kind, []byte) {
+	n := v.doc.nodes[v.index]
+	return Kind(n.meta & kindMask), v.doc.text[n.meta>>3&1][n.a : n.a+n.b]
+}
+
 // Str returns v's text if it is a string, and "" otherwise.
 func (v Value) Str() string {
 	if !v.Is(String) {

@@ -33,7 +33,7 @@ func Encode(out *tape.Output, v tape.Value, opts EncodeOptions) {
 	e.keyForms = slices.Grow(e.keyForms[:0], v.Doc().KeyCount())[:v.Doc().KeyCount()]
 	clear(e.keyForms)
 	e.root(v)
-	*out, e.Output = e.Output, tape.Output{}
+	*out, e.Output, e.lastModel = e.Output, tape.Output{}, tape.Value{}
 	e.tables.forget()
 	encoders.Put(e)
 }
@@ -47,6 +47,9 @@ type encoder struct {
 	special   byteClass // the bytes that force quotes, with this delimiter
 	keyForms  []keyForm // by KeyID
 	tables    tableFinder
+
+	lastModel  tape.Value // the first row of the last table
+	lastFields []byte
 }
 
 func (e *encoder) root(v tape.Value) {
@@ -66,17 +69,17 @@ func (e *encoder) root(v tape.Value) {
 
 // fields writes an object's members at a depth, the first on the current line.
 func (e *encoder) fields(object tape.Value, depth int) {
-	first := true
-	for member := range object.Children() {
-		if !first {
-			e.Newline(depth * e.indent)
-		}
-		first = false
-		e.Buf = e.appendKey(e.Buf, member)
+	for member, left := object.First(), object.Len(); left > 0; left-- {
+		buf := e.appendKey(e.Buf, member)
 		if member.IsScalar() {
-			e.Buf = e.appendScalar(append(e.Buf, ':', ' '), member)
+			e.Buf = e.appendScalar(append(buf, ':', ' '), member)
 		} else {
+			e.Buf = buf
 			e.containerField(member, depth)
+		}
+		if left > 1 {
+			e.Newline(depth * e.indent)
+			member = member.Next()
 		}
 	}
 }
@@ -164,7 +167,7 @@ func (e *encoder) tryTable(v tape.Value, depth int) bool {
 		return false
 	}
 	e.brackets(v)
-	e.fieldList(v.First())
+	e.cachedFieldList(v.First())
 	e.Buf = append(e.Buf, ':')
 	for row := range v.Children() {
 		e.Newline((depth + 1) * e.indent)
@@ -179,6 +182,17 @@ func (e *encoder) tryTable(v tape.Value, depth int) bool {
 		e.Buf = e.Buf[:len(e.Buf)-1] // the last cell's delimiter
 	}
 	return true
+}
+
+// cachedFieldList spares the work when each of many records holds a small table.
+func (e *encoder) cachedFieldList(model tape.Value) {
+	if e.lastModel.Exists() && tape.SameLayout(e.lastModel, model) {
+		e.Buf = append(e.Buf, e.lastFields...)
+		return
+	}
+	start := len(e.Buf)
+	e.fieldList(model)
+	e.lastModel, e.lastFields = model, append(e.lastFields[:0], e.Buf[start:]...)
 }
 
 func (e *encoder) fieldList(record tape.Value) {

@@ -29,8 +29,8 @@ var byteClasses = func() (classes [256]byteClass) {
 func specialClass(delimiter byte) byteClass { return always | byteClasses[delimiter] }
 
 func (e *encoder) appendScalar(dst []byte, v tape.Value) []byte {
-	text := v.Text()
-	switch kind := v.Kind(); {
+	kind, text := v.Scalar()
+	switch {
 	case kind == tape.String && needsQuotes(text, e.special):
 		return appendQuoted(dst, text)
 	case kind == tape.Number && !tape.IsCanonical(text):
@@ -116,7 +116,8 @@ const (
 )
 
 func (e *encoder) appendKey(dst []byte, member tape.Value) []byte {
-	name, form := member.Key(), &e.keyForms[member.KeyID()]
+	id := member.KeyID()
+	name, form := member.Doc().KeyName(id), &e.keyForms[id]
 	if *form == unknownKey {
 		if *form = quotedKey; isBareKey(name) {
 			*form = bareKey
