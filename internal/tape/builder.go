@@ -1,5 +1,7 @@
 package tape
 
+import "unicode/utf8"
+
 import "slices"
 
 // Sink receives a document piece by piece, in document order. A decoder that
@@ -131,6 +133,18 @@ func (b *Builder) Scalar(kind Kind, text []byte) {
 	d := b.document()
 	b.add(uint32(kind)|ownText, uint32(len(d.text[1])), uint32(len(text)))
 	d.text[1] = AppendShort(d.text[1], text)
+}
+
+// String adds a Go string, unless it is not valid UTF-8.
+func (b *Builder) String(s string) (valid bool) {
+	d := b.document()
+	start := len(d.text[1])
+	d.text[1] = append(d.text[1], s...)
+	if text := d.text[1][start:]; !isShortASCII(text) && !utf8.Valid(text) {
+		return false
+	}
+	b.add(uint32(String)|ownText, uint32(start), uint32(len(s)))
+	return true
 }
 
 // Open starts an array or an object.

@@ -17,9 +17,10 @@ var ErrUTF8 = errors.New("not valid UTF-8")
 // SyntaxError says where a text stops being valid, and why. Readers of every
 // format return it.
 type SyntaxError struct {
-	Line   int   // from 1
-	Column int   // from 1, in characters
-	Err    error // the cause and, where one is known, the fix
+	Line   int    // from 1
+	Column int    // from 1, in characters
+	Path   string // of the value that was being read, where the reader tracks it
+	Err    error  // the cause and, where one is known, the fix
 }
 
 func (e *SyntaxError) Error() string {

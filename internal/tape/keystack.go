@@ -34,6 +34,17 @@ func (s *KeyStack) Close() {
 	s.top, s.outer = s.outer[last], s.outer[:last]
 }
 
+// Depth returns the number of open objects.
+func (s *KeyStack) Depth() int { return len(s.outer) }
+
+// Latest returns the last key claimed by the open object at a depth.
+func (s *KeyStack) Latest(depth int) []byte {
+	if depth == len(s.outer) {
+		return s.table.name(s.top.previous)
+	}
+	return s.table.name(s.outer[depth].previous)
+}
+
 // Guess returns the key that is likely to come next, or NoKey, whose name is empty.
 func (s *KeyStack) Guess() KeyID { return s.table.guess(s.top.under, s.top.previous) }
 
@@ -72,8 +83,16 @@ func (s *KeyStack) forgetClosed() {
 		s.table.entries[id].owner = s.spare.entries[claim.id].owner
 		s.table.shadows = append(s.table.shadows, shadow{id, claim.owner})
 	}
-	s.top = openObject{claims: s.top.claims}
+	s.top = s.renumbered(s.top)
 	for i, object := range s.outer {
-		s.outer[i] = openObject{claims: object.claims}
+		s.outer[i] = s.renumbered(object)
 	}
+}
+
+func (s *KeyStack) renumbered(object openObject) openObject {
+	if object.previous != NoKey {
+		object.previous = s.table.find(s.spare.name(object.previous))
+	}
+	object.under = NoKey
+	return object
 }

@@ -149,6 +149,7 @@ func (p *parser) array(i int, meta uint32, under KeyID) int {
 	c, i := p.peek(i + 1)
 	for more := c != ']'; more; count++ {
 		if i = p.value(i, NoKey, under); i == failed {
+			p.err.Path = PrependPath(IndexStep(int(count)), p.err.Path)
 			return failed
 		}
 		if src := p.src; i+1 < len(src) && src[i] == ',' && src[i+1] > '/' && src[i+1] != ']' {
@@ -193,6 +194,7 @@ func (p *parser) object(i int, meta uint32, under KeyID) int {
 			}
 		}
 		if i = p.value(i, key, key); i == failed {
+			p.err.Path = PrependPath(KeyStep(keys.name(key)), p.err.Path)
 			return failed
 		}
 		previous = key

@@ -14,20 +14,38 @@ func (v Value) Path() string {
 		for child.Next().index <= v.index {
 			child, i = child.Next(), i+1
 		}
-		switch {
-		case parent.Kind() == Array:
-			path.WriteString("[" + strconv.Itoa(i) + "]")
-		case len(child.Key()) == 0 || strings.ContainsFunc(string(child.Key()), breaksPath):
-			path.WriteString("[" + strconv.Quote(string(child.Key())) + "]")
-		default:
-			if path.Len() > 0 {
-				path.WriteByte('.')
-			}
-			path.Write(child.Key())
+		if parent.Kind() == Array {
+			path.WriteString(IndexStep(i))
+		} else {
+			path.WriteString(KeyStep(child.Key()))
 		}
 		parent = child
 	}
-	return path.String()
+	return strings.TrimPrefix(path.String(), ".")
+}
+
+// IndexStep returns the step of a path into an array.
+func IndexStep(i int) string { return "[" + strconv.Itoa(i) + "]" }
+
+// KeyStep returns the step of a path into an object.
+func KeyStep(key []byte) string {
+	if len(key) == 0 || strings.ContainsFunc(string(key), breaksPath) {
+		return "[" + strconv.Quote(string(key)) + "]"
+	}
+	return "." + string(key)
+}
+
+// PrependPath puts steps before a path, as an error does on its way out of a
+// recursion. A very long path loses its end.
+func PrependPath(steps, path string) string {
+	const most = 300
+	if path != "" && path[0] != '[' {
+		steps += "."
+	}
+	if path = strings.TrimPrefix(steps, ".") + path; len(path) > most {
+		path = strings.ToValidUTF8(path[:most], "") + "…"
+	}
+	return path
 }
 
 func breaksPath(r rune) bool {

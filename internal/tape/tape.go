@@ -62,6 +62,9 @@ type position struct{ line, column int32 }
 // Root returns the document's top-level value.
 func (d *Doc) Root() Value { return Value{d, 0} }
 
+// Value returns the value whose [Value.Index] is index.
+func (d *Doc) Value(index int) Value { return Value{d, uint32(index)} }
+
 // KeyCount bounds the document's key IDs: all are below it.
 func (d *Doc) KeyCount() int { return len(d.keys.entries) }
 

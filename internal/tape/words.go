@@ -37,6 +37,12 @@ func PlainEnd(text []byte, i int) int {
 	return min(i, len(text))
 }
 
+// isShortASCII may say no for ASCII text, if other bytes lie just after it.
+func isShortASCII(text []byte) bool {
+	return len(text) <= 16 && cap(text) >= 16 &&
+		(binary.LittleEndian.Uint64(text[:8])|binary.LittleEndian.Uint64(text[8:16]))&Highs == 0
+}
+
 // AppendShort is append(dst, text...) for text that is usually short.
 func AppendShort(dst, text []byte) []byte {
 	n := len(dst)

@@ -79,7 +79,7 @@ func (d *decoder) scope(h *header, text []byte, depth int) error {
 		if count == h.count && !d.opts.Lenient {
 			return d.errorf(d.text, "this %s is beyond the %d that the header on line %d declares", noun, h.count, h.line)
 		}
-		if err := d.element(h, content); err != nil {
+		if err := d.element(h, content, count); err != nil {
 			return err
 		}
 	}
@@ -112,9 +112,12 @@ func (d *decoder) checkElement(h *header) error {
 	return nil
 }
 
-func (d *decoder) element(h *header, depth int) error {
+func (d *decoder) element(h *header, depth, index int) error {
 	if !h.hasFields {
-		return d.listItem(d.text[1+leadingSpaces(d.text[1:]):], depth)
+		if err := d.listItem(d.text[1+leadingSpaces(d.text[1:]):], depth); err != nil {
+			return within(tape.IndexStep(index), err)
+		}
+		return nil
 	}
 	cells := d.text
 	if h.keyed {
@@ -129,8 +132,10 @@ func (d *decoder) element(h *header, depth int) error {
 		d.key(d.keys.Key(id))
 		cells = cells[colon+1:]
 	}
-	if err := d.row(h, cells); err != nil {
-		return err
+	if err := d.row(h, cells); err != nil && h.keyed {
+		return within(tape.KeyStep(d.keys.Latest(d.keys.Depth())), err)
+	} else if err != nil {
+		return within(tape.IndexStep(index), err)
 	}
 	return d.advance()
 }

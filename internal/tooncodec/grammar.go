@@ -115,17 +115,23 @@ func (d *decoder) field(text []byte, depth int) (err error) {
 		return d.advance()
 	}
 	d.key(k.name, k.quoted)
+	level := d.keys.Depth()
 	switch {
 	case text[split] == ':' && len(value) == 0:
-		return d.nestedObject(text, depth)
+		err = d.nestedObject(text, depth)
 	case text[split] == ':':
 		return d.value(value)
 	case split == 0:
 		return d.errorf(text, "an array inside an object needs a key before its brackets")
 	case text[split-1] == ' ' || text[split-1] == '\t':
 		return d.errorf(text[split-1:], "a space between a key and its brackets; remove it, or quote the key")
+	default:
+		err = d.headed(text[split:], depth, true)
 	}
-	return d.headed(text[split:], depth, true)
+	if err != nil {
+		return within(tape.KeyStep(d.keys.Latest(level)), err)
+	}
+	return nil
 }
 
 func (d *decoder) nestedObject(opener []byte, depth int) error {
