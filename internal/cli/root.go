@@ -39,7 +39,9 @@ Exit status: 0 done, 1 bad input or failed work, 2 wrong usage, 3 gate not met.`
 		newConvertCommand(a),
 	// cut
 	)
-	addGroup(root, "Prove") // prove
+	addGroup(root, "Prove",
+		newBenchCommand(a),
+	)
 
 	root.InitDefaultCompletionCmd()
 	a.prepare(root)
