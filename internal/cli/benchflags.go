@@ -40,7 +40,7 @@ type benchFlags struct {
 // register adds the flags. Set repeats beforehand for a default other than one.
 func (b *benchFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringSliceVar(&b.models, "model", nil, "ask `PROVIDER:NAME`; repeat it for several models")
+	flags.StringSliceVar(&b.models, "model", nil, "ask `MODEL`, as PROVIDER:NAME; repeat it for several")
 	b.baseURL.register(cmd)
 	flags.StringVar(&b.db, "db", "", "keep the trials in `FILE`, not in the default store")
 	flags.IntVar(&b.repeats, "repeats", max(b.repeats, 1), "run every trial `N` times")

@@ -20,7 +20,9 @@ import (
 type compareCommand struct {
 	*app
 	options    compare.Options
-	tokenizer  tokenizerFlag
+	tokenizers []string
+	baseURL    baseURLFlag
+	target     targetFlags
 	input      inputFlags
 	full       bool
 	output     reportFlags
@@ -41,6 +43,7 @@ format would. They act on the records: the elements of the file's main list.
 A field is a dotted path, which passes through arrays; * stands for any key.`,
 		Example: `  tokpare compare examples/orders.json
   tokpare compare --fields id,total,customer.name --limit 10 orders.json
+  tokpare compare --model gpt-5-mini --tokenizer o200k,cl100k orders.json
   gh api repos/cli/cli/issues | tokpare compare
   tokpare compare --json responses/*.json > saved.json
   tokpare compare --baseline saved.json --max-growth 5 responses/*.json`,
@@ -50,7 +53,10 @@ A field is a dotted path, which passes through arrays; * stands for any key.`,
 	flags.StringSliceVar(&c.options.Fields, "fields", nil, "keep only these `PATHS` of each record, as in a,b.c")
 	flags.StringSliceVar(&c.options.Omit, "omit", nil, "leave these `PATHS` out of each record")
 	flags.IntVar(&c.options.Limit, "limit", 0, "keep only the first `N` records")
-	c.tokenizer.register(cmd)
+	flags.StringSliceVar(&c.tokenizers, "tokenizer", []string{defaultTokenizer}, "count with `NAMES`, side by side: built in, a tokenizer.json or PROVIDER:MODEL")
+	completeTokenizer(cmd)
+	c.baseURL.register(cmd)
+	c.target.register(cmd)
 	flags.IntVar(&c.options.TopFields, "top", compare.DefaultTopFields, "list the `N` costliest fields")
 	flags.BoolVar(&c.full, "full", false, "show every file in full, however many there are")
 	c.output.register(cmd)
@@ -104,14 +110,36 @@ func (c *compareCommand) prepare(cmd *cobra.Command) error {
 	if _, err := format.Lookup(c.gateFormat); err != nil {
 		return usageError{err}
 	}
-	var err error
-	if opts.Tokenizer, err = c.resolveTokenizer(cmd.Context(), c.tokenizer.name); err != nil {
+	if err := c.chooseTokenizers(cmd); err != nil {
 		return err
 	}
 	var saved savedComparison
 	return c.gates.prepare(cmd, c.app, &saved, func() ([]gate.Figure, error) {
 		return saved.figures(opts.Tokenizer.Name(), c.gateFormat)
 	})
+}
+
+// chooseTokenizers makes the first the report's own, and sets the rest beside it.
+func (c *compareCommand) chooseTokenizers(cmd *cobra.Command) (err error) {
+	opts := &c.options
+	if len(c.tokenizers) == 0 {
+		return usageErrorf("--tokenizer needs a name")
+	}
+	if opts.Model, err = c.target.resolve(cmd, &c.tokenizers[0]); err != nil {
+		return err
+	}
+	counters, err := c.resolveCounters(cmd.Context(), &c.baseURL, c.tokenizers...)
+	if err != nil {
+		return err
+	}
+	opts.Tokenizer = counters[0]
+	for _, other := range counters[1:] {
+		opts.Others = append(opts.Others, other)
+	}
+	if isRemoteCounter(c.tokenizers[0]) {
+		opts.FieldTokenizer, err = c.resolveTokenizer(cmd.Context(), defaultTokenizer)
+	}
+	return err
 }
 
 func (c *compareCommand) compare(cmd *cobra.Command, names []string) (compare.Report, error) {

@@ -13,11 +13,11 @@ import (
 
 	"github.com/tokpare/tokpare/internal/input"
 	"github.com/tokpare/tokpare/internal/render"
-	"github.com/tokpare/tokpare/token"
 )
 
 func newCountCommand(a *app) *cobra.Command {
 	var tokenizer tokenizerFlag
+	var baseURL baseURLFlag
 	var in inputFlags
 	var asJSON bool
 	cmd := &cobra.Command{
@@ -27,16 +27,18 @@ func newCountCommand(a *app) *cobra.Command {
 
 The text is counted as it is, final newline included, and may be of any size.
 It may be in gzip or UTF-16, and a byte-order mark is not counted.
-One input prints the bare number. Several print a list and a total.`,
+One input prints the bare number. Several print a list and a total.
+
+--tokenizer PROVIDER:MODEL sends the text to that provider, to be counted there.`,
 		Example: `  tokpare count prompt.txt
   tokpare count --tokenizer cl100k_base docs/*.md
   git diff | tokpare count`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			encoding, err := a.resolveTokenizer(cmd.Context(), tokenizer.name)
+			counters, err := a.resolveCounters(cmd.Context(), &baseURL, tokenizer.name)
 			if err != nil {
 				return err
 			}
-			counts, err := a.countFiles(cmd.Context(), encoding, inputNames(args), in.Options)
+			counts, err := a.countFiles(cmd.Context(), counters[0], inputNames(args), in.Options)
 			if err != nil {
 				return err
 			}
@@ -48,6 +50,7 @@ One input prints the bare number. Several print a list and a total.`,
 		},
 	}
 	tokenizer.register(cmd)
+	baseURL.register(cmd)
 	in.registerEncoding(cmd)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the counts as JSON")
 	return cmd
@@ -68,7 +71,7 @@ type textCount struct {
 
 // countFiles reports every file that cannot be read, and then gives no counts,
 // since a total that leaves a file out would mislead.
-func (a *app) countFiles(ctx context.Context, encoding *token.Encoding, names []string, opts input.Options) (textCounts, error) {
+func (a *app) countFiles(ctx context.Context, encoding counter, names []string, opts input.Options) (textCounts, error) {
 	var read byteCounter
 	defer a.showProgress(func() render.Progress {
 		return render.Progress{Label: "Counting", Detail: render.Bytes(read.Load())}

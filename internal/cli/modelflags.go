@@ -69,7 +69,7 @@ type priceFlag struct{ perModel[price.Price] }
 
 func (f *priceFlag) register(cmd *cobra.Command) {
 	f.parse = price.Parse
-	cmd.Flags().Var(f, "price", "dollars per million tokens, as `[MODEL=]IN,OUT[,CACHED]`")
+	cmd.Flags().Var(f, "price", "take `RATES` as dollars per 1M tokens: IN,OUT[,CACHED]")
 }
 
 // priceOf returns the user's price for a model, or else the list price at the
@@ -91,7 +91,7 @@ func (f *baseURLFlag) register(cmd *cobra.Command) {
 		}
 		return text, nil
 	}
-	cmd.Flags().Var(f, "base-url", "reach models at `[PROVIDER=]URL`, not at the provider")
+	cmd.Flags().Var(f, "base-url", "reach the model at `URL`, or one of several: NAME=URL")
 }
 
 // connect returns a client for each model, having sent nothing.

@@ -4,6 +4,7 @@
 package compare
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -24,6 +25,12 @@ type Tokenizer interface {
 	Name() string
 }
 
+// A remoteTokenizer asks a provider, so each count is a request, and may fail.
+// Its counts are good only if Err returns nil afterwards.
+type remoteTokenizer interface {
+	Err() error
+}
+
 // Source is a document to compare. It is loaded when its turn comes, so that
 // only a few are in memory at once.
 type Source struct {
@@ -39,10 +46,15 @@ func Loaded(name string, v tape.Value) Source {
 // Options adjusts a comparison. Only the Tokenizer is required.
 type Options struct {
 	Tokenizer Tokenizer
-	Fields    []string // as in [policy.Policy]
-	Omit      []string
-	Limit     int
-	TopFields int // how many of the costliest fields to list; 0 means [DefaultTopFields]
+	Others    []Tokenizer // to be set beside it
+	// FieldTokenizer, if set, finds the costliest fields in Tokenizer's place.
+	// That takes a count for every value, which is too many for a provider.
+	FieldTokenizer Tokenizer
+	Model          *Model
+	Fields         []string // as in [policy.Policy]
+	Omit           []string
+	Limit          int
+	TopFields      int // how many of the costliest fields to list; 0 means [DefaultTopFields]
 }
 
 // DefaultTopFields is how many of the costliest fields are listed unless more are asked for.
@@ -50,7 +62,8 @@ const DefaultTopFields = 8
 
 // Run compares the sources on every core; the report does not depend on how
 // many there are. A source that fails to load is listed in the report's
-// Failures. The error is for bad options, such as a field that no source has.
+// Failures. The error is for bad options, such as a field that no source has,
+// and for a tokenizer that failed.
 func Run(sources []Source, opts Options) (Report, error) {
 	c := comparer{
 		Options: opts,
@@ -76,7 +89,13 @@ func Run(sources []Source, opts Options) (Report, error) {
 	}
 	wg.Wait()
 
-	report := Report{Tokenizer: opts.Tokenizer.Name(), Baseline: format.Baseline, Files: []File{}}
+	if err := opts.countingErr(); err != nil {
+		return Report{}, err
+	}
+	report := Report{Tokenizer: opts.Tokenizer.Name(), Model: opts.Model, Baseline: format.Baseline, Files: []File{}}
+	if opts.FieldTokenizer != nil {
+		report.FieldTokenizer = opts.FieldTokenizer.Name()
+	}
 	for i, err := range errs {
 		if err != nil {
 			report.Failures = append(report.Failures, Failure{sources[i].Name, err})
@@ -85,7 +104,19 @@ func Run(sources []Source, opts Options) (Report, error) {
 		}
 	}
 	report.Total = totalOf(report.Files)
+	if opts.Model != nil && opts.Model.Price != nil {
+		report.applyPrice(*opts.Model.Price)
+	}
 	return report, checkMatched(report.Files)
+}
+
+func (o Options) countingErr() error {
+	for _, t := range append([]Tokenizer{o.Tokenizer}, o.Others...) {
+		if remote, ok := t.(remoteTokenizer); ok && remote.Err() != nil {
+			return remote.Err()
+		}
+	}
+	return nil
 }
 
 // A limiter bounds how many tasks run at once.
@@ -115,21 +146,25 @@ func (c *comparer) file(name string, whole tape.Value) File {
 	}
 	c.cores.start(&wg, func() {
 		var profile Profile
-		profile.Add(v, c.Tokenizer)
+		profile.Add(v, cmp.Or(c.FieldTokenizer, c.Tokenizer))
 		file.Fields = profile.Top(c.TopFields)
 	})
-	file.Formats = c.startCosts(&wg, v)
+	file.Formats = c.startCosts(&wg, v, c.Tokenizer)
+	for _, other := range c.Others {
+		file.Others = append(file.Others, Recount{Tokenizer: other.Name(), Formats: c.startCosts(&wg, v, other)})
+	}
 	c.cores.start(&wg, func() { file.Structure = Describe(v) })
 	wg.Wait()
 	file.Verdict = fileVerdict(file.Formats, file.Structure, c.Tokenizer)
+	file.judge(file.Best)
 	return file
 }
 
 // startCosts measures v in every format. The costs are ready when wg is done.
-func (c *comparer) startCosts(wg *sync.WaitGroup, v tape.Value) Costs {
+func (c *comparer) startCosts(wg *sync.WaitGroup, v tape.Value, counter policy.Counter) Costs {
 	costs := make(Costs, len(format.All()))
 	for i, f := range format.All() {
-		c.cores.start(wg, func() { costs[i] = Measure(v, f, c.Tokenizer) })
+		c.cores.start(wg, func() { costs[i] = Measure(v, f, counter) })
 	}
 	return costs
 }
@@ -139,7 +174,7 @@ func (c *comparer) startCosts(wg *sync.WaitGroup, v tape.Value) Costs {
 func (c *comparer) startSelection(wg *sync.WaitGroup, whole tape.Value, kept policy.Selection) *Selection {
 	s := &Selection{
 		Records: kept.Omission.Records, RecordsKept: kept.Omission.Kept, FieldsOmitted: kept.Omission.Fields,
-		Unmatched: kept.Unmatched, WholeFormats: c.startCosts(wg, whole),
+		Unmatched: kept.Unmatched, WholeFormats: c.startCosts(wg, whole, c.Tokenizer),
 	}
 	if len(s.Unmatched) > 0 {
 		s.paths = policy.Paths(whole)

@@ -17,32 +17,46 @@ const fullViews = 3
 func (r Report) Page(full bool) *render.Page {
 	page := &render.Page{
 		Title:    render.Count(len(r.Files), "file"),
-		Subtitle: r.Tokenizer + " tokens; change is against compact JSON",
+		Subtitle: r.Model.TokensLabel(r.Tokenizer) + "; change is against compact JSON",
 	}
-	switch {
-	case len(r.Files) == 0:
+	switch len(r.Files) {
+	case 0:
 		return page
-	case len(r.Files) == 1:
+	case 1:
 		page.Title = r.Files[0].Name
-		page.Add(fileBlocks(r.Files[0])...)
-		return page
-	case full || len(r.Files) <= fullViews:
+		page.Add(r.fileBlocks(r.Files[0])...)
+	default:
+		r.addFiles(page, full)
+	}
+	if r.FieldTokenizer != "" {
+		page.Add(render.Note{Tone: render.Muted, Text: "The costliest fields are counted offline, with " + r.FieldTokenizer + "."})
+	}
+	if r.Model != nil {
+		page.Add(r.Model.PriceNote())
+	}
+	return page
+}
+
+// addFiles presents several files and their total.
+func (r Report) addFiles(page *render.Page, full bool) {
+	if full || len(r.Files) <= fullViews {
 		for _, f := range r.Files {
 			page.Add(render.Heading{Text: f.Name})
-			page.Add(fileBlocks(f)...)
+			page.Add(r.fileBlocks(f)...)
 		}
-	default:
+	} else {
 		page.Add(summaryBlocks(r.Files)...)
+		page.Add(r.disagreements())
 	}
 	page.Add(render.Heading{Text: "Total", Detail: "one format for every file"})
 	formats := formatTable(r.Total.Formats)
 	smallest := costCells("smallest", r.Total.Smallest, r.Total.Formats.Baseline().Tokens)
 	formats.Rows = append(formats.Rows, render.Row{Cells: smallest, Total: true, Remark: "each file in its smallest lossless format"})
 	page.Add(formats, selectionTable(r.Total.Selection, r.Total.Formats), verdictNote(r.Total.Verdict))
-	return page
+	page.Add(r.Total.blocks(r.Tokenizer, r.Total.Formats)...)
 }
 
-func fileBlocks(f File) []render.Block {
+func (r Report) fileBlocks(f File) []render.Block {
 	records := render.Int(f.Structure.Records)
 	if s := f.Selection; s != nil && s.RecordsKept < s.Records {
 		records = render.Int(s.RecordsKept) + " of " + render.Int(s.Records)
@@ -55,9 +69,10 @@ func fileBlocks(f File) []render.Block {
 		{Label: "Tabular", Value: render.Percent(f.Structure.Tabular)},
 		{Label: "Records", Value: records},
 	}
-	return []render.Block{
+	blocks := []render.Block{
 		facts, formatTable(f.Formats), fieldTable(f), selectionTable(f.Selection, f.Formats), verdictNote(f.Verdict),
 	}
+	return append(blocks, f.blocks(r.Tokenizer, f.Formats)...)
 }
 
 func verdictNote(v Verdict) render.Note {
@@ -78,8 +93,11 @@ func tokenChart(name, percentage string) render.Table {
 // formatTable lists the formats, the cheapest first.
 func formatTable(costs Costs) render.Table {
 	table := tokenChart("Format", "Change")
-	table.Columns = append(table.Columns, render.Column{Header: "Bytes", Kind: render.Number}, render.Column{Kind: render.Prose})
 	base, best := costs.Baseline(), costs.Best()
+	if base.Dollars != nil {
+		table.Columns = append(table.Columns, render.Column{Header: "1k calls", Kind: render.Number})
+	}
+	table.Columns = append(table.Columns, render.Column{Header: "Bytes", Kind: render.Number}, render.Column{Kind: render.Prose})
 	var skipped []render.Row
 	for _, c := range slices.SortedStableFunc(slices.Values(costs), func(a, b Cost) int { return cmp.Compare(a.Tokens, b.Tokens) }) {
 		if c.Skipped != "" {
@@ -95,8 +113,11 @@ func formatTable(costs Costs) render.Table {
 		if !c.Format.Lossless() {
 			bar.Tone = render.Muted
 		}
+		if cells = append(cells, bar); c.Dollars != nil {
+			cells = append(cells, render.Cell{Text: render.Money(*c.Dollars)})
+		}
 		table.Rows = append(table.Rows, render.Row{
-			Cells: append(cells, bar, render.Cell{Text: render.Int(c.Bytes)}, note), Strong: c == best,
+			Cells: append(cells, render.Cell{Text: render.Int(c.Bytes)}, note), Strong: c == best,
 		})
 	}
 	table.Rows = append(table.Rows, skipped...)

@@ -10,9 +10,12 @@ import (
 // Report is the outcome of a comparison. Its JSON form is that of compare --json.
 type Report struct {
 	Tokenizer string `json:"tokenizer"`
-	Baseline  string `json:"baseline"`
-	Files     []File `json:"files"`
-	Total     Total  `json:"total,omitzero"`
+	// FieldTokenizer counted the costliest fields, if Tokenizer did not.
+	FieldTokenizer string `json:"field_tokenizer,omitempty"`
+	Model          *Model `json:"model,omitempty"`
+	Baseline       string `json:"baseline"`
+	Files          []File `json:"files"`
+	Total          Total  `json:"total,omitzero"`
 	// Failures are the sources that could not be read. No total includes them.
 	Failures []Failure `json:"errors,omitempty"`
 }
@@ -26,6 +29,7 @@ type File struct {
 	Structure Structure   `json:"structure"`
 	Fields    []FieldCost `json:"costliest_fields"`
 	Selection *Selection  `json:"selection,omitempty"`
+	Recounts
 }
 
 // Total is what all the documents cost if one format serves for all of them.
@@ -35,6 +39,7 @@ type Total struct {
 	// Smallest is the cost if each takes the lossless format that suits it.
 	Smallest  int        `json:"smallest_tokens"`
 	Selection *Selection `json:"selection,omitempty"`
+	Recounts
 }
 
 // Selection sets what choosing fields and records saves beside what a format
@@ -71,7 +76,8 @@ type Cost struct {
 	Format  *format.Format
 	Tokens  int
 	Bytes   int
-	Skipped string // why the format cannot hold the document, if it cannot
+	Dollars *float64 // for a thousand calls, if there is a price
+	Skipped string   // why the format cannot hold the document, if it cannot
 }
 
 // Costs has a Cost for each of [format.All], in that order.
@@ -120,7 +126,11 @@ func (cs Costs) MarshalJSON() ([]byte, error) {
 			text = append(text, ',')
 		}
 		if c.Skipped == "" {
-			text = fmt.Appendf(text, `%q:{"tokens":%d,"bytes":%d}`, c.Format.ID, c.Tokens, c.Bytes)
+			text = fmt.Appendf(text, `%q:{"tokens":%d,"bytes":%d`, c.Format.ID, c.Tokens, c.Bytes)
+			if c.Dollars != nil {
+				text = fmt.Appendf(text, `,"cost_usd_per_1k_calls":%.10g`, *c.Dollars)
+			}
+			text = append(text, '}')
 			continue
 		}
 		reason, err := json.Marshal(c.Skipped)
@@ -181,5 +191,6 @@ func totalOf(files []File) Total {
 		}
 	}
 	t.Verdict = totalVerdict(t.Formats, files)
+	t.Recounts = totalRecounts(files, t.Best)
 	return t
 }

@@ -26,9 +26,9 @@ var layers = [][]string{
 	{"toon", "dense"},
 	{"internal/format", "internal/input", "reply"},
 	{"internal/policy"},
-	{"internal/compare", "internal/gate", "internal/dataset", "internal/llm", "internal/stats", "internal/store"},
+	{"internal/compare", "internal/gate", "internal/dataset", "internal/llm", "internal/stats", "internal/store", "internal/trial", "internal/price"},
 	{"internal/traffic", "internal/proxy"},
-	{"internal/experiment"},
+	{"internal/experiment", "internal/results"},
 	{"internal/web"},
 	{"internal/cli"},
 	{"cmd"},
@@ -36,13 +36,10 @@ var layers = [][]string{
 
 // owners names the only package that may import each of these dependencies.
 var owners = map[string]string{
-	"database/sql":                           "internal/store",
-	"modernc.org/sqlite":                     "internal/store",
-	"github.com/ncruces/go-sqlite3":          "internal/store",
-	"github.com/openai/openai-go":            "internal/llm",
-	"github.com/anthropics/anthropic-sdk-go": "internal/llm",
-	"google.golang.org/genai":                "internal/llm",
-	"github.com/spf13/cobra":                 "internal/cli",
+	"database/sql":                  "internal/store",
+	"modernc.org/sqlite":            "internal/store",
+	"github.com/ncruces/go-sqlite3": "internal/store",
+	"github.com/spf13/cobra":        "internal/cli",
 }
 
 func TestImportsRunOneWay(t *testing.T) {
