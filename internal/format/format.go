@@ -7,8 +7,10 @@ package format
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/tokpare/tokpare/internal/densecodec"
 	"github.com/tokpare/tokpare/internal/tape"
 	"github.com/tokpare/tokpare/internal/tooncodec"
 )
@@ -70,6 +72,7 @@ var registry = []*Format{
 		ID: "toon-flat", Fence: "toon", write: writeFlatTOON, Caveat: "loses nesting",
 		Primer: toonPrimer + "; the key a.b is field b of object a.",
 	},
+	dense("dense", densecodec.EncodeOptions{}),
 	{
 		ID: "tron", Fence: "tron", write: writeTRON, Caveat: "is not read back",
 		Primer: `TRON: JSON in which, after "class A: x,y", A(1,2) stands for {"x":1,"y":2}.`,
@@ -85,25 +88,43 @@ var registry = []*Format{
 	},
 }
 
-// All returns every format, in the order of the documentation. Callers must
-// not modify it.
+// variants can be chosen by ID, but are measured only on request.
+var variants = []*Format{
+	dense("dense-no-refs", densecodec.EncodeOptions{NoReferences: true}),
+	dense("dense-no-templates", densecodec.EncodeOptions{NoTemplates: true}),
+	dense("dense-basic", densecodec.EncodeOptions{NoReferences: true, NoTemplates: true}),
+}
+
+func dense(id string, opts densecodec.EncodeOptions) *Format {
+	return &Format{
+		ID: id, Fence: "dense", Primer: "dense: JSON, or a shorter form of it that its first line explains.",
+		Advantage: "it writes keys, and values that repeat, only once",
+		write: func(out *tape.Output, v tape.Value, _ Options) error {
+			densecodec.Encode(out, v, opts)
+			return nil
+		},
+	}
+}
+
+// All returns every format but the variants of dense, in the order of the
+// documentation. Callers must not modify it.
 func All() []*Format { return registry }
 
 // Compact returns the [Baseline] format.
 func Compact() *Format { return compact }
 
-// IDs returns the ID of every format.
+// IDs returns every ID that [Lookup] knows.
 func IDs() []string {
-	ids := make([]string, len(registry))
-	for i, f := range registry {
-		ids[i] = f.ID
+	var ids []string
+	for _, f := range slices.Concat(registry, variants) {
+		ids = append(ids, f.ID)
 	}
 	return ids
 }
 
 // Lookup returns the format with an ID. Its error lists the IDs that exist.
 func Lookup(id string) (*Format, error) {
-	for _, f := range registry {
+	for _, f := range slices.Concat(registry, variants) {
 		if f.ID == id {
 			return f, nil
 		}

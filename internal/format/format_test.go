@@ -169,6 +169,9 @@ func TestCSVKeepsText(t *testing.T) {
 func TestStreamingWritesTheSameInBoundedMemory(t *testing.T) {
 	v := parse(t, string(testgen.Flat(10_000)))
 	for _, f := range format.All() {
+		if f.ID == "dense" {
+			continue // its legend comes first, and depends on all the rest
+		}
 		var streamed bytes.Buffer
 		out := tape.Output{W: &streamed}
 		want, err := f.Append(nil, v)

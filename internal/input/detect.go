@@ -7,13 +7,19 @@ import (
 	"regexp"
 	"sync"
 
+	"github.com/tokpare/tokpare/internal/densecodec"
 	"github.com/tokpare/tokpare/internal/tape"
 )
 
-// parseByContent reads a text whose format nothing names. Valid JSON is JSON.
-// Otherwise every format that the text resembles is tried, and those that
+// parseByContent reads a text whose format nothing names. Valid JSON is JSON,
+// and dense names itself. Otherwise
+// every format that the text resembles is tried, and those that
 // succeed must agree.
 func parseByContent(text []byte, opts Options) (id string, root tape.Value, err error) {
+	if densecodec.HasLegend(text) {
+		root, err = parseDense(text, opts)
+		return "dense", root, err
+	}
 	root, jsonErr := parseJSON(text, opts)
 	if jsonErr == nil || errors.Is(jsonErr, errNoData) {
 		return "json", root, jsonErr

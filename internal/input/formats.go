@@ -25,6 +25,10 @@ var readers = []reader{
 	{id: "json", aliases: []string{"json-compact"}, extensions: []string{".json", ".jsonc", ".geojson", ".har"}, parse: parseJSON},
 	{id: "jsonl", aliases: []string{"ndjson"}, extensions: []string{".jsonl", ".ndjson"}, parse: parseJSONLines},
 	{id: "toon", aliases: []string{"toon-tab", "toon-pipe"}, extensions: []string{".toon"}, parse: parseTOON, resembles: resemblesTOON},
+	{
+		id: "dense", aliases: []string{"dense-no-refs", "dense-no-templates", "dense-basic"}, extensions: []string{".dense"},
+		parse: parseDense,
+	},
 	{id: "yaml", aliases: []string{"yml"}, extensions: []string{".yaml", ".yml"}, parse: parseYAML, resembles: resemblesYAML},
 	{id: "csv", extensions: []string{".csv"}, parse: parseCSV, resembles: resemblesTable},
 	{id: "tsv", extensions: []string{".tsv", ".tab"}, parse: parseTSV},

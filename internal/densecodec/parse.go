@@ -1,0 +1,447 @@
+package densecodec
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/tokpare/tokpare/internal/tape"
+)
+
+// DecodeOptions adjusts [Parse].
+type DecodeOptions struct {
+	tape.Limits
+	Positions bool // record where each value stands, for [tape.Value.Position]
+}
+
+// Parse decodes a dense text. A fault in it is a [*tape.SyntaxError].
+func Parse(src []byte, opts DecodeOptions) (tape.Value, error) {
+	return new(Decoder).Parse(src, opts)
+}
+
+// Decoder is the memory that decoding needs. The zero Decoder is ready.
+type Decoder struct{ parser parser }
+
+// Parse is like the function [Parse] but reuses d's memory, which invalidates
+// the values that it returned before.
+func (d *Decoder) Parse(src []byte, opts DecodeOptions) (tape.Value, error) {
+	root, err := d.parser.document(src, opts)
+	if err != nil {
+		return tape.Value{}, err
+	}
+	return d.parser.expand(root)
+}
+
+// A node is a value as it is written, with its children after it.
+type node struct {
+	form  form
+	label uint32 // in an object, the key's ID; in a record, the index of the slot filled
+	at    uint32 // offset in the source
+	a, b  uint32 // as the form says
+}
+
+// A form is a [tape.Kind] or one of the further ways to write a value.
+// A scalar's text is src[a:b], and a container's children end at node b.
+type form uint8
+
+const (
+	formArray     = form(tape.Array)
+	formObject    = form(tape.Object)
+	formRecord    = formObject + 1 // a container of cells, for the pattern at slot a
+	formEscaped   = formObject + 2 // a string whose text is unescaped[a:b]
+	formReference = formObject + 3 // stands for node a
+	formAbsent    = formObject + 4
+)
+
+// A definition is a named value.
+type definition struct {
+	node uint32
+	size int64
+}
+
+// parser is a recursive descent over src that makes nodes.
+type parser struct {
+	src   []byte
+	pos   int
+	opts  DecodeOptions
+	depth int
+
+	nodes     []node
+	unescaped []byte
+	out       tape.Builder // interns keys, and later receives the document
+	keyOwners []uint32     // by key: 1 + the last object node seen to have it
+
+	definitions map[string]definition
+	types       map[string]*recordType
+	slots       []slot
+	slotIndex   map[slotKey]uint32
+	cells       []uint32 // for each open record and slot: the node that fills it, or 0
+
+	// size estimates, from below, the JSON for the value being read. work counts
+	// the slots visited, which a text of empty records could multiply unseen.
+	size, work, sizeLimit int64
+}
+
+func (p *parser) reset(src []byte, opts DecodeOptions) {
+	p.out.Reset()
+	*p = parser{
+		src: src, opts: opts, out: p.out, sizeLimit: int64(opts.Expanded(len(src))),
+		nodes:     append(p.nodes[:0], node{}), // so that no value has the index 0
+		unescaped: p.unescaped[:0], keyOwners: p.keyOwners[:0], slots: p.slots[:0], cells: p.cells[:0],
+		definitions: map[string]definition{}, types: map[string]*recordType{}, slotIndex: map[slotKey]uint32{},
+	}
+	if most := bytes.Count(src, []byte(",")) * 3 / 2; most > cap(p.nodes) {
+		p.nodes = make([]node, 1, min(most, len(src)/2)+1)
+	}
+}
+
+// document reads the whole text and returns its root node.
+func (p *parser) document(src []byte, opts DecodeOptions) (root uint32, err error) {
+	if len(src) > opts.Bytes() {
+		return 0, opts.SizeError()
+	}
+	if offset, cause := tape.CheckUTF8(src); cause != nil {
+		return 0, tape.ErrorAt(src, offset, cause)
+	}
+	p.reset(src, opts)
+	if err := p.preamble(); err != nil {
+		return 0, err
+	}
+	root, start := uint32(len(p.nodes)), p.pos
+	if err := p.value(0); err != nil {
+		return 0, err
+	}
+	// Nothing would show that such a string had been cut short.
+	if p.nodes[root].form == form(tape.String) && src[start] != '"' {
+		return 0, p.unexpectedAt(start, "an object, an array or a JSON value")
+	}
+	if p.skipSpace(); p.pos < len(src) {
+		return 0, p.unexpected("the end of the document")
+	}
+	return root, nil
+}
+
+// preamble reads the legend and the definitions.
+func (p *parser) preamble() error {
+	if p.skipSpace() == '#' {
+		line, _, _ := bytes.Cut(p.src[p.pos:], []byte("\n"))
+		if err := checkLegend(line); err != nil {
+			return p.fail(p.pos, err)
+		}
+		p.pos += len(line)
+	}
+	for {
+		var err error
+		switch {
+		case p.skipSpace() == referenceMark:
+			err = p.valueDefinition()
+		case p.accept(typeKeyword):
+			err = p.typeDefinition()
+		default:
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if c := p.skipBlanks(); c != '\n' {
+			return p.unexpected("the end of the line")
+		}
+	}
+}
+
+func (p *parser) valueDefinition() error {
+	start := p.pos
+	p.pos++
+	name := p.name()
+	if len(name) == 0 {
+		return p.unexpected("a name after *")
+	}
+	if _, taken := p.definitions[string(name)]; taken {
+		return p.failf(start, "the reference %s is defined twice", tape.Excerpt(p.src[start:p.pos]))
+	}
+	if p.skipBlanks() != '=' {
+		return p.unexpected("'=' and the value")
+	}
+	p.pos++
+	defined, err := p.detachedValue()
+	p.definitions[string(name)] = defined
+	return err
+}
+
+// detachedValue reads a value that counts towards the document's size only where it is used.
+func (p *parser) detachedValue() (definition, error) {
+	index := uint32(len(p.nodes))
+	if err := p.value(0); err != nil {
+		return definition{}, err
+	}
+	if n := p.nodes[index]; n.form == formReference {
+		index = n.a
+	}
+	defined := definition{index, p.size}
+	p.size = 0
+	return defined, nil
+}
+
+func (p *parser) value(label uint32) error {
+	switch p.skipSpace() {
+	case '"':
+		return p.quotedString(label)
+	case '[':
+		return p.container(label, formArray, ']')
+	case '{':
+		return p.container(label, formObject, '}')
+	case referenceMark:
+		return p.reference(label)
+	case absentMark:
+		return p.fail(p.pos, errors.New(`~ can only stand for a cell of a record; write a string that starts with it in quotes`))
+	case templateMark:
+		return p.fail(p.pos, errors.New("a template can only be the value of a key in a type"))
+	}
+	start := p.pos
+	end := bareEnd(p.src, start)
+	if end > start && end < len(p.src) && p.src[end] == '(' && nameEnd(p.src, start) == end {
+		return p.record(label)
+	}
+	for end > start && p.src[end-1] == ' ' {
+		end--
+	}
+	if end == start {
+		return p.unexpected("a value")
+	}
+	p.pos = end
+	p.addScalar(form(bareKind(p.src[start:end])), label, start, start, end)
+	return nil
+}
+
+func (p *parser) addScalar(f form, label uint32, at, start, end int) {
+	p.nodes = append(p.nodes, node{f, label, uint32(at), uint32(start), uint32(end)})
+	p.size += int64(end - start + 1)
+}
+
+func (p *parser) quotedString(label uint32) error {
+	at := p.pos
+	if end := tape.PlainEnd(p.src, at+1); end < len(p.src) && p.src[end] == '"' {
+		p.pos = end + 1
+		p.addScalar(form(tape.String), label, at, at+1, end)
+		return nil
+	}
+	text, end, err := tape.AppendUnquoted(p.unescaped, p.src, at)
+	if err != nil {
+		return p.fail(end, err)
+	}
+	p.addScalar(formEscaped, label, at, len(p.unescaped), len(text))
+	p.unescaped, p.pos = text, end
+	return nil
+}
+
+func (p *parser) reference(label uint32) error {
+	start := p.pos
+	p.pos++
+	defined, found := p.definitions[string(p.name())]
+	if !found {
+		return p.failf(start, "unknown reference %s; define it on an earlier line, or quote it if it is a string",
+			tape.Excerpt(p.src[start:p.pos]))
+	}
+	p.nodes = append(p.nodes, node{form: formReference, label: label, at: uint32(start), a: defined.node})
+	p.size += defined.size
+	return p.checkSize(start)
+}
+
+func (p *parser) checkSize(at int) error {
+	if p.size > p.sizeLimit || p.work > p.sizeLimit {
+		return p.fail(at, p.opts.ExpansionError())
+	}
+	return nil
+}
+
+// open starts a node that has children, and returns its index.
+func (p *parser) open(f form, label uint32, at int) (uint32, error) {
+	if p.depth++; p.depth > p.opts.Depth() {
+		return 0, p.fail(at, p.opts.DepthError())
+	}
+	p.nodes = append(p.nodes, node{form: f, label: label, at: uint32(at)})
+	p.size++
+	return uint32(len(p.nodes) - 1), nil
+}
+
+func (p *parser) close(index uint32) {
+	p.nodes[index].b = uint32(len(p.nodes))
+	p.depth--
+}
+
+// container reads an array or an object, as a list or as a table.
+func (p *parser) container(label uint32, f form, closer byte) error {
+	index, err := p.open(f, label, p.pos)
+	if err != nil {
+		return err
+	}
+	isTable := p.atTable()
+	p.pos++
+	if isTable {
+		err = p.table(f, closer)
+	} else {
+		err = p.list(closer, func() error { return p.child(f) })
+	}
+	if err != nil {
+		return err
+	}
+	p.close(index)
+	if f == formObject {
+		return p.checkKeys(index)
+	}
+	return nil
+}
+
+// list reads items with commas between them, and the closing bracket.
+func (p *parser) list(closer byte, item func() error) error {
+	for more := p.skipSpace() != closer; more; {
+		if err := item(); err != nil {
+			return err
+		}
+		switch p.skipSpace() {
+		case ',':
+			p.pos++
+		case closer:
+			more = false
+		default:
+			return p.unexpected(fmt.Sprintf("',' or '%c'", closer))
+		}
+	}
+	p.pos++
+	return nil
+}
+
+func (p *parser) child(parent form) error {
+	label, err := p.childLabel(parent)
+	if err != nil {
+		return err
+	}
+	return p.value(label)
+}
+
+// childLabel reads the key and the colon that a child of an object has.
+func (p *parser) childLabel(parent form) (uint32, error) {
+	if parent == formArray {
+		return 0, nil
+	}
+	p.skipSpace()
+	key, size, err := p.key()
+	if err != nil {
+		return 0, err
+	}
+	if p.skipSpace() != ':' {
+		return 0, p.unexpected("':' after the key")
+	}
+	p.pos++
+	p.size += size
+	return uint32(key), nil
+}
+
+func (p *parser) key() (id tape.KeyID, size int64, err error) {
+	if name := p.name(); len(name) > 0 {
+		return p.out.Intern(name), int64(len(name)), nil
+	}
+	if p.peek() != '"' {
+		return 0, 0, p.unexpected("a key")
+	}
+	kept := len(p.unescaped)
+	text, end, err := tape.AppendUnquoted(p.unescaped, p.src, p.pos)
+	if err != nil {
+		return 0, 0, p.fail(end, err)
+	}
+	p.unescaped, p.pos = text[:kept], end
+	return p.out.Intern(text[kept:]), int64(len(text) - kept), nil
+}
+
+// checkKeys refuses an object that has a key twice.
+func (p *parser) checkKeys(object uint32) error {
+	for i := object + 1; i < p.nodes[object].b; i = p.next(i) {
+		key := p.nodes[i].label
+		for int(key) >= len(p.keyOwners) {
+			p.keyOwners = append(p.keyOwners, 0)
+		}
+		if p.keyOwners[key] == object {
+			return p.fail(int(p.nodes[i].at), tape.DuplicateKeyError(p.keyName(tape.KeyID(key))))
+		}
+		p.keyOwners[key] = object
+	}
+	return nil
+}
+
+func (p *parser) keyName(id tape.KeyID) []byte { return p.out.Value().Doc().KeyName(id) }
+
+// next returns the node after node i and its children.
+func (p *parser) next(i uint32) uint32 {
+	if n := &p.nodes[i]; n.form >= formArray && n.form <= formRecord {
+		return n.b
+	}
+	return i + 1
+}
+
+func (p *parser) name() []byte {
+	start := p.pos
+	p.pos = nameEnd(p.src, start)
+	return p.src[start:p.pos]
+}
+
+// accept passes over text if it comes next.
+func (p *parser) accept(text string) bool {
+	found := bytes.HasPrefix(p.src[p.pos:], []byte(text))
+	if found {
+		p.pos += len(text)
+	}
+	return found
+}
+
+// peek returns the next byte, or 0 at the end.
+func (p *parser) peek() byte {
+	if p.pos < len(p.src) {
+		return p.src[p.pos]
+	}
+	return 0
+}
+
+// skipBlanks passes over white space on this line, and returns the next byte.
+func (p *parser) skipBlanks() byte {
+	for ; p.pos < len(p.src); p.pos++ {
+		if c := p.src[p.pos]; c > ' ' || c != ' ' && c != '\t' && c != '\r' {
+			return c
+		}
+	}
+	return 0
+}
+
+// skipSpace passes over all white space, and returns the next byte.
+func (p *parser) skipSpace() byte {
+	for ; p.pos < len(p.src); p.pos++ {
+		if c := p.src[p.pos]; c > ' ' || c != ' ' && c != '\n' && c != '\t' && c != '\r' {
+			return c
+		}
+	}
+	return 0
+}
+
+func (p *parser) fail(at int, cause error) error { return tape.ErrorAt(p.src, at, cause) }
+
+func (p *parser) failf(at int, format string, args ...any) error {
+	return p.fail(at, fmt.Errorf(format, args...))
+}
+
+func (p *parser) unexpected(want string) error { return p.unexpectedAt(p.pos, want) }
+
+func (p *parser) unexpectedAt(at int, want string) error {
+	rest := p.src[at:]
+	switch {
+	case len(rest) == 0:
+		return p.failf(at, "the text ends where %s should be; was it cut off?", want)
+	case rest[0] == '\n':
+		return p.failf(at, "the line ends where %s should be", want)
+	}
+	_, size := utf8.DecodeRune(rest)
+	found := tape.Excerpt(rest[:max(size, bareEnd(rest, 0))])
+	if endsBare[rest[0]] && at > 0 && !endsBare[p.src[at-1]] && bytes.IndexByte([]byte(`:("\`), rest[0]) >= 0 {
+		return p.failf(at, "found %s where dense needs %s; a string that holds it needs quotes", found, want)
+	}
+	return p.failf(at, "found %s where dense needs %s", found, want)
+}
