@@ -19,6 +19,7 @@ import (
 	"github.com/tokpare/tokpare/internal/testenv"
 	"github.com/tokpare/tokpare/token"
 	"github.com/tokpare/tokpare/token/cl100k"
+	"github.com/tokpare/tokpare/token/internal/engine"
 	"github.com/tokpare/tokpare/token/internal/sample"
 	"github.com/tokpare/tokpare/token/internal/tiktoken"
 	"github.com/tokpare/tokpare/token/o200k"
@@ -55,7 +56,7 @@ func (e builtIn) check(t *testing.T, text string) {
 	if !slices.Equal(got, want) {
 		t.Fatalf("%s: tokens of %+.200q\n got %+.40q\nwant %+.40q", e.Name(), text, got[:min(len(got), 99)], want[:min(len(want), 99)])
 	}
-	streamed, err := e.CountReader(strings.NewReader(text))
+	streamed, err := (*engine.Engine)(e.Encoding).CountInParts(strings.NewReader(text), 1)
 	if n := e.CountString(text); n != len(want) || streamed != n || err != nil {
 		t.Fatalf("%s: %+.200q counts %d, and %d, %v as a stream; want %d", e.Name(), text, n, streamed, err, len(want))
 	}

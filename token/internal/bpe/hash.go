@@ -46,6 +46,9 @@ type perfectHash struct {
 
 const keysPerBucket = 4
 
+// errClash takes a vocabulary that was made to cause it.
+var errClash = errors.New("entries of the vocabulary have clashing hashes")
+
 func (p *perfectHash) bucket(hash uint64) uint64 {
 	return (hash >> 32) * uint64(len(p.pilots)/2) >> 32
 }
@@ -59,6 +62,7 @@ func (p *perfectHash) slot(hash uint64) uint64 {
 }
 
 // newPerfectHash places the given hashes, leaving a tenth of the slots free.
+// Equal hashes share a slot.
 func newPerfectHash(hashes []uint64) (perfectHash, error) {
 	p := perfectHash{
 		pilots: make([]byte, 2*(len(hashes)/keysPerBucket+1)),
@@ -69,7 +73,7 @@ func newPerfectHash(hashes []uint64) (perfectHash, error) {
 		pilot := uint16(0)
 		for !p.claim(taken, bucket, pilot) {
 			if pilot++; pilot == math.MaxUint16 {
-				return p, errors.New("two entries of the vocabulary have the same hash")
+				return p, errClash
 			}
 		}
 		binary.LittleEndian.PutUint16(p.pilots[2*p.bucket(bucket[0]):], pilot)
@@ -90,7 +94,9 @@ func (p *perfectHash) fullestFirst(hashes []uint64) [][]uint64 {
 	}
 	for _, h := range hashes {
 		b := p.bucket(h)
-		buckets[b] = append(buckets[b], h)
+		if !slices.Contains(buckets[b], h) {
+			buckets[b] = append(buckets[b], h)
+		}
 	}
 	buckets = slices.DeleteFunc(buckets, func(b []uint64) bool { return len(b) == 0 })
 	slices.SortFunc(buckets, func(a, b []uint64) int {

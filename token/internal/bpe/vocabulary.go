@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"math"
 )
 
 // An ID names a token within its vocabulary.
@@ -30,7 +31,7 @@ type Definition struct {
 	Bytes [256]ID
 	// Characters has the non-ASCII characters that start as one token instead.
 	Characters map[rune]ID
-	// Merges are in order of rank, earliest first, and no pair comes twice.
+	// Merges are in order of rank, earliest first. A repeated pair has its later rank.
 	// One whose Left is None only holds a rank open.
 	Merges []Merge
 	// Words are the distinct pieces that are one token whatever merging would do.
@@ -116,10 +117,15 @@ func (v *Vocabulary) compileMerges(merges []Merge) (err error) {
 	}
 	v.pairs = bytes.Repeat([]byte{0xff}, int(8*v.pairHash.slots))
 	for rank, m := range merges {
-		if m.Left != None {
-			key := pairKey(m.Left, m.Right)
-			binary.LittleEndian.PutUint64(v.pairs[8*v.pairHash.slot(mix(key)):], key<<idBits|uint64(rank))
+		if m.Left == None {
+			continue
 		}
+		key := pairKey(m.Left, m.Right)
+		slot := v.pairs[8*v.pairHash.slot(mix(key)):]
+		if old := binary.LittleEndian.Uint64(slot); old != math.MaxUint64 && old>>idBits != key {
+			return errClash
+		}
+		binary.LittleEndian.PutUint64(slot, key<<idBits|uint64(rank))
 	}
 	return nil
 }
@@ -138,8 +144,11 @@ func (v *Vocabulary) compileWords(words [][]byte) (err error) {
 		if len(v.spellings) >= maxSpellings {
 			return fmt.Errorf("the tokens' text is over the limit of %d MiB", maxSpellings>>20)
 		}
-		entry := uint32(len(v.spellings))<<8 | uint32(byte(hashes[i]))
-		binary.LittleEndian.PutUint32(v.words[4*v.wordHash.slot(hashes[i]):], entry)
+		slot := v.words[4*v.wordHash.slot(hashes[i]):]
+		if binary.LittleEndian.Uint32(slot) != 0 {
+			return errClash
+		}
+		binary.LittleEndian.PutUint32(slot, uint32(len(v.spellings))<<8|uint32(byte(hashes[i])))
 		v.spellings = append(binary.AppendUvarint(v.spellings, uint64(len(word))), word...)
 	}
 	return nil

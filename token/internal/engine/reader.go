@@ -22,9 +22,10 @@ type stream struct {
 }
 
 // CountReader returns the number of tokens in all that r yields.
-func (e *Engine) CountReader(r io.Reader) (int, error) { return e.countReader(r, readSize) }
+func (e *Engine) CountReader(r io.Reader) (int, error) { return e.CountInParts(r, readSize) }
 
-func (e *Engine) countReader(r io.Reader, size int) (int, error) {
+// CountInParts is CountReader with a given size of read. Tests make it tiny.
+func (e *Engine) CountInParts(r io.Reader, size int) (int, error) {
 	s := stream{preparer: e.preparer, worker: e.workers.Get().(*worker)}
 	defer e.workers.Put(s.worker)
 	for {

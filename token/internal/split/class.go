@@ -27,8 +27,9 @@ const (
 // An alphabet has the class of every character, in one version of Unicode.
 // It is filled on first need, since most data is ASCII.
 type alphabet struct {
-	once    sync.Once
-	classes []class // by code point; zero stands for control
+	additions []span // to package unicode
+	once      sync.Once
+	classes   []class // by code point; zero stands for control
 }
 
 // standard follows package unicode.
@@ -46,6 +47,9 @@ func (a *alphabet) fill() {
 		for _, r := range table.R32 {
 			a.assign(rune(r.Lo), rune(r.Hi), rune(r.Stride), c)
 		}
+	}
+	for _, s := range a.additions {
+		a.assign(s.lo, s.hi, 1, s.class)
 	}
 }
 

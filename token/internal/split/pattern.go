@@ -18,19 +18,22 @@ import (
 //	[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]+[\p{Ll}\p{Lm}\p{Lo}\p{M}]*(?i:'s|…)?
 type pattern struct {
 	*alphabet
-	camelCase  bool   // words are those of o200k_base
-	maxDigits  int    // in one piece: 1 or 3
-	symbolTail string // what may follow a run of symbols in its piece
+	camelCase        bool  // words are those of o200k_base
+	letters, symbols class // what words and runs of symbols are made of
+	noContractions   bool
+	longS            bool   // (?i:s) matches ſ, as it does everywhere but in tiktoken-go
+	maxDigits        int    // in one piece: 1 or 3
+	symbolTail       string // what may follow a run of symbols in its piece
 }
 
 // O200k returns the splitter of o200k_base.
 func O200k() Splitter {
-	return (&pattern{alphabet: &standard, camelCase: true, maxDigits: 3, symbolTail: "\r\n/"}).splitter()
+	return (&pattern{alphabet: &standard, camelCase: true, letters: letter | mark, symbols: other, maxDigits: 3, symbolTail: "\r\n/"}).splitter()
 }
 
 // Cl100k returns the splitter of cl100k_base.
 func Cl100k() Splitter {
-	return (&pattern{alphabet: &standard, maxDigits: 3, symbolTail: "\r\n"}).splitter()
+	return (&pattern{alphabet: &standard, letters: letter, symbols: other, maxDigits: 3, symbolTail: "\r\n"}).splitter()
 }
 
 func (p *pattern) splitter() Splitter { return newAutomaton(p).split }
@@ -43,7 +46,7 @@ func (p *pattern) match(text []byte, i int) int {
 	if end := p.word(text, i, c, next); end > i {
 		return end
 	}
-	if end := p.spacedRun(text, i, other); end > i {
+	if end := p.spacedRun(text, i, p.symbols); end > i {
 		return skipBytes(text, end, p.symbolTail)
 	}
 	return p.lineOrBlanks(text, i)
@@ -52,21 +55,18 @@ func (p *pattern) match(text []byte, i int) int {
 // word matches a word with its one leading character, given the class and the
 // end of the first character. Like each matcher below, it returns i if it fails.
 func (p *pattern) word(text []byte, i int, c class, next int) int {
-	start := i
-	if c&letter == 0 && !isNewline(text[i]) {
+	start := i // a mark that can be part of the word need not be tried as its lead
+	if c&p.letters == 0 && !isNewline(text[i]) {
 		start = next
 	}
 	if !p.camelCase {
 		if end := p.contraction(text, i); end > i {
 			return end
 		}
-		if end := p.skip(text, start, letter); end > start {
+		if end := p.skip(text, start, p.letters); end > start {
 			return end
 		}
 		return i
-	}
-	if c == mark {
-		start = i // it could lead the word or be part of it; the latter covers both
 	}
 	if end := p.camelWord(text, start); end > start {
 		return p.contraction(text, end)
@@ -100,10 +100,13 @@ var contractions = [...]string{"s", "t", "re", "ve", "m", "ll", "d"}
 
 // contraction matches (?i:'s|'t|'re|'ve|'m|'ll|'d).
 func (p *pattern) contraction(text []byte, i int) int {
-	if i+1 >= len(text) || text[i] != '\'' {
+	if i+1 >= len(text) || text[i] != '\'' || p.noContractions {
 		return i
 	}
 	rest := text[i+1:]
+	if p.longS && bytes.HasPrefix(rest, []byte("ſ")) {
+		return i + len("'ſ")
+	}
 	for _, c := range contractions {
 		if len(rest) >= len(c) && bytes.EqualFold(rest[:len(c)], []byte(c)) {
 			return i + 1 + len(c)

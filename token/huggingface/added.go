@@ -1,0 +1,63 @@
+package huggingface
+
+// addedTokens finds added tokens in text: the leftmost, and of those the longest.
+type addedTokens struct {
+	first  [256]*trieNode
+	counts bool // whether any of them is not special
+}
+
+type trieNode struct {
+	next    map[byte]*trieNode
+	ends    bool // a token ends here
+	special bool
+}
+
+func (a *addedTokens) add(content string, special bool) {
+	if a.first[content[0]] == nil {
+		a.first[content[0]] = new(trieNode)
+	}
+	node := a.first[content[0]]
+	for _, b := range []byte(content[1:]) {
+		if node.next == nil {
+			node.next = make(map[byte]*trieNode)
+		}
+		if node.next[b] == nil {
+			node.next[b] = new(trieNode)
+		}
+		node = node.next[b]
+	}
+	node.ends, node.special = true, special
+	a.counts = a.counts || !special
+}
+
+// cut returns the text around the first added token that is not special. If
+// there is none, all of it is before. A special token is passed over whole, so
+// it hides any other that starts inside it.
+func (a *addedTokens) cut(text []byte) (before, token, after []byte) {
+	for i := 0; a.counts && i < len(text); i++ {
+		if a.first[text[i]] == nil {
+			continue
+		}
+		switch length, special := a.longest(text[i:]); {
+		case special:
+			i += length - 1
+		case length > 0:
+			return text[:i], text[i : i+length : i+length], text[i+length:]
+		}
+	}
+	return text, nil, nil
+}
+
+func (a *addedTokens) longest(text []byte) (length int, special bool) {
+	node := a.first[text[0]]
+	for i := 1; node != nil; i++ {
+		if node.ends {
+			length, special = i, node.special
+		}
+		if i == len(text) {
+			break
+		}
+		node = node.next[text[i]]
+	}
+	return length, special
+}

@@ -1,0 +1,115 @@
+// Package huggingface counts with the tokenizer.json of an open model.
+//
+// It reads byte-level BPE (Llama 3, Qwen, DeepSeek, SmolLM, GPT-2) and BPE with
+// byte fallback (Gemma, Llama 2). Counts equal those of Hugging Face's
+// tokenizers library with add_special_tokens off and encode_special_tokens on:
+// text that looks like a special token is ordinary text, while an added token
+// that is not special, such as Qwen's <think>, is one token. Padding and
+// truncation are not applied.
+//
+// A file that asks for anything that cannot be counted exactly is refused.
+package huggingface
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/tokpare/tokpare/internal/tape"
+	"github.com/tokpare/tokpare/token"
+	"github.com/tokpare/tokpare/token/internal/engine"
+)
+
+// Load reads a tokenizer.json, given its path or that of its directory.
+// The encoding's name is the path as given. Errors are those of [Parse].
+func Load(path string) (*token.Encoding, error) {
+	file := path
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		file = filepath.Join(path, "tokenizer.json")
+	}
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, data)
+}
+
+// Parse makes an encoding with the given name from the content of a
+// tokenizer.json, which it does not keep. If the file is sound but cannot be
+// counted exactly, the error names the feature and wraps [errors.ErrUnsupported].
+func Parse(name string, data []byte) (*token.Encoding, error) {
+	e, err := parse(name, data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return (*token.Encoding)(e), nil
+}
+
+func parse(name string, data []byte) (*engine.Engine, error) {
+	root, err := parseJSON(data)
+	if err != nil {
+		return nil, err
+	}
+	model := root.Get("model")
+	if err := checkModel(model); err != nil {
+		return nil, err
+	}
+	rules, err := readRules(root)
+	if err != nil {
+		return nil, err
+	}
+	preparer, err := newPreparer(root.Get("added_tokens"), rules)
+	if err != nil {
+		return nil, err
+	}
+	splitter, vocabulary, err := readModel(model, rules)
+	if err != nil {
+		return nil, err
+	}
+	return engine.New(name, preparer, splitter, vocabulary), nil
+}
+
+func parseJSON(data []byte) (tape.Value, error) {
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	switch {
+	case bytes.HasPrefix(data, []byte("version https://git-lfs")):
+		return tape.Value{}, errors.New(`this is a Git LFS pointer; run "git lfs pull" to get the tokenizer itself`)
+	case !bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")):
+		return tape.Value{}, errors.New("not a JSON object; use the model's tokenizer.json, not its tokenizer.model, merges or weights")
+	}
+	root, err := tape.ParseJSON(data, tape.ParseOptions{})
+	if err != nil {
+		return root, fmt.Errorf("damaged or cut short, so download it again: %w", err)
+	}
+	return root, nil
+}
+
+// An unsupportedError names a feature of a sound file that we do not implement.
+type unsupportedError struct{ place, feature string }
+
+func (e *unsupportedError) Error() string {
+	return fmt.Sprintf("%s: %s is not supported, so counts would not be exact", e.place, e.feature)
+}
+
+func (e *unsupportedError) Unwrap() error { return errors.ErrUnsupported }
+
+func unsupported(at tape.Value, format string, args ...any) error {
+	return &unsupportedError{at.Path(), fmt.Sprintf(format, args...)}
+}
+
+func damaged(at tape.Value, format string, args ...any) error {
+	return fmt.Errorf("%s: %s; the file is damaged, so download it again", at.Path(), fmt.Sprintf(format, args...))
+}
+
+// isSet reports whether a member is present and not null.
+func isSet(v tape.Value) bool { return v.Exists() && !v.Is(tape.Null) }
+
+// flag returns a boolean member of an object, or its default.
+func flag(object tape.Value, key string, otherwise bool) bool {
+	if v := object.Get(key); v.Is(tape.Bool) {
+		return string(v.Text()) == "true"
+	}
+	return otherwise
+}
