@@ -14,7 +14,6 @@ import (
 
 // The bounds on what a store keeps besides its counts.
 const (
-	MaxCaptureBytes      = 4 << 20   // of one call; a larger one is not captured
 	MaxCapturesPerSource = 100       // the newest are kept
 	MaxCapturedBytes     = 256 << 20 // of all calls; the newest are kept
 	maxFieldsPerSource   = 500       // the costliest are kept
@@ -125,7 +124,7 @@ func encodeFormats(costs []toolresult.FormatCost) sql.NullString {
 // capture attaches a copy to the call that was just inserted.
 func (w *trafficWriter) capture(source int64, c *toolresult.Capture) error {
 	size := len(c.Arguments) + len(c.Result)
-	if size > MaxCaptureBytes {
+	if size > toolresult.MaxCaptureBytes {
 		return nil
 	}
 	return w.exec(`INSERT INTO captures VALUES ((SELECT max(id) FROM calls), ?, ?, ?, ?)`,

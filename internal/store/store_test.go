@@ -194,7 +194,7 @@ func TestCapturesAreBoundedAndPrivate(t *testing.T) {
 		calls = append(calls, sampleCall("a"))
 		calls[i].Capture = &toolresult.Capture{Arguments: fmt.Append(nil, i), Result: []byte("{}")}
 	}
-	calls[len(calls)-1].Capture.Result = make([]byte, MaxCaptureBytes)
+	calls[len(calls)-1].Capture.Result = make([]byte, toolresult.MaxCaptureBytes)
 	mustRecord(t, s, calls...)
 	var kept []string
 	if err := s.EachCapture(t.Context(), func(_ toolresult.Source, c toolresult.Capture) { kept = append(kept, string(c.Arguments)) }); err != nil {

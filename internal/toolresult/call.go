@@ -30,6 +30,7 @@ const (
 	ToolError  = "tool_error" // a result with isError
 	Cancelled  = "cancelled"
 	Unanswered = "unanswered" // the connection ended first
+	Malformed  = "malformed"  // the response could not be read
 )
 
 // Call is the measurement of one tool call. Apart from a Capture, it holds the
@@ -84,6 +85,9 @@ type FormatCost struct {
 	Keep   int // with structured: keep, which leaves that channel as it was
 	Drop   int // with structured: drop, which removes it
 }
+
+// MaxCaptureBytes is the size above which a call is not captured.
+const MaxCaptureBytes = 4 << 20
 
 // Capture is a copy of a call, as JSON.
 type Capture struct {

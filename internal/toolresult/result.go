@@ -45,6 +45,14 @@ func Parse(result []byte) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	r, err := newResult(root)
+	if err == nil && !r.IsError() {
+		r.findPayloads()
+	}
+	return r, err
+}
+
+func newResult(root tape.Value) (*Result, error) {
 	if !root.Is(tape.Object) {
 		return nil, errors.New("a tool's result must be an object, not " + root.Kind().String())
 	}
@@ -56,9 +64,6 @@ func Parse(result []byte) (*Result, error) {
 	}
 	if structured := root.Get("structuredContent"); !structured.Is(tape.Null) {
 		r.structured = structured
-	}
-	if !r.IsError() {
-		r.findPayloads()
 	}
 	return r, nil
 }
