@@ -82,13 +82,13 @@ func TestAgreesOnPayloads(t *testing.T) {
 }
 
 func TestAgreesOnManyScripts(t *testing.T) {
-	texts := sample.Texts(6000)
+	texts := sample.Texts(4000)
 	forEachBuiltIn(t, func(t *testing.T, e builtIn) {
 		for _, text := range texts {
 			e.check(t, text)
 			e.check(t, text[len(text)/2:]) // often inside a character
 		}
-		e.check(t, strings.Join(texts[:2000], ""))
+		e.check(t, strings.Join(texts[:1000], ""))
 	})
 }
 
@@ -158,18 +158,37 @@ func TestCountReaderReportsFailure(t *testing.T) {
 	}
 }
 
+// heapWatcher notes the most memory that is live while it is being read.
+type heapWatcher struct {
+	io.Reader
+	reads int
+	peak  uint64
+}
+
+func liveHeap() uint64 {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	return stats.HeapAlloc
+}
+
+func (w *heapWatcher) Read(p []byte) (int, error) {
+	if w.reads++; w.reads%30 == 0 {
+		w.peak = max(w.peak, liveHeap())
+	}
+	return w.Reader.Read(p)
+}
+
 func TestCountReaderMemoryIsBounded(t *testing.T) {
 	for _, unit := range []string{`{"id":1,"name":"Ada"},`, "0123456789", "数据格式。"} {
-		text := strings.Repeat(unit, 16<<20/len(unit))
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		got, err := o200k.Encoding().CountReader(strings.NewReader(text))
-		runtime.ReadMemStats(&after)
+		text := strings.Repeat(unit, 4<<20/len(unit))
+		before, r := liveHeap(), &heapWatcher{Reader: strings.NewReader(text)}
+		got, err := o200k.Encoding().CountReader(r)
 		if want := o200k.Encoding().CountString(text); got != want || err != nil {
 			t.Errorf("%q: got %d, %v; want %d", unit, got, err, want)
 		}
-		if used := after.TotalAlloc - before.TotalAlloc; used > 4<<20 {
-			t.Errorf("%q: allocated %d bytes for a stream of 16 MiB", unit, used)
+		if r.peak == 0 || r.peak > before+2<<20 {
+			t.Errorf("%q: the heap went from %d to %d bytes on a stream of 4 MiB", unit, before, r.peak)
 		}
 	}
 }

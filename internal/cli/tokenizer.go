@@ -2,12 +2,16 @@ package cli
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/tokpare/tokpare/internal/input"
 	"github.com/tokpare/tokpare/token"
 	"github.com/tokpare/tokpare/token/cl100k"
+	"github.com/tokpare/tokpare/token/huggingface"
 	"github.com/tokpare/tokpare/token/o200k"
 )
 
@@ -17,7 +21,7 @@ const defaultTokenizer = "o200k_base"
 type tokenizerFlag struct{ name string }
 
 func (f *tokenizerFlag) register(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.name, "tokenizer", defaultTokenizer, "count with `NAME`: o200k_base or cl100k_base")
+	cmd.Flags().StringVar(&f.name, "tokenizer", defaultTokenizer, "count with `NAME`: o200k_base, cl100k_base or the path of a tokenizer.json")
 	completeTokenizer(cmd)
 }
 
@@ -26,7 +30,7 @@ func completeTokenizer(cmd *cobra.Command) {
 }
 
 // resolveTokenizer is the one place where a value of --tokenizer gets its meaning.
-func (a *app) resolveTokenizer(_ context.Context, name string) (*token.Encoding, error) {
+func (a *app) resolveTokenizer(ctx context.Context, name string) (*token.Encoding, error) {
 	if isRemoteCounter(name) {
 		return nil, usageErrorf("only count and compare can count through a provider; name an offline tokenizer in place of %s", name)
 	}
@@ -36,5 +40,15 @@ func (a *app) resolveTokenizer(_ context.Context, name string) (*token.Encoding,
 	case "cl100k":
 		return cl100k.Encoding(), nil
 	}
-	return nil, usageErrorf("unknown tokenizer %q; use o200k_base or cl100k_base", name)
+	file := name
+	if info, err := os.Stat(name); err == nil && info.IsDir() {
+		file = filepath.Join(name, "tokenizer.json")
+	} else if err != nil && !strings.EqualFold(filepath.Ext(name), ".json") {
+		return nil, usageErrorf("unknown tokenizer %q; use o200k_base or cl100k_base, or the path of a tokenizer.json", name)
+	}
+	text, err := a.readText(ctx, file, input.Options{})
+	if err != nil {
+		return nil, err
+	}
+	return huggingface.Parse(name, text)
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"io"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -46,7 +47,7 @@ func (e *Engine) CountInParts(r io.Reader, size int) (int, error) {
 // read takes in size bytes, and reports whether the text ended first.
 func (s *stream) read(r io.Reader, size int) (final bool, err error) {
 	have := len(s.undecoded)
-	buf := append(s.undecoded, make([]byte, size)...)
+	buf := slices.Grow(s.undecoded, size)[:have+size]
 	for have < len(buf) && err == nil {
 		var n int
 		n, err = r.Read(buf[have:])

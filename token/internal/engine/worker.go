@@ -16,16 +16,20 @@ const (
 
 	shortBits, maxShort = 14, 15
 	longBits, maxLong   = 10, 62
+	maxHugeBytes        = 2 << 20 // of all the pieces in that cache
 )
 
-// A worker is what one goroutine needs to count. Its two caches are
-// direct-mapped and hold whole keys: a clash costs time, never exactness.
+// A worker is what one goroutine needs to count. Its caches hold whole
+// keys, so a clash costs time, never exactness.
 type worker struct {
 	split  split.Splitter
 	merger bpe.Merger
 	ends   []int
 	short  [1 << shortBits]shortEntry
 	long   [1 << longBits]longEntry
+
+	huge      map[string]int // longer pieces still, such as deep indentation
+	hugeBytes int
 }
 
 // A shortEntry is a piece padded with zeros to 15 bytes, then four bits of
@@ -137,11 +141,26 @@ func (w *worker) countPieces(text []byte, ends []int) (n int) {
 
 func (w *worker) countLong(piece []byte) int {
 	if len(piece) > maxLong {
-		return w.merger.Count(piece)
+		return w.countHuge(piece)
 	}
 	entry := &w.long[bpe.Hash(piece)>>(64-longBits)]
 	if !bytes.Equal(entry.piece[:entry.length], piece) {
 		entry.length, entry.count = uint8(copy(entry.piece[:], piece)), uint8(w.merger.Count(piece))
 	}
 	return int(entry.count)
+}
+
+func (w *worker) countHuge(piece []byte) int {
+	n, ok := w.huge[string(piece)]
+	if ok {
+		return n
+	}
+	n = w.merger.Count(piece)
+	if len(piece) <= maxHugeBytes/16 {
+		if w.hugeBytes += len(piece); w.huge == nil || w.hugeBytes > maxHugeBytes {
+			w.huge, w.hugeBytes = make(map[string]int), len(piece)
+		}
+		w.huge[string(piece)] = n
+	}
+	return n
 }
