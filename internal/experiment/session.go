@@ -70,7 +70,7 @@ func (s *Session) call(ctx context.Context, model Model, call trial.Call) (llm.R
 	case s.dry:
 		return llm.Reply{}, unsent{model, call.Request}
 	}
-	if err := s.send(ctx, model, &call); err != nil {
+	if err := s.send(ctx, model, &call, saved.Error != nil); err != nil {
 		return llm.Reply{}, err
 	}
 	// A reply that has been paid for is kept even as the run is interrupted.
@@ -105,7 +105,7 @@ func (s *Session) saved(ctx context.Context, key string) (trial.Call, error) {
 }
 
 // send fills in the call's outcome. An error means that it has none.
-func (s *Session) send(ctx context.Context, model Model, call *trial.Call) error {
+func (s *Session) send(ctx context.Context, model Model, call *trial.Call, failedBefore bool) error {
 	r := s.runner
 	if err := r.health.check(model); err != nil {
 		return err
@@ -131,8 +131,7 @@ func (s *Session) send(ctx context.Context, model Model, call *trial.Call) error
 	}
 	call.Cost = model.cost(call.Usage())
 	spent = spendOf(model, call.Usage())
-	r.health.note(model, call.Error)
-	return nil
+	return r.health.note(model, call.Error, failedBefore)
 }
 
 // run takes a trial as far as it goes. An error means that it has no outcome

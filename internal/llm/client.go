@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"strings"
+	"sync/atomic"
 	"time"
 )
 
@@ -60,6 +61,7 @@ type Client struct {
 	key      string
 	options  Options
 	http     *http.Client
+	reached  atomic.Bool // the server has responded at least once
 	pacer    pacer
 	probes   probes
 }

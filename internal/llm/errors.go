@@ -37,6 +37,7 @@ type Error struct {
 	Usage   Usage  `json:"usage,omitzero"` // billed all the same
 
 	retryAfter time.Duration
+	final      bool // whatever its kind, trying again is pointless
 }
 
 func (e *Error) Error() string {
@@ -63,6 +64,11 @@ func (k Kind) Transient() bool {
 	return k == Unreachable || k == Timeout || k == RateLimited || k == ServerFault
 }
 
+func (e *Error) worthRetrying() bool {
+	const maxWait = 10 * time.Minute // a longer one is better spent between two runs
+	return e.Kind.Transient() && !e.final && e.retryAfter <= maxWait
+}
+
 // statusError explains a response whose status is not success.
 func statusError(status int, header http.Header, body string) *Error {
 	e := &Error{Status: status, Message: errorMessage(body), retryAfter: retryAfter(header, body)}
@@ -71,6 +77,8 @@ func statusError(status int, header http.Header, body string) *Error {
 	}
 	lower := strings.ToLower(body)
 	switch {
+	case status == http.StatusForbidden && strings.Contains(lower, "moderation"): // OpenRouter
+		e.Kind = Refused
 	case status == http.StatusUnauthorized, status == http.StatusPaymentRequired, status == http.StatusForbidden,
 		containsAny(lower, "insufficient_quota", "api_key_invalid", "credit balance is too low"):
 		e.Kind = Unauthorized

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"math/rand/v2"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -17,8 +18,7 @@ import (
 const (
 	maxResponseBytes = 64 << 20
 	maxBackoff       = time.Minute
-	maxRetryAfter    = 10 * time.Minute // a longer wait is better spent between two runs
-	bytesPerToken    = 3                // for pacing only; low, to stay under the limit
+	bytesPerToken    = 3 // for pacing only; low, to stay under the limit
 )
 
 func newHTTPClient() *http.Client {
@@ -53,8 +53,7 @@ func (c *Client) post(ctx context.Context, path string, body any, decode func([]
 		if !ok {
 			return err
 		}
-		failure.Message = c.redact(failure.Message)
-		if !failure.Kind.Transient() || attempt >= c.options.Retries || failure.retryAfter > maxRetryAfter {
+		if !failure.worthRetrying() || attempt >= c.options.Retries {
 			return failure
 		}
 		if err := c.backOff(ctx, failure, attempt); err != nil {
@@ -95,6 +94,7 @@ func (c *Client) send(ctx context.Context, method, path string, body []byte) ([]
 		return nil, c.networkError(ctx, attempt, err)
 	}
 	defer response.Body.Close()
+	c.reached.Store(true)
 	data, err := io.ReadAll(io.LimitReader(response.Body, maxResponseBytes))
 	if err != nil {
 		return nil, c.networkError(ctx, attempt, err)
@@ -102,7 +102,11 @@ func (c *Client) send(ctx context.Context, method, path string, body []byte) ([]
 	if response.StatusCode/100 != 2 {
 		return nil, c.advise(statusError(response.StatusCode, response.Header, c.redact(string(data))))
 	}
-	return data, nil
+	const shortestSecret = 12 // a placeholder such as "ollama" may well be a word of a reply
+	if len(c.key) < shortestSecret {
+		return data, nil
+	}
+	return []byte(c.redact(string(data))), nil
 }
 
 func (c *Client) networkError(ctx, attempt context.Context, err error) error {
@@ -115,7 +119,12 @@ func (c *Client) networkError(ctx, attempt context.Context, err error) error {
 	if wrapper, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapper.Err // the URL's query may hold a secret
 	}
-	return errorf(Unreachable, "no reply from %s: %s", c.base.Host, c.redact(err.Error()))
+	failure := errorf(Unreachable, "no reply from %s: %s", c.base.Host, c.redact(err.Error()))
+	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" && !c.reached.Load() {
+		failure.Message += " (check that the server runs, and the base URL)"
+		failure.final = true
+	}
+	return failure
 }
 
 // advise adds the likely fix to a failure that is the user's to mend.
@@ -131,8 +140,7 @@ func (c *Client) advise(e *Error) *Error {
 
 // redact removes the key from text that a server may have echoed it in.
 func (c *Client) redact(text string) string {
-	const shortestSecret = 6 // a placeholder such as "x" would only garble the text
-	if len(c.key) < shortestSecret {
+	if len(c.key) < len("none") { // a placeholder such as "x" would only garble the text
 		return text
 	}
 	return strings.ReplaceAll(text, c.key, "[key]")
