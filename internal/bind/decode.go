@@ -267,6 +267,8 @@ func (d *decoder) structure(src tape.Value, p *plan, v reflect.Value) {
 			if d.opts.DisallowUnknownFields && d.failure == nil {
 				d.fail(member, p.typ, fmt.Errorf("%s has no field %s", p.typ, tape.Excerpt(member.Key())))
 			}
+		case f.direct == reflect.String && member.Kind() == tape.String:
+			v.Field(f.Index[0]).SetString(d.string(member.Text()))
 		case len(f.Index) == 1 && !f.Quoted:
 			d.value(member, f.plan, v.Field(f.Index[0]))
 		default:

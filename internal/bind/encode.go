@@ -5,7 +5,9 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"math"
 	"reflect"
+	"strconv"
 	"sync"
 	"time"
 
@@ -37,6 +39,7 @@ type encoder struct {
 	limits             tape.Limits
 	maxDepth, maxBytes int
 	scratch            []byte
+	digits             [32]byte
 	fromMethod         tape.Doc
 
 	document uint64       // counts the documents that this encoder has made
@@ -208,11 +211,22 @@ func (e *encoder) structure(p *plan, v reflect.Value) *Error {
 		if key.document != e.document {
 			key.document, key.id = e.document, e.Intern([]byte(f.Name))
 		}
-		e.UniqueKey(key.id)
 		var failure *Error
-		if f.Quoted {
+		switch {
+		case f.direct == reflect.String:
+			e.UniqueKey(key.id)
+			failure = e.string(member.String(), f.Type)
+		case f.direct == reflect.Int:
+			e.Member(key.id, tape.Number, strconv.AppendInt(e.digits[:0], member.Int(), 10))
+		case f.direct == reflect.Bool:
+			e.Member(key.id, tape.Bool, strconv.AppendBool(e.digits[:0], member.Bool()))
+		case f.direct == reflect.Float64 && math.Abs(member.Float()) <= math.MaxFloat64:
+			e.Member(key.id, tape.Number, appendFloat(e.digits[:0], member.Float(), false))
+		case f.Quoted:
+			e.UniqueKey(key.id)
 			failure = e.quoted(f.plan, member)
-		} else {
+		default:
+			e.UniqueKey(key.id)
 			failure = e.value(f.plan, member)
 		}
 		if failure != nil {

@@ -73,7 +73,7 @@ func appendCents(dst []byte, negative bool, cents int64) []byte {
 func setNumber(v reflect.Value, p *plan, text []byte) bool {
 	switch {
 	case isInt(p.kind):
-		n, err := strconv.ParseInt(string(text), 10, 64)
+		n, err := parseInt(text)
 		if err != nil || v.OverflowInt(n) {
 			return false
 		}
@@ -96,6 +96,19 @@ func setNumber(v reflect.Value, p *plan, text []byte) bool {
 		return false
 	}
 	return true
+}
+
+func parseInt(text []byte) (n int64, err error) {
+	for i, c := range text {
+		if c -= '0'; c > 9 || i == 18 {
+			return strconv.ParseInt(string(text), 10, 64)
+		}
+		n = 10*n + int64(c)
+	}
+	if len(text) == 0 {
+		return 0, strconv.ErrSyntax
+	}
+	return n, nil
 }
 
 func parseFloat(text []byte, single bool) (f float64, ok bool) {

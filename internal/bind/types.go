@@ -103,7 +103,7 @@ func makePlan(t reflect.Type) *plan {
 func (p *plan) planFields() {
 	p.byName, p.byFold = make(map[string]*field), make(map[string]*field)
 	for _, f := range Fields(p.typ) {
-		p.fields = append(p.fields, field{Field: f})
+		p.fields = append(p.fields, field{Field: f, direct: directKind(f)})
 	}
 	p.firstID = plans.fields
 	plans.fields += len(p.fields)
@@ -119,6 +119,23 @@ func (p *plan) planFields() {
 type field struct {
 	Field
 	plan *plan
+
+	// direct is the kind of a field that is a plain string, boolean, signed
+	// integer (Int) or float64 in the struct itself. Most fields are, and they
+	// skip the tests for methods and options.
+	direct reflect.Kind
+}
+
+func directKind(f Field) reflect.Kind {
+	kind := f.Type.Kind()
+	switch {
+	case len(f.Index) > 1 || f.Quoted || f.Type == numberType || reflect.PointerTo(f.Type).NumMethod() > 0:
+	case isInt(kind):
+		return reflect.Int
+	case kind == reflect.String || kind == reflect.Bool || kind == reflect.Float64:
+		return kind
+	}
+	return reflect.Invalid
 }
 
 func isInt(k reflect.Kind) bool   { return reflect.Int <= k && k <= reflect.Int64 }

@@ -1,8 +1,9 @@
 package tape
 
-import "unicode/utf8"
-
-import "slices"
+import (
+	"slices"
+	"unicode/utf8"
+)
 
 // Sink receives a document piece by piece, in document order. A decoder that
 // writes to one can build a tape or stream JSON with the same code.
@@ -135,12 +136,20 @@ func (b *Builder) Scalar(kind Kind, text []byte) {
 	d.text[1] = AppendShort(d.text[1], text)
 }
 
+// Member is UniqueKey and Scalar in one step.
+func (b *Builder) Member(id KeyID, kind Kind, text []byte) {
+	d := b.doc
+	d.nodes = append(d.nodes, node{uint32(id)<<keyShift | ownText | uint32(kind), uint32(len(d.text[1])), uint32(len(text))})
+	d.text[1] = AppendShort(d.text[1], text)
+	b.open[len(b.open)-1].count++
+}
+
 // String adds a Go string, unless it is not valid UTF-8.
 func (b *Builder) String(s string) (valid bool) {
 	d := b.document()
 	start := len(d.text[1])
 	d.text[1] = append(d.text[1], s...)
-	if text := d.text[1][start:]; !isShortASCII(text) && !utf8.Valid(text) {
+	if text := d.text[1][start:]; !isASCII(text) && !utf8.Valid(text) {
 		return false
 	}
 	b.add(uint32(String)|ownText, uint32(start), uint32(len(s)))
@@ -149,12 +158,20 @@ func (b *Builder) String(s string) (valid bool) {
 
 // Open starts an array or an object.
 func (b *Builder) Open(kind Kind) {
-	opened := openContainer{at: len(b.document().nodes), claims: len(b.doc.keys.shadows), under: b.key}
-	if b.key == NoKey && len(b.open) > 0 {
-		opened.under = b.open[len(b.open)-1].under
+	d, under := b.document(), b.key
+	if under == NoKey && len(b.open) > 0 {
+		under = b.open[len(b.open)-1].under
+	}
+	if isNearlyFull(d.nodes) {
+		d.nodes = slices.Grow(d.nodes, len(d.nodes))
+	}
+	if isNearlyFull(d.text[1]) {
+		d.text[1] = slices.Grow(d.text[1], len(d.text[1]))
 	}
 	b.add(uint32(kind), 0, 0)
-	b.open = append(b.open, opened)
+	b.open = append(b.open, openContainer{})
+	top := &b.open[len(b.open)-1]
+	top.at, top.claims, top.under = len(d.nodes)-1, len(d.keys.shadows), under
 }
 
 // Close ends the innermost open container.

@@ -1,6 +1,9 @@
 package tape
 
-import "io"
+import (
+	"io"
+	"slices"
+)
 
 // Output is the buffer that an encoder appends to. With a writer, it is
 // emptied whenever it fills, so memory does not grow with the output.
@@ -14,10 +17,22 @@ const outputChunk = 64 << 10
 
 // Spill writes the buffer out if it is full. Encoders call it between values.
 func (o *Output) Spill() {
-	if len(o.Buf) >= outputChunk && o.W != nil {
-		_ = o.Flush() // Err keeps it
+	if len(o.Buf) >= outputChunk {
+		o.makeRoom()
 	}
 }
+
+func (o *Output) makeRoom() {
+	if o.W != nil {
+		_ = o.Flush() // Err keeps it
+	} else if isNearlyFull(o.Buf) {
+		o.Buf = slices.Grow(o.Buf, len(o.Buf))
+	}
+}
+
+// isNearlyFull says when to double a slice. Left to append, a large one grows
+// by a quarter at a time and is copied five times over.
+func isNearlyFull[T any](s []T) bool { return cap(s)-len(s) < len(s)>>4 }
 
 // Flush writes the buffer out, and returns the writer's first error.
 func (o *Output) Flush() error {

@@ -129,7 +129,9 @@ func (d *decoder) element(h *header, depth, index int) error {
 		if err != nil {
 			return err
 		}
-		d.key(d.keys.Key(id))
+		var k key
+		d.load(&k, id)
+		d.key(&k)
 		cells = cells[colon+1:]
 	}
 	if err := d.row(h, cells); err != nil && h.keyed {
@@ -165,8 +167,8 @@ func (d *decoder) row(h *header, cells []byte) error {
 	d.mark(cells)
 	d.sink.Open(tape.Object)
 	steps, rest, more := t.steps, cells, len(cells) > 0
-	if more && d.plain && d.json != nil {
-		steps, rest, more = plainCells(d.json, steps, cells, h.delimiter)
+	if more && d.plain && d.marker == nil {
+		steps, rest, more = d.plainCells(steps, cells, h.delimiter)
 	}
 	for i := range steps {
 		s := &steps[i]
@@ -178,7 +180,7 @@ func (d *decoder) row(h *header, cells []byte) error {
 			return d.widthError(h, cells, rest)
 		}
 		if s.action == openGroup {
-			d.key(s.key.name, s.key.quoted)
+			d.key(&s.key)
 			d.mark(rest)
 			d.sink.Open(tape.Object)
 			continue

@@ -101,7 +101,11 @@ func newDecoder(sink tape.Sink, opts DecodeOptions) *decoder {
 	opts.Indent = cmp.Or(opts.Indent, DefaultIndent)
 	d.sink, d.opts, d.depthLeft = sink, opts, opts.Depth()
 	d.json, _ = sink.(*tape.JSONWriter)
+	if !opts.Lenient {
+		d.builder, _ = sink.(*tape.Builder)
+	}
 	d.keys.Reset()
+	d.built = append(d.built, tape.NoKey)
 	if opts.Positions {
 		d.marker, _ = sink.(Marker)
 	}
@@ -111,6 +115,9 @@ func newDecoder(sink tape.Sink, opts DecodeOptions) *decoder {
 // free returns d to the pool with its buffers and nothing else.
 func (d *decoder) free() {
 	d.table.delimiter = 0
-	*d = decoder{lineReader: lineReader{buf: d.buf[:0]}, keys: d.keys, table: d.table, scratch: d.scratch}
+	*d = decoder{
+		lineReader: lineReader{buf: d.buf[:0]}, output: output{keys: d.keys, built: d.built[:0]},
+		table: d.table, scratch: d.scratch,
+	}
 	decoders.Put(d)
 }

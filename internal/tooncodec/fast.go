@@ -58,8 +58,7 @@ func (d *decoder) scalarFields(depth int) {
 		if d.json != nil {
 			d.json.PlainMember(quoted, kind, text)
 		} else {
-			d.sink.Key(name)
-			d.sink.Scalar(kind, text)
+			d.otherMember(&key{name, quoted, d.built[id]}, kind, text)
 		}
 		lines = lines[end+1:]
 		d.number++
@@ -93,9 +92,9 @@ func simpleScalar(lines []byte, start int) (kind tape.Kind, text []byte, end int
 	return tape.String, text, end
 }
 
-// plainCells converts the leading cells of a row that has no quotes or
-// escapes straight to JSON, and returns the steps and the text that are left.
-func plainCells(out *tape.JSONWriter, steps []step, row []byte, delimiter byte) (stepsLeft []step, rest []byte, more bool) {
+// plainCells reads the leading cells of a row that has no quotes or
+// escapes, and returns the steps and the text that are left.
+func (o *output) plainCells(steps []step, row []byte, delimiter byte) (stepsLeft []step, rest []byte, more bool) {
 	room, pattern, start, done := row[:cap(row)], tape.Ones*uint64(delimiter), 0, 0
 	for ; done < len(steps) && steps[done].action == readCell && start < len(row); done++ {
 		end := start
@@ -118,7 +117,11 @@ func plainCells(out *tape.JSONWriter, steps []step, row []byte, delimiter byte) 
 		} else if !tape.IsCanonical(text) {
 			break
 		}
-		out.PlainMember(steps[done].key.quoted, kind, text)
+		if k := &steps[done].key; o.json != nil {
+			o.json.PlainMember(k.quoted, kind, text)
+		} else {
+			o.otherMember(k, kind, text)
+		}
 		start += len(text) + 1
 	}
 	return steps[done:], row[min(start, len(row)):], start <= len(row)

@@ -11,9 +11,7 @@ import (
 // on the first line that is not its own.
 type decoder struct {
 	lineReader
-	sink      tape.Sink
-	json      *tape.JSONWriter // the sink, if it is one: it takes keys ready quoted
-	keys      tape.KeyStack
+	output
 	table     table
 	scratch   []byte
 	depthLeft int
@@ -91,7 +89,7 @@ func (d *decoder) object(first []byte, depth int) error {
 func (d *decoder) field(text []byte, depth int) (err error) {
 	id := d.keys.Guess()
 	var k key
-	k.name, k.quoted = d.keys.Key(id)
+	d.load(&k, id)
 	split := len(k.name)
 	if split == 0 || split >= len(text) || text[split] != ':' && text[split] != '[' || string(text[:split]) != string(k.name) {
 		if split = splitLine(text); split == len(text) {
@@ -100,7 +98,7 @@ func (d *decoder) field(text []byte, depth int) (err error) {
 		if id, err = d.intern(trimTrailingSpaces(text[:split])); err != nil {
 			return err
 		}
-		k.name, k.quoted = d.keys.Key(id)
+		d.load(&k, id)
 	}
 	if !d.keys.Claim(id) && !d.opts.Lenient {
 		return d.duplicateKey(text, id)
@@ -114,7 +112,7 @@ func (d *decoder) field(text []byte, depth int) (err error) {
 		d.scalarFields(depth)
 		return d.advance()
 	}
-	d.key(k.name, k.quoted)
+	d.key(&k)
 	level := d.keys.Depth()
 	switch {
 	case text[split] == ':' && len(value) == 0:

@@ -145,7 +145,7 @@ func (d *decoder) fieldEntry(text []byte, delimiter byte, depth int) (rest []byt
 	}
 	t := &d.table
 	name, quoted := d.keys.Key(id)
-	entry := step{readCell, key{t.keep(name), t.keep(quoted)}}
+	entry := step{readCell, key{t.keep(name), t.keep(quoted), d.built[id]}}
 	if len(rest) == 0 || rest[0] != '{' {
 		t.steps, t.leaves = append(t.steps, entry), t.leaves+1
 		return rest, nil

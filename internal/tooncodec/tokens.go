@@ -72,9 +72,6 @@ func cutCell(text []byte, delimiter byte) (cell, rest []byte, more bool) {
 	return trimSpaces(text[:end]), text[min(end+1, len(text)):], end < len(text)
 }
 
-// A key is in both forms that sinks take: unescaped, and as JSON writes it.
-type key struct{ name, quoted []byte }
-
 // member decodes a trimmed value token (§4) and sends it on, after its key if it has one.
 func (d *decoder) member(k *key, token []byte) (err error) {
 	d.mark(token)
@@ -96,33 +93,25 @@ func (d *decoder) member(k *key, token []byte) (err error) {
 			kind, token = tape.Number, d.scratch
 		}
 	}
-	if k != nil {
-		if d.json != nil && (plain || kind != tape.String || tape.PlainEnd(token, 0) == len(token)) {
-			d.json.PlainMember(k.quoted, kind, token)
-			return nil
-		}
-		d.key(k.name, k.quoted)
+	switch {
+	case k == nil:
+		d.sink.Scalar(kind, token)
+	case d.json != nil && (plain || kind != tape.String || tape.PlainEnd(token, 0) == len(token)):
+		d.json.PlainMember(k.quoted, kind, token)
+	default:
+		d.otherMember(k, kind, token)
 	}
-	d.sink.Scalar(kind, token)
 	return nil
-}
-
-func (d *decoder) key(name, quoted []byte) {
-	if d.json != nil {
-		d.json.QuotedKey(quoted)
-	} else {
-		d.sink.Key(name)
-	}
 }
 
 // intern decodes a trimmed key token (§7.4). A guess is checked by comparing
 // its name with the line, so only a bare key that can start a line may be one.
 func (d *decoder) intern(token []byte) (tape.KeyID, error) {
 	if len(token) == 0 || token[0] != '"' {
-		return d.keys.Intern(token, len(token) > 0 && token[0] > '#'), nil
+		return d.internName(token, len(token) > 0 && token[0] > '#'), nil
 	}
 	name, err := d.unquote(token)
-	return d.keys.Intern(name, false), err
+	return d.internName(name, false), err
 }
 
 // claim decodes a trimmed key token and adds it to the innermost object.
