@@ -33,6 +33,7 @@ import (
 	"github.com/tokpare/tokpare/internal/bind"
 	"github.com/tokpare/tokpare/internal/tape"
 	"github.com/tokpare/tokpare/internal/tooncodec"
+	"github.com/tokpare/tokpare/internal/toonstruct"
 )
 
 // Marshal returns v as a TOON document, with no final newline.
@@ -41,15 +42,19 @@ func Marshal(v any, opts ...Option) (text []byte, err error) {
 	if c.err != nil {
 		return nil, c.err
 	}
-	err = bind.Encode(v, c.limits, func(root tape.Value) error {
-		s := scratches.Get().(*scratch)
-		defer scratches.Put(s)
-		out := tape.Output{Buf: s.output[:0]}
-		tooncodec.Encode(&out, root, c.encoding())
-		s.output, text = out.Buf, append([]byte{}, out.Buf...)
-		return nil
-	})
-	return text, publicError(err)
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
+	out := tape.Output{Buf: s.output[:0]}
+	if !toonstruct.Encode(&out, v, c.encoding(), c.limits) {
+		err = bind.Encode(v, c.limits, func(root tape.Value) error {
+			tooncodec.Encode(&out, root, c.encoding())
+			return nil
+		})
+	}
+	if s.output = out.Buf; err != nil {
+		return nil, publicError(err)
+	}
+	return append([]byte{}, out.Buf...), nil
 }
 
 // Unmarshal stores a TOON document in the value that v points to. If the

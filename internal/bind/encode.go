@@ -5,9 +5,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"math"
 	"reflect"
-	"strconv"
 	"sync"
 	"time"
 
@@ -25,6 +23,8 @@ func Encode(v any, limits tape.Limits, use func(tape.Value) error) error {
 	var err error
 	if failure := e.dynamic(v); failure != nil {
 		err = failure
+	} else if invalid := e.InvalidString(); invalid.Exists() {
+		err = invalidUTF8(invalid.Text(), reflect.TypeFor[string](), invalid.Path())
 	} else {
 		err = use(e.Value())
 	}
@@ -43,15 +43,10 @@ type encoder struct {
 	fromMethod         tape.Doc
 
 	document uint64       // counts the documents that this encoder has made
-	keys     []cachedKey  // by field number
+	keys     []fieldKeys  // by plan number
 	entries  []mapEntry   // a stack, for sorting
 	level    int          // references followed
 	visiting map[any]bool // those beyond cycleLevel
-}
-
-type cachedKey struct {
-	document uint64
-	id       tape.KeyID
 }
 
 // cycleLevel is where looking for cycles starts; most data never pays for it.
@@ -64,16 +59,14 @@ func (e *encoder) dynamic(v any) *Error {
 		e.Scalar(tape.Null, null)
 		return nil
 	case string:
-		return e.string(v, stringType)
+		e.String(v)
+		return nil
 	}
 	value := reflect.ValueOf(v)
 	return e.value(planFor(value.Type()), value)
 }
 
-var (
-	null       = []byte("null")
-	stringType = reflect.TypeFor[string]()
-)
+var null = []byte("null")
 
 func (e *encoder) value(p *plan, v reflect.Value) *Error {
 	if p.marshalByAddr != noHook {
@@ -86,7 +79,8 @@ func (e *encoder) value(p *plan, v reflect.Value) *Error {
 	switch p.kind {
 	case reflect.String:
 		if p.typ != numberType {
-			return e.string(v.String(), p.typ)
+			e.String(v.String())
+			return nil
 		}
 	case reflect.Struct:
 		return e.structure(p, v)
@@ -106,16 +100,9 @@ func (e *encoder) value(p *plan, v reflect.Value) *Error {
 	return nil
 }
 
-func (e *encoder) string(s string, t reflect.Type) *Error {
-	if !e.String(s) {
-		return invalidUTF8([]byte(s), t)
-	}
-	return nil
-}
-
-func invalidUTF8(text []byte, t reflect.Type) *Error {
+func invalidUTF8(text []byte, t reflect.Type, path string) *Error {
 	_, cause := tape.CheckUTF8(text)
-	return &Error{Type: t, Err: fmt.Errorf("%w; use []byte for binary data, or strings.ToValidUTF8", cause)}
+	return &Error{Path: path, Type: t, Err: fmt.Errorf("%w; use []byte for binary data, or strings.ToValidUTF8", cause)}
 }
 
 // reference follows a pointer, map or slice, any of which can lead back to itself.
@@ -179,83 +166,19 @@ func (e *encoder) array(p *plan, v reflect.Value) *Error {
 	if failure := e.open(tape.Array, p); failure != nil {
 		return failure
 	}
+	// The first eighth of a long array says how much room the rest will need.
+	const shortestSample = 16
+	values, text := e.Size()
 	for i := range v.Len() {
 		if failure := e.value(p.elem, v.Index(i)); failure != nil {
 			return failure.within(tape.IndexStep(i))
 		}
-	}
-	e.Close()
-	return nil
-}
-
-func (e *encoder) structure(p *plan, v reflect.Value) *Error {
-	if failure := e.open(tape.Object, p); failure != nil {
-		return failure
-	}
-	if missing := p.firstID + len(p.fields) - len(e.keys); missing > 0 {
-		e.keys = append(e.keys, make([]cachedKey, missing)...)
-	}
-	for i := range p.fields {
-		f := &p.fields[i]
-		member := v.Field(f.Index[0])
-		if len(f.Index) > 1 {
-			var err error
-			if member, err = v.FieldByIndexErr(f.Index); err != nil {
-				continue // inside a nil embedded pointer
-			}
-		}
-		if (f.OmitEmpty || f.OmitZero) && f.omits(member) {
-			continue
-		}
-		key := &e.keys[p.firstID+i]
-		if key.document != e.document {
-			key.document, key.id = e.document, e.Intern([]byte(f.Name))
-		}
-		var failure *Error
-		switch {
-		case f.direct == reflect.String:
-			e.UniqueKey(key.id)
-			failure = e.string(member.String(), f.Type)
-		case f.direct == reflect.Int:
-			e.Member(key.id, tape.Number, strconv.AppendInt(e.digits[:0], member.Int(), 10))
-		case f.direct == reflect.Bool:
-			e.Member(key.id, tape.Bool, strconv.AppendBool(e.digits[:0], member.Bool()))
-		case f.direct == reflect.Float64 && math.Abs(member.Float()) <= math.MaxFloat64:
-			e.Member(key.id, tape.Number, appendFloat(e.digits[:0], member.Float(), false))
-		case f.Quoted:
-			e.UniqueKey(key.id)
-			failure = e.quoted(f.plan, member)
-		default:
-			e.UniqueKey(key.id)
-			failure = e.value(f.plan, member)
-		}
-		if failure != nil {
-			return failure.within(tape.KeyStep([]byte(f.Name)))
+		if i >= shortestSample && i == v.Len()/8 {
+			nowValues, nowText := e.Size()
+			e.Grow(8*(nowValues-values), 8*(nowText-text))
 		}
 	}
 	e.Close()
-	return nil
-}
-
-// quoted writes a field with the option "string": its JSON inside a string.
-func (e *encoder) quoted(p *plan, v reflect.Value) *Error {
-	if p.kind == reflect.Pointer && p.marshal == noHook && !v.IsNil() {
-		p, v = p.elem, v.Elem()
-	}
-	if p.kind == reflect.Pointer || p.marshal != noHook || p.marshalByAddr != noHook && v.CanAddr() {
-		return e.value(p, v)
-	}
-	var text []byte
-	var err error
-	if p.kind == reflect.String && p.typ != numberType {
-		text, err = json.Marshal(v.String())
-	} else {
-		_, text, err = appendLiteral(e.scratch[:0], p, v)
-	}
-	if err != nil {
-		return &Error{Type: p.typ, Err: err}
-	}
-	e.Scalar(tape.String, text)
 	return nil
 }
 
@@ -284,7 +207,8 @@ func (e *encoder) method(p *plan, how hook, v reflect.Value) *Error {
 	if err != nil {
 		return &Error{Type: p.typ, Err: fmt.Errorf("encoding %s: %w", p.typ, err)}
 	}
-	return e.string(string(text), p.typ)
+	e.String(string(text))
+	return nil
 }
 
 func (e *encoder) jsonMethod(m json.Marshaler) error {

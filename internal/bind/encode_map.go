@@ -30,7 +30,7 @@ func (e *encoder) mapping(p *plan, v reflect.Value) *Error {
 	for i, entry := range entries {
 		e.scratch = append(e.scratch[:0], entry.key...)
 		if _, cause := tape.CheckUTF8(e.scratch); cause != nil {
-			return invalidUTF8(e.scratch, p.typ)
+			return invalidUTF8(e.scratch, p.typ, "")
 		}
 		if i > 0 && entry.key == entries[i-1].key {
 			return &Error{Type: p.typ, Err: tape.DuplicateKeyError(e.scratch)}

@@ -115,7 +115,8 @@ func appendFolded(dst, name []byte) []byte {
 	return dst
 }
 
-func (f *Field) omits(v reflect.Value) bool {
+// Omits reports whether the field is left out when it holds v.
+func (f *Field) Omits(v reflect.Value) bool {
 	return f.OmitEmpty && isEmpty(v) || f.OmitZero && isZero(v)
 }
 

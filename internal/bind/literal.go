@@ -24,7 +24,7 @@ func appendLiteral(dst []byte, p *plan, v reflect.Value) (tape.Kind, []byte, err
 		if math.IsNaN(f) || math.IsInf(f, 0) {
 			return 0, nil, fmt.Errorf("cannot encode %v, which is not a JSON number", f)
 		}
-		return tape.Number, appendFloat(dst, f, p.kind == reflect.Float32), nil
+		return tape.Number, AppendFloat(dst, f, p.kind == reflect.Float32), nil
 	case p.typ == numberType:
 		if dst = append(dst, cmp.Or(v.String(), "0")...); !tape.IsNumber(dst) {
 			return 0, nil, fmt.Errorf("cannot encode %s as a number", tape.Excerpt(dst))
@@ -34,8 +34,8 @@ func appendLiteral(dst []byte, p *plan, v reflect.Value) (tape.Kind, []byte, err
 	return 0, nil, fmt.Errorf("cannot encode a value of type %s", p.typ)
 }
 
-// appendFloat writes the shortest digits that read back as f, laid out as in JavaScript.
-func appendFloat(dst []byte, f float64, single bool) []byte {
+// AppendFloat writes the shortest digits that read back as f, laid out as in JavaScript.
+func AppendFloat(dst []byte, f float64, single bool) []byte {
 	size, small, large := 64, 1e-6, 1e21
 	if single {
 		size, small, large = 32, float64(float32(small)), float64(float32(large))

@@ -20,10 +20,10 @@ type plan struct {
 	kind reflect.Kind
 	elem *plan // of a pointer, slice, array or map
 
-	fields  []field // of a struct
-	byName  map[string]*field
-	byFold  map[string]*field
-	firstID int // fields are numbered across all plans, for per-document caches
+	fields []field // of a struct
+	byName map[string]*field
+	byFold map[string]*field
+	number int // among all plans, for per-document caches
 
 	// The methods that the type has, and that a pointer to it has.
 	marshal, marshalByAddr hook
@@ -58,12 +58,16 @@ func hookOf(t, asJSON, asText reflect.Type) hook {
 	return noHook
 }
 
+// WritesItself reports whether a type, or a pointer to it, is a JSON or text marshaler.
+func WritesItself(t reflect.Type) bool {
+	return hookOf(reflect.PointerTo(t), jsonMarshaler, textMarshaler) != noHook
+}
+
 var plans struct {
 	finished sync.Map // reflect.Type to *plan
 
 	sync.Mutex
-	all    map[reflect.Type]*plan // those under construction too
-	fields int
+	all map[reflect.Type]*plan // those under construction too
 }
 
 func planFor(t reflect.Type) *plan {
@@ -84,7 +88,7 @@ func makePlan(t reflect.Type) *plan {
 	if p := plans.all[t]; p != nil {
 		return p
 	}
-	p := &plan{typ: t, kind: t.Kind(), marshal: hookOf(t, jsonMarshaler, textMarshaler)}
+	p := &plan{typ: t, kind: t.Kind(), number: len(plans.all), marshal: hookOf(t, jsonMarshaler, textMarshaler)}
 	plans.all[t] = p
 	p.marshalByAddr = p.marshal
 	if p.kind != reflect.Pointer && p.kind != reflect.Interface {
@@ -105,8 +109,6 @@ func (p *plan) planFields() {
 	for _, f := range Fields(p.typ) {
 		p.fields = append(p.fields, field{Field: f, direct: directKind(f)})
 	}
-	p.firstID = plans.fields
-	plans.fields += len(p.fields)
 	for i := range p.fields {
 		f := &p.fields[i]
 		f.plan, p.byName[f.Name] = makePlan(f.Type), f

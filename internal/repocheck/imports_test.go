@@ -23,6 +23,7 @@ const module = "github.com/tokpare/tokpare/"
 var layers = [][]string{
 	{"internal/tape", "internal/atomicfile", "internal/render"},
 	{"internal/tooncodec", "internal/densecodec", "internal/bind", "token"},
+	{"internal/toonstruct"},
 	{"toon", "dense"},
 	{"internal/format", "internal/input", "reply"},
 	{"internal/policy"},

@@ -44,6 +44,7 @@ type Builder struct {
 	open         []openContainer
 	key          KeyID // of the next value
 	sawDuplicate bool
+	brokenStart  bool // some string starts with a continuation byte
 }
 
 type openContainer struct {
@@ -144,17 +145,30 @@ func (b *Builder) Member(id KeyID, kind Kind, text []byte) {
 	b.open[len(b.open)-1].count++
 }
 
-// String adds a Go string, unless it is not valid UTF-8.
-func (b *Builder) String(s string) (valid bool) {
+// String adds a Go string without checking it; see [Builder.InvalidString].
+func (b *Builder) String(s string) {
 	d := b.document()
-	start := len(d.text[1])
+	b.add(uint32(String)|ownText, uint32(len(d.text[1])), uint32(len(s)))
 	d.text[1] = append(d.text[1], s...)
-	if text := d.text[1][start:]; !isASCII(text) && !utf8.Valid(text) {
-		return false
-	}
-	b.add(uint32(String)|ownText, uint32(start), uint32(len(s)))
-	return true
+	b.brokenStart = b.brokenStart || len(s) > 0 && !utf8.RuneStart(s[0])
 }
+
+// InvalidString returns the first string that is not valid UTF-8, or the zero
+// Value. One check of all the text costs far less than one for each string,
+// and is as good unless a string starts in the middle of a character.
+func (b *Builder) InvalidString() Value {
+	if b.brokenStart || !utf8.Valid(b.doc.text[1]) {
+		for i := range b.doc.nodes {
+			if v := b.doc.Value(i); v.Kind() == String && !utf8.Valid(v.Text()) {
+				return v
+			}
+		}
+	}
+	return Value{}
+}
+
+// Size returns the number of values so far, and the bytes of their text.
+func (b *Builder) Size() (values, text int) { return len(b.doc.nodes), len(b.doc.text[1]) }
 
 // Open starts an array or an object.
 func (b *Builder) Open(kind Kind) {

@@ -37,21 +37,18 @@ func Equal(a, b Value) bool {
 func SameLayout(a, b Value) bool {
 	nodes := a.doc.nodes
 	x, y := nodes[a.index:a.Next().index], nodes[b.index:b.Next().index]
-	if len(x) != len(y) || x[0].layout() != y[0].layout() {
+	if len(x) != len(y) || !x[0].sameShape(y[0]) {
 		return false
 	}
 	for i := 1; i < len(x); i++ {
-		if (x[i].meta^y[i].meta)>>keyShift != 0 || x[i].layout() != y[i].layout() {
+		if (x[i].meta^y[i].meta)>>keyShift != 0 || !x[i].sameShape(y[i]) {
 			return false
 		}
 	}
 	return true
 }
 
-// layout packs a container's kind and length, and is 0 for every scalar.
-func (n node) layout() uint64 {
-	if kind := Kind(n.meta & kindMask); kind >= Array {
-		return uint64(n.a)<<8 | uint64(kind)
-	}
-	return 0
+// sameShape is true of any two scalars, and of containers of one kind and length.
+func (n node) sameShape(other node) bool {
+	return Kind((n.meta|other.meta)&kindMask) < Array || (n.meta^other.meta)&kindMask == 0 && n.a == other.a
 }

@@ -48,7 +48,12 @@ func (o *Output) Flush() error {
 // Newline starts a line that is indented by n spaces.
 func (o *Output) Newline(n int) {
 	o.Spill()
-	buf := AppendShort(o.Buf, blankLine[:min(1+n, len(blankLine))])
+	if start := len(o.Buf); n < 16 && cap(o.Buf)-start >= 16 {
+		*(*[16]byte)(o.Buf[start : start+16]) = [16]byte(blankLine)
+		o.Buf = o.Buf[:start+1+n]
+		return
+	}
+	buf := append(o.Buf, blankLine[:min(1+n, len(blankLine))]...)
 	for n -= len(blankLine) - 1; n > 0; n -= len(blankLine) - 1 {
 		buf = append(buf, blankLine[1:min(1+n, len(blankLine))]...)
 	}

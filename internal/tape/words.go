@@ -37,16 +37,6 @@ func PlainEnd(text []byte, i int) int {
 	return min(i, len(text))
 }
 
-// isASCII may say no for ASCII text, depending on what lies just after it.
-func isASCII(text []byte) bool {
-	var seen uint64
-	i := 0
-	for room := text[:cap(text)]; i < len(text) && i+8 <= len(room); i += 8 {
-		seen |= binary.LittleEndian.Uint64(room[i : i+8])
-	}
-	return i >= len(text) && seen&Highs == 0
-}
-
 // AppendShort is append(dst, text...) for text that is usually short.
 func AppendShort(dst, text []byte) []byte {
 	n := len(dst)

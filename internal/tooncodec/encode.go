@@ -30,8 +30,9 @@ func Encode(out *tape.Output, v tape.Value, opts EncodeOptions) {
 	e := encoders.Get().(*encoder)
 	e.Output, e.indent, e.delimiter = *out, cmp.Or(opts.Indent, DefaultIndent), cmp.Or(opts.Delimiter, ',')
 	e.special = specialClass(e.delimiter)
-	e.keyForms = slices.Grow(e.keyForms[:0], v.Doc().KeyCount())[:v.Doc().KeyCount()]
-	clear(e.keyForms)
+	e.keySpans = slices.Grow(e.keySpans[:0], v.Doc().KeyCount())[:v.Doc().KeyCount()]
+	clear(e.keySpans)
+	e.keyText = e.keyText[:0]
 	e.root(v)
 	*out, e.Output, e.lastModel = e.Output, tape.Output{}, tape.Value{}
 	e.tables.forget()
@@ -45,7 +46,8 @@ type encoder struct {
 	indent    int
 	delimiter byte
 	special   byteClass // the bytes that force quotes, with this delimiter
-	keyForms  []keyForm // by KeyID
+	keySpans  []keySpan // by KeyID
+	keyText   []byte
 	tables    tableFinder
 
 	lastModel  tape.Value // the first row of the last table
@@ -55,7 +57,7 @@ type encoder struct {
 func (e *encoder) root(v tape.Value) {
 	switch {
 	case v.Kind() == tape.String && hasByteOrderMark(v.Text()):
-		e.Buf = appendQuoted(e.Buf, v.Text())
+		e.Buf = AppendQuoted(e.Buf, v.Text())
 	case v.IsScalar():
 		e.Buf = e.appendScalar(e.Buf, v)
 	case v.Kind() == tape.Array && v.Len() == 0:
@@ -70,11 +72,11 @@ func (e *encoder) root(v tape.Value) {
 // fields writes an object's members at a depth, the first on the current line.
 func (e *encoder) fields(object tape.Value, depth int) {
 	for member, left := object.First(), object.Len(); left > 0; left-- {
-		buf := e.appendKey(e.Buf, member)
+		buf := tape.AppendShort(e.Buf, e.key(member))
 		if member.IsScalar() {
-			e.Buf = e.appendScalar(append(buf, ':', ' '), member)
+			e.Buf = e.appendScalar(buf, member)
 		} else {
-			e.Buf = buf
+			e.Buf = buf[:len(buf)-len(": ")]
 			e.containerField(member, depth)
 		}
 		if left > 1 {
@@ -172,7 +174,7 @@ func (e *encoder) tryTable(v tape.Value, depth int) bool {
 	for row := range v.Children() {
 		e.Newline((depth + 1) * e.indent)
 		if v.Kind() == tape.Object {
-			e.Buf = append(e.appendKey(e.Buf, row), ':', ' ')
+			e.Buf = append(e.Buf, e.key(row)...)
 		}
 		if fit == sameOrder {
 			e.cells(row)

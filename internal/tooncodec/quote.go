@@ -32,7 +32,7 @@ func (e *encoder) appendScalar(dst []byte, v tape.Value) []byte {
 	kind, text := v.Scalar()
 	switch {
 	case kind == tape.String && needsQuotes(text, e.special):
-		return appendQuoted(dst, text)
+		return AppendQuoted(dst, text)
 	case kind == tape.Number && !tape.IsCanonical(text):
 		return tape.AppendCanonical(dst, text)
 	}
@@ -94,8 +94,8 @@ const byteOrderMark = "\ufeff"
 
 func hasByteOrderMark(text []byte) bool { return bytes.HasPrefix(text, []byte(byteOrderMark)) }
 
-// appendQuoted escapes as §7.1 says, which is JSON's way without \b and \f.
-func appendQuoted(dst, text []byte) []byte {
+// AppendQuoted appends a quoted string. It escapes as §7.1 says, which is JSON's way without \b and \f.
+func AppendQuoted(dst, text []byte) []byte {
 	dst = append(dst, '"')
 	for {
 		n := tape.PlainEnd(text, 0)
@@ -107,26 +107,23 @@ func appendQuoted(dst, text []byte) []byte {
 	}
 }
 
-type keyForm uint8
+// keySpan says where a key's TOON form is in the encoder's keyText, once it is.
+type keySpan struct{ start, end uint32 }
 
-const (
-	unknownKey keyForm = iota
-	bareKey
-	quotedKey
-)
+// key returns a member's key as TOON writes it, followed by ": ".
+func (e *encoder) key(member tape.Value) []byte {
+	span := &e.keySpans[member.KeyID()]
+	if span.end == 0 {
+		span.start = uint32(len(e.keyText))
+		e.keyText = append(AppendKey(e.keyText, member.Key()), ": "...)
+		span.end = uint32(len(e.keyText))
+	}
+	return e.keyText[span.start:span.end]
+}
 
 func (e *encoder) appendKey(dst []byte, member tape.Value) []byte {
-	id := member.KeyID()
-	name, form := member.Doc().KeyName(id), &e.keyForms[id]
-	if *form == unknownKey {
-		if *form = quotedKey; isBareKey(name) {
-			*form = bareKey
-		}
-	}
-	if *form == bareKey {
-		return tape.AppendShort(dst, name)
-	}
-	return appendQuoted(dst, name)
+	key := e.key(member)
+	return append(dst, key[:len(key)-len(": ")]...)
 }
 
 // AppendKey appends a key or field name, quoted if §7.3 requires it.
@@ -134,7 +131,7 @@ func AppendKey(dst, name []byte) []byte {
 	if isBareKey(name) {
 		return append(dst, name...)
 	}
-	return appendQuoted(dst, name)
+	return AppendQuoted(dst, name)
 }
 
 func isBareKey(name []byte) bool {
