@@ -46,3 +46,10 @@ func AppendShort(dst, text []byte) []byte {
 	*(*[16]byte)(dst[n : n+16]) = [16]byte(text[:16])
 	return dst[:n+len(text)]
 }
+
+// move32 copies the 32 bytes at the start of src, whatever its length.
+func move32(dst, src []byte) {
+	to, from := (*[32]byte)(dst), (*[32]byte)(src[:32])
+	*(*[16]byte)(to[:]) = [16]byte(from[:])
+	*(*[16]byte)(to[16:]) = [16]byte(from[16:])
+}

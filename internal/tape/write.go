@@ -72,8 +72,7 @@ func (w *JSONWriter) Scalar(kind Kind, text []byte) {
 	if !w.afterKey {
 		w.separate()
 	}
-	w.afterKey = false
-	if kind == String {
+	if w.afterKey = false; kind == String {
 		w.Buf = AppendQuoted(w.Buf, text)
 	} else {
 		w.Buf = append(w.Buf, text...)
@@ -91,22 +90,42 @@ func (w *JSONWriter) QuotedKey(quoted []byte) {
 }
 
 // PlainMember is QuotedKey and Scalar in one step, for text that needs no
-// escapes. That is most of a conversion's work.
+// further escapes. That is most of a conversion's work.
 func (w *JSONWriter) PlainMember(quoted []byte, kind Kind, text []byte) {
-	buf := w.Buf
-	if w.Indent > 0 {
-		w.separate()
-		buf = append(AppendShort(w.Buf, quoted), ' ')
-	} else {
-		if w.started {
-			buf = append(buf, ',')
-		}
-		buf, w.started = AppendShort(buf, quoted), true
+	const short = 31 // a mask, which tells the compiler that the offsets below are in range
+	start := len(w.Buf)
+	if w.Indent > 0 || len(quoted)|len(text) > short || cap(quoted) <= short || cap(text) <= short || cap(w.Buf)-start < 128 {
+		w.QuotedKey(quoted)
+		w.PlainScalar(kind, text)
+		return
+	}
+	// Fixed-size moves, with each piece overwriting the excess of the one before.
+	room, n, quotes := (*[128]byte)(w.Buf[start:start+128]), 0, 0
+	if w.started {
+		n = 1
 	}
 	if kind == String {
-		w.Buf = append(AppendShort(append(buf, '"'), text), '"')
+		quotes = 1
+	}
+	room[0], w.started = ',', true
+	move32(room[n:], quoted)
+	n += len(quoted) & short
+	room[n] = '"'
+	move32(room[n+quotes:], text)
+	n += quotes + len(text)&short
+	room[n] = '"'
+	w.Buf = w.Buf[:start+n+quotes]
+}
+
+// PlainScalar is Scalar for text that needs no further escapes.
+func (w *JSONWriter) PlainScalar(kind Kind, text []byte) {
+	if !w.afterKey {
+		w.separate()
+	}
+	if w.afterKey = false; kind == String {
+		w.Buf = append(AppendShort(append(w.Buf, '"'), text), '"')
 	} else {
-		w.Buf = AppendShort(buf, text)
+		w.Buf = AppendShort(w.Buf, text)
 	}
 }
 

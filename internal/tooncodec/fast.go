@@ -3,6 +3,7 @@ package tooncodec
 import (
 	"encoding/binary"
 	"math/bits"
+	"strings"
 
 	"github.com/tokpare/tokpare/internal/tape"
 )
@@ -44,14 +45,14 @@ func (d *decoder) scalarFields(depth int) {
 		return
 	}
 	lines, indent := d.lines, depth*DefaultIndent
-	for indentation(lines) == indent {
+	for indent < len(lines) && lines[indent] > '#' && indentation(lines) == indent {
 		id := d.keys.Guess()
 		name, quoted := d.keys.Key(id)
 		start := indent + len(name) + len(": ")
 		if len(name) == 0 || start >= len(lines) || string(lines[start-2:start]) != ": " || string(lines[indent:start-2]) != string(name) {
 			break
 		}
-		kind, text, end := simpleScalar(lines, start)
+		kind, text, end := simpleScalar(lines, start, d.json != nil)
 		if end == 0 || !d.keys.Claim(id) {
 			break
 		}
@@ -67,11 +68,15 @@ func (d *decoder) scalarFields(depth int) {
 }
 
 // simpleScalar reads a value that needs no trimming, unescaping or respelling
-// and returns the offset of the newline after it, or 0.
-func simpleScalar(lines []byte, start int) (kind tape.Kind, text []byte, end int) {
+// and returns the offset of the newline after it, or 0. For JSON, the escapes
+// that it shares with TOON can stay as they are.
+func simpleScalar(lines []byte, start int, forJSON bool) (kind tape.Kind, text []byte, end int) {
 	first := lines[start]
 	end = plainEnd(lines, start+1)
 	if first == '"' {
+		for forJSON && end+1 < len(lines) && lines[end] == '\\' && strings.IndexByte(shortEscapes, lines[end+1]) >= 0 {
+			end = plainEnd(lines, end+2)
+		}
 		if end+1 < len(lines) && string(lines[end:end+2]) == "\"\n" {
 			return tape.String, lines[start+1 : end], end + 1
 		}

@@ -3,6 +3,7 @@ package tooncodec
 import (
 	"bytes"
 	"math"
+	"slices"
 
 	"github.com/tokpare/tokpare/internal/tape"
 )
@@ -161,7 +162,8 @@ func (d *decoder) fieldEntry(text []byte, delimiter byte, depth int) (rest []byt
 }
 
 func (t *table) keep(text []byte) []byte {
-	t.names = append(t.names, text...)
+	const spare = 32 // lets the JSON writer move a key in one piece
+	t.names = append(slices.Grow(t.names, len(text)+spare), text...)
 	return t.names[len(t.names)-len(text):]
 }
 

@@ -1,9 +1,9 @@
 package tooncodec
 
 import (
-	"bytes"
 	"encoding/binary"
 	"math/bits"
+	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -94,6 +94,8 @@ func (d *decoder) member(k *key, token []byte) (err error) {
 		}
 	}
 	switch {
+	case k == nil && d.json != nil && plain:
+		d.json.PlainScalar(kind, token)
 	case k == nil:
 		d.sink.Scalar(kind, token)
 	case d.json != nil && (plain || kind != tape.String || tape.PlainEnd(token, 0) == len(token)):
@@ -123,6 +125,8 @@ func (d *decoder) claim(token []byte) (tape.KeyID, error) {
 	return key, err
 }
 
+const shortEscapes = `\"nrt`
+
 // unquote decodes a token that starts with a quote, which must be all one string (§7.1).
 func (d *decoder) unquote(token []byte) ([]byte, error) {
 	text, rest := d.scratch[:0], token[1:]
@@ -141,7 +145,7 @@ func (d *decoder) unquote(token []byte) ([]byte, error) {
 			d.scratch = text
 			return text, nil
 		}
-		if i := bytes.IndexByte([]byte(`\"nrt`), rest[1]); i >= 0 {
+		if i := strings.IndexByte(shortEscapes, rest[1]); i >= 0 {
 			text, rest = append(text, "\\\"\n\r\t"[i]), rest[2:]
 			continue
 		}
