@@ -3,6 +3,7 @@ module github.com/tokpare/tokpare
 go 1.26.0
 
 require (
+	github.com/bytedance/sonic v1.15.5
 	github.com/ncruces/go-sqlite3 v0.38.1
 	github.com/pkoukk/tiktoken-go v0.1.8
 	github.com/pkoukk/tiktoken-go-loader v0.0.2
@@ -16,7 +17,6 @@ require (
 
 require (
 	github.com/bytedance/gopkg v0.1.3 // indirect
-	github.com/bytedance/sonic v1.15.5 // indirect
 	github.com/bytedance/sonic/loader v0.5.3 // indirect
 	github.com/cloudwego/base64x v0.1.6 // indirect
 	github.com/dlclark/regexp2 v1.10.0 // indirect
