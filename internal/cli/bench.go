@@ -15,6 +15,8 @@ and asks nothing that has been answered before.`,
   tokpare bench report --html results.html`,
 	}
 	cmd.AddCommand(
+		newBenchTokensCommand(a),
+		newBenchRetrievalCommand(a),
 		newBenchReportCommand(a),
 	)
 	return cmd

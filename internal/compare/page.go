@@ -125,11 +125,11 @@ func formatTable(costs Costs) render.Table {
 }
 
 func costCells(name string, tokens, baseline int) []render.Cell {
-	return append(render.Cells(name, render.Int(tokens)), changeCell(Change(tokens, baseline)))
+	return append(render.Cells(name, render.Int(tokens)), ChangeCell(Change(tokens, baseline)))
 }
 
-// changeCell colours only a change that is large enough to act on.
-func changeCell(change float64) render.Cell {
+// ChangeCell shows a [Change], and colours only one that is large enough to act on.
+func ChangeCell(change float64) render.Cell {
 	cell := render.Cell{Text: render.Change(change), Value: change}
 	if change <= -MinSaving {
 		cell.Tone = render.Good

@@ -30,7 +30,7 @@ func summaryBlocks(files []File) []render.Block {
 		name, base, best := strings.TrimPrefix(f.Name, folder), f.Formats.Baseline(), f.Formats.Best()
 		cells := render.Cells(name, string(f.Structure.Class), wholePercent(f.Structure.Tabular), render.Int(base.Tokens), f.Best)
 		if best != base {
-			cells = append(cells, changeCell(Change(best.Tokens, base.Tokens)))
+			cells = append(cells, ChangeCell(Change(best.Tokens, base.Tokens)))
 		}
 		verdicts.Add(cells...)
 		changes.Add(append(render.Cells(name), changeCells(f.Formats)...)...)
@@ -62,7 +62,7 @@ func changeCells(costs Costs) []render.Cell {
 		case c.Skipped != "":
 			cells = append(cells, render.Cell{Text: render.Missing, Tone: render.Muted})
 		default:
-			cell := changeCell(Change(c.Tokens, base.Tokens))
+			cell := ChangeCell(Change(c.Tokens, base.Tokens))
 			percent := int(math.Round(100 * cell.Value))
 			if cell.Text = render.Int(percent); percent > 0 {
 				cell.Text = "+" + cell.Text
