@@ -74,9 +74,9 @@ func (c *benchRetrievalCommand) prepare(cmd *cobra.Command) (err error) {
 		return usageErrorf("--questions must be from 1 to %d", maxQuestions)
 	}
 	if len(c.formats) == 0 {
-		c.formats = []string{format.Baseline, "json", "toon", "yaml", "xml", "csv"}
+		c.formats = []string{format.Baseline, "json", "toon", "dense", "yaml", "xml", "csv"}
 		if len(c.data.files) > 0 {
-			c.formats = []string{format.Baseline, "toon"}
+			c.formats = []string{format.Baseline, "toon", "dense"}
 		}
 	}
 	if c.formats, err = choose("format", c.formats, armFormats()); err != nil {

@@ -151,7 +151,7 @@ func config(r Rand, rows int) any {
 	for i, name := range names[:min(rows, len(names))] {
 		health := object{"path": r.word("/health /ready /ping"), "intervalSeconds": 5 * r.between(1, 12)}
 		if i%2 == 1 {
-			health["backoff"] = object{"initialMs": 50 * r.between(1, 9), "jitter": r.chance(50)}
+			health["retry"] = object{"backoff": object{"initialMs": 50 * r.between(1, 9), "jitter": r.chance(50)}}
 		}
 		services[name] = object{
 			"tier":      r.word("critical standard"),

@@ -194,9 +194,9 @@ func (c *collection) classify() {
 }
 
 // census drops the field's nulls and counts the rest. The kind is Null if they
-// are of several kinds, or if a scalar among them is not answerable.
+// are of several kinds, if one is not answerable, or if two differ only in case.
 func (f *field) census() (present, distinct int, kind tape.Kind) {
-	seen, mixed := map[string]bool{}, false
+	seen, mixed := map[string]string{}, false
 	for i, v := range f.values {
 		if !v.Exists() || v.Is(tape.Null) {
 			f.values[i] = tape.Value{}
@@ -205,7 +205,9 @@ func (f *field) census() (present, distinct int, kind tape.Kind) {
 		mixed = mixed || present > 0 && v.Kind() != kind || v.IsScalar() && !answerable(v)
 		present, kind = present+1, v.Kind()
 		if v.IsScalar() {
-			seen[identity(v)] = true
+			spelling, again := seen[identity(v)]
+			mixed = mixed || again && spelling != v.Str()
+			seen[identity(v)] = v.Str()
 		}
 	}
 	if mixed {
@@ -214,7 +216,7 @@ func (f *field) census() (present, distinct int, kind tape.Kind) {
 	return present, len(seen), kind
 }
 
-// identity is the same for scalars that a reader would call equal.
+// identity is the same for scalars that a reader might call equal.
 func identity(v tape.Value) string {
 	if v.Is(tape.Number) {
 		return string(tape.AppendCanonical(nil, v.Text()))
