@@ -66,7 +66,7 @@ func (c Command) Start(ctx context.Context) (*Process, error) {
 		return nil, fmt.Errorf("cannot start the server: %w", err)
 	}
 	p := &Process{cmd: cmd, stdin: stdin, stdout: stdout, exited: make(chan struct{})}
-	stop := context.AfterFunc(ctx, func() { p.Stop(syscall.SIGTERM) })
+	stop := context.AfterFunc(ctx, p.terminate)
 	go func() {
 		_ = cmd.Wait() // the status is read from ProcessState
 		stop()
@@ -105,15 +105,19 @@ func (p *Process) Close() error {
 		p.stdin.Close()
 		p.unlessExited(inputGrace, func() {
 			p.overstay.Store(true)
-			p.Stop(syscall.SIGTERM)
+			p.terminate()
 		})
 	})
 	return nil
 }
 
-// Stop passes a signal on, and kills the server if it does not soon exit.
-func (p *Process) Stop(signal os.Signal) {
-	p.Signal(signal)
+func (p *Process) terminate() {
+	p.Signal(syscall.SIGTERM)
+	p.KillSoon()
+}
+
+// KillSoon kills the server unless it exits within a moment.
+func (p *Process) KillSoon() {
 	p.unlessExited(signalGrace, func() { p.Signal(os.Kill) })
 }
 

@@ -1,0 +1,64 @@
+package transport
+
+import (
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// ListenAddress completes an address that names no host, as in 8080 or :8080,
+// with loopback. To be reachable from other machines, one must be named.
+func ListenAddress(address string) string {
+	if !strings.Contains(address, ":") {
+		address = ":" + address
+	}
+	if host, port, err := net.SplitHostPort(address); err == nil && host == "" {
+		return net.JoinHostPort("127.0.0.1", port)
+	}
+	return address
+}
+
+// A Guard keeps web pages from using a listener on their visitor's behalf. A
+// page on another site gives itself away by its Origin, and one whose name has
+// been rebound to our address by its Host.
+type Guard struct {
+	Hosts   []string // names to accept besides localhost and the address that was dialled
+	Origins []string // origins to accept besides those on this machine
+}
+
+// Wrap returns a handler that refuses with 403 what the guard does not accept.
+func (g Guard) Wrap(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if origin := r.Header.Get("Origin"); !g.acceptsOrigin(origin) {
+			WriteError(w, http.StatusForbidden, nil, fmt.Sprintf("the origin %q is not allowed; see --allow-origin", origin))
+		} else if !g.acceptsHost(r) {
+			WriteError(w, http.StatusForbidden, nil, fmt.Sprintf("the host %q is not allowed; see --allow-host", r.Host))
+		} else {
+			next.ServeHTTP(w, r)
+		}
+	})
+}
+
+func (g Guard) acceptsOrigin(origin string) bool {
+	u, err := url.Parse(origin)
+	return origin == "" || err == nil && isLoopback(u.Hostname()) ||
+		slices.ContainsFunc(g.Origins, func(o string) bool { return strings.EqualFold(strings.TrimSuffix(o, "/"), origin) })
+}
+
+func (g Guard) acceptsHost(r *http.Request) bool {
+	host := hostname(r.Host)
+	local, known := r.Context().Value(http.LocalAddrContextKey).(net.Addr)
+	return isLoopback(host) || known && hostname(local.String()) == host ||
+		slices.ContainsFunc(g.Hosts, func(h string) bool { return hostname(h) == host })
+}
+
+func hostname(hostPort string) string { return strings.ToLower((&url.URL{Host: hostPort}).Hostname()) }
+
+func isLoopback(host string) bool {
+	ip, err := netip.ParseAddr(host)
+	return host == "localhost" || err == nil && ip.IsLoopback()
+}
