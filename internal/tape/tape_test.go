@@ -44,7 +44,7 @@ func TestJSONSurvivesEveryPath(t *testing.T) {
 		}
 	}
 	g := testgen.New(1)
-	for range 3000 {
+	for range testgen.Cases(3000) {
 		check(t, g.Document())
 	}
 	t.Run("payloads", func(t *testing.T) {
@@ -184,7 +184,7 @@ func agreesWithStandardLibrary(t *testing.T, text []byte) {
 
 func TestMutatedJSON(t *testing.T) {
 	g := testgen.New(3)
-	for range 10000 {
+	for range testgen.Cases(10000) {
 		agreesWithStandardLibrary(t, g.Mutate(g.Document()))
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"testing"
 
 	"github.com/tokpare/tokpare/internal/tape"
 )
@@ -38,6 +39,15 @@ var (
 	}
 	longNumbers = []string{"18446744073709551615", "0.123456789012345678901234567891", "1e400", "1000000000000000000000"}
 )
+
+// Cases returns how many cases a property test runs: a tenth under -short,
+// which is how the far slower race detector is run.
+func Cases(n int) int {
+	if testing.Short() {
+		return max(1, n/10)
+	}
+	return n
+}
 
 // Pick returns one of the choices.
 func Pick[T any](g *Generator, choices ...T) T { return choices[g.IntN(len(choices))] }

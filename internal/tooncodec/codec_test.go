@@ -33,7 +33,7 @@ func checkRoundTrip(t *testing.T, v tape.Value, opts tooncodec.EncodeOptions) {
 
 func TestRoundTrip(t *testing.T) {
 	g := testgen.New(1)
-	for range 5000 {
+	for range testgen.Cases(5000) {
 		checkRoundTrip(t, parseJSON(t, g.Document()), anyEncodeOptions(g))
 	}
 }
@@ -43,13 +43,13 @@ func TestShortcutsAgreeOnMutations(t *testing.T) {
 	g := testgen.New(4)
 	documents := []tape.Value{parseJSON(t, testgen.Flat(5)), parseJSON(t, testgen.Nested(4))}
 	accepted := 0
-	for range 5000 {
+	for range testgen.Cases(5000) {
 		text := g.Mutate(encode(testgen.Pick(g, documents...), tooncodec.EncodeOptions{Delimiter: testgen.Pick[byte](g, ',', '|')}))
 		if _, err := decode(t, text, tooncodec.DecodeOptions{Lenient: g.IntN(4) == 0}); err == nil {
 			accepted++
 		}
 	}
-	if accepted < 500 {
+	if accepted < testgen.Cases(500) {
 		t.Errorf("only %d mutations were accepted", accepted)
 	}
 }
@@ -144,7 +144,7 @@ func TestLenientRecoveries(t *testing.T) {
 
 func TestDepthLimitIsTheSameAsForJSON(t *testing.T) {
 	g := testgen.New(3)
-	for range 2000 {
+	for range testgen.Cases(2000) {
 		document, limits := g.Document(), tape.Limits{MaxDepth: 1 + g.IntN(4)}
 		_, want := tape.ParseJSON(document, tape.ParseOptions{Limits: limits})
 		_, got := decode(t, encode(parseJSON(t, document), tooncodec.EncodeOptions{}), tooncodec.DecodeOptions{Limits: limits})
