@@ -29,6 +29,7 @@ const (
 var providers = []provider{
 	{openAI, "https://api.openai.com/v1", []string{"OPENAI_API_KEY"}, chatWire{}, false},
 	{anthropic, "https://api.anthropic.com/v1", []string{"ANTHROPIC_API_KEY"}, anthropicWire{}, false},
+	// Version v1 lacks the previews, and aliases such as gemini-flash-latest.
 	{gemini, "https://generativelanguage.googleapis.com/v1beta", []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"}, geminiWire{}, false},
 	{"openrouter", "https://openrouter.ai/api/v1", []string{"OPENROUTER_API_KEY"}, chatWire{}, false},
 	{"nebius", "https://api.tokenfactory.nebius.com/v1", []string{"NEBIUS_API_KEY"}, chatWire{}, false},

@@ -19,8 +19,9 @@ import (
 // as JSON Lines.
 func Read(root tape.Value) ([]trial.Trial, error) {
 	records := []tape.Value{root}
-	if root.Is(tape.Array) {
-		records = slices.Collect(root.Children())
+	// A list that was saved as one line of JSON Lines is a list in a list.
+	for len(records) == 1 && records[0].Is(tape.Array) {
+		records = slices.Collect(records[0].Children())
 	}
 	if len(records) == 0 {
 		return nil, errors.New("it holds no records")
@@ -65,8 +66,10 @@ type record struct {
 
 func (r *record) fail(key, want string) {
 	found := "missing"
-	if v := r.Get(key); v.Exists() && !v.Is(tape.Null) {
-		found = tape.Excerpt(tape.AppendJSON(nil, v))
+	if v := r.Get(key); v.Exists() && !v.IsScalar() {
+		found = "a JSON " + v.Kind().String()
+	} else if text := r.optional(key); text != "" {
+		found = tape.Excerpt([]byte(text))
 	}
 	r.err = cmp.Or(r.err, fmt.Errorf("%s is %s, and should be %s", key, found, want))
 }

@@ -141,7 +141,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		s.complete(w, r, body, dialect{readChat, writeChat})
 	case path == "/v1/messages":
 		s.complete(w, r, body, dialect{readAnthropic, writeAnthropic})
-	case strings.HasPrefix(path, "/v1beta/models/") && strings.HasSuffix(path, ":generateContent"):
+	case strings.HasSuffix(path, ":generateContent"):
 		s.complete(w, r, body, dialect{readGemini, writeGemini})
 	case path == "/v1/models":
 		send(w, http.StatusOK, object{"object": "list", "data": []object{{"id": "scripted", "owned_by": cmp.Or(s.Owner, "system")}}})
@@ -158,7 +158,8 @@ func (s *Server) complete(w http.ResponseWriter, r *http.Request, body []byte, d
 	}
 	request.Path, request.Header, request.Body = r.URL.Path, r.Header, string(body)
 	if request.Model == "" {
-		request.Model, _, _ = strings.Cut(strings.TrimPrefix(request.Path, "/v1beta/models/"), ":")
+		_, method, _ := strings.Cut(request.Path, "/models/")
+		request.Model = strings.TrimSuffix(method, ":generateContent")
 	}
 	response := s.answer(request)
 	for name, values := range response.Header {
