@@ -1,16 +1,10 @@
 package densecodec
 
-import (
-	"slices"
-)
+import "slices"
 
-var (
-	// A reference must stand for this many bytes, and save this many in all,
-	// to be worth a reader's look at its definition.
-	ShortestReferred, LeastReferenceSaving = 40, 60
-	// What a reference takes, about.
-	referenceSize = 16
-)
+// In bytes: what a reference takes, about, and what all uses of one must save
+// to be worth a reader's look at its definition.
+const referenceSize, leastReferenceSaving = 16, 40
 
 // assemble appends the legend, the declarations and the body.
 func (w *writer) assemble(dst []byte) []byte {
@@ -41,7 +35,7 @@ func (w *writer) chooseReferences() (chosen []*declaration) {
 		switch {
 		case d.shape != nil:
 			countUses(&d.passage, 1)
-		case size >= ShortestReferred && saving >= LeastReferenceSaving:
+		case size >= shortestReferred && saving >= leastReferenceSaving:
 			chosen = append(chosen, d)
 			w.used |= markReference
 			countUses(&d.passage, 1)

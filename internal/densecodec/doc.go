@@ -10,9 +10,9 @@
 //
 //   - survey.go hashes and measures every value, and finds those that repeat.
 //   - family.go sorts objects into families with like keys.
-//   - shape.go and template.go decide how each family's records are written.
+//   - shape.go, draft.go and template.go decide how each family's records are written.
 //   - write.go and write_record.go write the text, with gaps for repeated values.
-//   - define.go fills each gap with a reference or with the value itself.
+//   - define.go fills each gap with a reference (names.go) or the value itself.
 //
 // Hashes, samples and estimates only steer the encoder. Whatever it leaves out
 // of a record it has first compared byte for byte with what a decoder will put

@@ -39,7 +39,7 @@ func appendDense(dst []byte, v tape.Value, opts EncodeOptions) (text []byte, ok 
 		planShapes(s, families, planOptions{share: share, templates: share && !opts.NoTemplates})
 		text = write(dst, s)
 		if written := text[len(dst):]; !overexpands(written, s.size(v)) {
-			return text, beatsJSON(written, v, s.size(v))
+			return text, s.beatsJSON(written)
 		}
 	}
 	return dst, false
@@ -52,6 +52,6 @@ func overexpands(text []byte, jsonSize int) bool {
 	if !(tape.Limits{}).Overexpanded(len(text), min(jsonSize, math.MaxInt/doubt)*doubt) {
 		return false
 	}
-	_, err := new(parser).document(text, DecodeOptions{Limits: tape.Limits{MaxDepth: math.MaxInt}})
+	_, err := new(parser).document(new(tape.Builder), text, DecodeOptions{Limits: tape.Limits{MaxDepth: math.MaxInt}})
 	return errors.Is(err, tape.ErrExpansion)
 }

@@ -30,15 +30,16 @@ func valueCost(kind tape.Kind, size int) int {
 	return 1 + size/4
 }
 
-// beatsJSON reports whether text surely costs fewer tokens than v as compact JSON.
-func beatsJSON(text []byte, v tape.Value, jsonSize int) bool {
-	// Dropping every quote takes off less than half, so the rest is keys and values.
-	const small = 1 << 10
-	if jsonSize > small && 2*len(text) < jsonSize {
+// beatsJSON reports whether text surely costs fewer tokens than the document as compact JSON.
+func (s *survey) beatsJSON(text []byte) bool {
+	// Quotes are nearly free, so only what is gone beside them counts.
+	const clearBytes, clearPercent = 400, 15
+	size := s.size(s.root)
+	if len(text)+clearBytes+size/100*clearPercent < size-s.quotes {
 		return true
 	}
-	const marginPercent, marginTokens = 2, 6
-	plain := estimateTokens(tape.AppendJSON(make([]byte, 0, jsonSize+jsonSize/16), v))
+	const marginTokens, marginPercent = 6, 2
+	plain := estimateTokens(tape.AppendJSON(make([]byte, 0, size+size/16), s.root))
 	return estimateTokens(text)+marginTokens+plain*marginPercent/100 < plain
 }
 
@@ -57,11 +58,14 @@ func estimateTokens(text []byte) int {
 			i = digitsEnd(text, i)
 			total += whole * ((i - start + 2) / 3)
 		default:
-			for i++; i < len(text) && !isLetter(text[i]) && !isDigit(text[i]); i++ {
+			for ; i < len(text) && !isLetter(text[i]) && !isDigit(text[i]); i++ {
+				if text[i] == absentMark {
+					total += whole
+				}
 			}
 			switch joinsWord := i == start+1 && i < len(text) && isLetter(text[i]); {
 			case joinsWord && c == ' ':
-			case joinsWord && c != '\n':
+			case joinsWord && c != '\n' && text[i] >= 'a' && text[i] <= 'z':
 				total += whole * 7 / 8
 			default:
 				total += whole * ((i - start + 3) / 4)

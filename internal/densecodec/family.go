@@ -17,9 +17,16 @@ type family struct {
 	size    int64 // of all members
 	shape   *shape
 
-	fewestKeys int // in any layout
-	layoutKeys int // in all layouts
-	reorders   int
+	collections int // members that map names to like objects
+	fewestKeys  int // in any layout
+	layoutKeys  int // in all layouts
+	reorders    int
+}
+
+// isDictionary reports whether the family's keys are data, like the names of a
+// schema's properties. Its members then read best with their keys.
+func (f *family) isDictionary() bool {
+	return f.collections > len(f.members)/2 && 4*f.layoutKeys < 3*len(f.keys)*len(f.layouts)
 }
 
 // A place is the key that best says what a value is.
@@ -29,6 +36,8 @@ type place struct {
 }
 
 const (
+	// The likeness that a layout needs to a family that stands under the same key, and to any other.
+	nearLikeness, farLikeness = 65, 75
 	// Writing a record visits every key of its family, so families stay dense.
 	mostKeysPerKey, spareKeys = 4, 10
 	// A new layout is compared with this many recent families for each clue.
@@ -57,20 +66,23 @@ func findFamilies(s *survey) []*family {
 
 func (f *familyFinder) walk(v tape.Value, at place) {
 	fact := f.fact(v)
-	if fact.repeat != 0 {
+	if fact.repeat != 0 && fact.size >= referableRecord {
 		if f.repeats[fact.repeat].seen {
 			return // it will probably be a reference
 		}
 		f.repeats[fact.repeat].seen = true
 	}
+	collection := isCollection(v)
 	if l := f.layouts[fact.layout]; l != nil {
 		if l.family == nil {
 			f.adopt(l, at)
 		}
 		l.family.members = append(l.family.members, v)
 		l.family.size += int64(fact.size)
+		if collection {
+			l.family.collections++
+		}
 	}
-	collection := isCollection(v)
 	for child, n := v.First(), v.Len(); n > 0; child, n = child.Next(), n-1 {
 		if !child.IsScalar() {
 			f.walk(child, at.of(child, collection))
@@ -107,8 +119,6 @@ func isCollection(v tape.Value) bool {
 	return 2*alike >= v.Len()-1
 }
 
-var Near, Far = 50, 75
-
 // adopt puts a layout in the likest family that can take it, or in a new one.
 func (f *familyFinder) adopt(l *layout, at place) {
 	for i, key := range l.keys {
@@ -123,8 +133,8 @@ func (f *familyFinder) adopt(l *layout, at place) {
 			}
 		}
 	}
-	consider(f.byPlace[at.key], Near)
-	consider(f.byKey[l.keys[0]], Far)
+	consider(f.byPlace[at.key], nearLikeness)
+	consider(f.byKey[l.keys[0]], farLikeness)
 	if best == nil || !f.merge(best, l) {
 		best = &family{keys: l.keys, place: at, fewestKeys: len(l.keys)}
 		f.families = append(f.families, best)

@@ -33,10 +33,10 @@ var clauses = [...]struct {
 	{markTable, "N rows = N objects"},
 	{markKeyedTable, "{N rows = N objects, each after its key"},
 	{markRecord, "T(1,2) = {a:1,b:2} given type T(a,b)"},
-	{markPattern, "type T={..} lists T's keys, with values that hold for every T"},
-	{markNamedCell, "k:v after the columns sets k for that object only"},
+	{markPattern, "type T={..} gives T's keys and default values"},
+	{markNamedCell, "k:v after the columns adds or overrides key k"},
 	{markPath, "a.b = key b inside a"},
-	{markTemplate, "${k} = that object's value of k"},
+	{markTemplate, "`..${k}..` = text with that T's value of k"},
 	{markAbsent, "~ = key absent"},
 	{markReference, "*x = the value defined by *x="},
 }

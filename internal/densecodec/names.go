@@ -74,22 +74,17 @@ func (w *writer) nameReferences(chosen []*declaration) {
 	}
 }
 
-// labelOf returns the start of an object's name, or else of its first short string.
+// labelOf returns the start of a text, or of an object's name or first short string.
 func labelOf(v tape.Value) string {
-	const longestLabel, longestSource = 14, 40
-	if v.Is(tape.String) {
-		if bytes.IndexByte(v.Text(), ' ') < 0 {
-			return ""
-		}
+	const longestLabel, longestName = 20, 40
+	if v.Is(tape.String) && bytes.IndexByte(v.Text(), ' ') >= 0 {
 		return slug(v.Text(), longestLabel)
 	}
 	label := ""
 	if v.Is(tape.Object) {
 		for member := range v.Children() {
-			if !member.Is(tape.String) || len(member.Text()) > longestSource {
-				continue
-			}
-			if label == "" || string(member.Key()) == "name" {
+			isName := member.Is(tape.String) && len(member.Text()) <= longestName && bytes.IndexByte(member.Text(), ':') < 0
+			if isName && (label == "" || string(member.Key()) == "name") {
 				label = slug(member.Text(), longestLabel)
 			}
 		}

@@ -4,7 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"unicode/utf8"
+	"slices"
+	"sync"
 
 	"github.com/tokpare/tokpare/internal/tape"
 )
@@ -17,20 +18,27 @@ type DecodeOptions struct {
 
 // Parse decodes a dense text. A fault in it is a [*tape.SyntaxError].
 func Parse(src []byte, opts DecodeOptions) (tape.Value, error) {
-	return new(Decoder).Parse(src, opts)
+	return ParseInto(new(tape.Builder), src, opts)
 }
 
-// Decoder is the memory that decoding needs. The zero Decoder is ready.
-type Decoder struct{ parser parser }
-
-// Parse is like the function [Parse] but reuses d's memory, which invalidates
-// the values that it returned before.
-func (d *Decoder) Parse(src []byte, opts DecodeOptions) (tape.Value, error) {
-	root, err := d.parser.document(src, opts)
+// ParseInto is like [Parse] but reuses b's memory, which invalidates the values that were in b.
+func ParseInto(b *tape.Builder, src []byte, opts DecodeOptions) (tape.Value, error) {
+	p := parsers.Get().(*parser)
+	defer p.release()
+	root, err := p.document(b, src, opts)
 	if err != nil {
 		return tape.Value{}, err
 	}
-	return d.parser.expand(root)
+	return p.expand(root)
+}
+
+var parsers = sync.Pool{New: func() any { return new(parser) }}
+
+// release keeps p's memory for the next text, and lets go of this one.
+func (p *parser) release() {
+	clear(p.slots)
+	*p = parser{nodes: p.nodes[:0], unescaped: p.unescaped[:0], keyOwners: p.keyOwners[:0], slots: p.slots[:0], cells: p.cells[:0]}
+	parsers.Put(p)
 }
 
 // A node is a value as it is written, with its children after it.
@@ -69,8 +77,8 @@ type parser struct {
 
 	nodes     []node
 	unescaped []byte
-	out       tape.Builder // interns keys, and later receives the document
-	keyOwners []uint32     // by key: 1 + the last object node seen to have it
+	out       *tape.Builder // interns keys, and later receives the document
+	keyOwners []uint32      // by key: 1 + the last object node seen to have it
 
 	definitions map[string]definition
 	types       map[string]*recordType
@@ -78,33 +86,29 @@ type parser struct {
 	slotIndex   map[slotKey]uint32
 	cells       []uint32 // for each open record and slot: the node that fills it, or 0
 
-	// size estimates, from below, the JSON for the value being read. work counts
-	// the slots visited, which a text of empty records could multiply unseen.
+	// size is what expanding the value being read will cost: roughly its bytes as
+	// JSON, and one for each slot visited. work is the memory cleared for cells,
+	// which counts even in a definition that is never used.
 	size, work, sizeLimit int64
 }
 
-func (p *parser) reset(src []byte, opts DecodeOptions) {
-	p.out.Reset()
-	*p = parser{
-		src: src, opts: opts, out: p.out, sizeLimit: int64(opts.Expanded(len(src))),
-		nodes:     append(p.nodes[:0], node{}), // so that no value has the index 0
-		unescaped: p.unescaped[:0], keyOwners: p.keyOwners[:0], slots: p.slots[:0], cells: p.cells[:0],
-		definitions: map[string]definition{}, types: map[string]*recordType{}, slotIndex: map[slotKey]uint32{},
-	}
-	if most := bytes.Count(src, []byte(",")) * 3 / 2; most > cap(p.nodes) {
-		p.nodes = make([]node, 1, min(most, len(src)/2)+1)
-	}
+func (p *parser) start(out *tape.Builder, src []byte, opts DecodeOptions) {
+	out.Reset()
+	p.out, p.src, p.opts, p.sizeLimit = out, src, opts, int64(opts.Expanded(len(src)))
+	p.definitions, p.types, p.slotIndex = map[string]definition{}, map[string]*recordType{}, map[slotKey]uint32{}
+	p.nodes = slices.Grow(p.nodes, min(bytes.Count(src, []byte(","))*3/2, len(src)/2))
+	p.nodes = append(p.nodes, node{}) // so that no value has the index 0
 }
 
 // document reads the whole text and returns its root node.
-func (p *parser) document(src []byte, opts DecodeOptions) (root uint32, err error) {
+func (p *parser) document(out *tape.Builder, src []byte, opts DecodeOptions) (root uint32, err error) {
 	if len(src) > opts.Bytes() {
 		return 0, opts.SizeError()
 	}
 	if offset, cause := tape.CheckUTF8(src); cause != nil {
 		return 0, tape.ErrorAt(src, offset, cause)
 	}
-	p.reset(src, opts)
+	p.start(out, src, opts)
 	if err := p.preamble(); err != nil {
 		return 0, err
 	}
@@ -157,11 +161,11 @@ func (p *parser) valueDefinition() error {
 	if len(name) == 0 {
 		return p.unexpected("a name after *")
 	}
-	if _, taken := p.definitions[string(name)]; taken {
-		return p.failf(start, "the reference %s is defined twice", tape.Excerpt(p.src[start:p.pos]))
-	}
 	if p.skipBlanks() != '=' {
 		return p.unexpected("'=' and the value")
+	}
+	if _, taken := p.definitions[string(name)]; taken {
+		return p.failf(start, "the reference %s is defined twice", tape.Excerpt(p.src[start:start+1+len(name)]))
 	}
 	p.pos++
 	defined, err := p.detachedValue()
@@ -377,71 +381,4 @@ func (p *parser) next(i uint32) uint32 {
 		return n.b
 	}
 	return i + 1
-}
-
-func (p *parser) name() []byte {
-	start := p.pos
-	p.pos = nameEnd(p.src, start)
-	return p.src[start:p.pos]
-}
-
-// accept passes over text if it comes next.
-func (p *parser) accept(text string) bool {
-	found := bytes.HasPrefix(p.src[p.pos:], []byte(text))
-	if found {
-		p.pos += len(text)
-	}
-	return found
-}
-
-// peek returns the next byte, or 0 at the end.
-func (p *parser) peek() byte {
-	if p.pos < len(p.src) {
-		return p.src[p.pos]
-	}
-	return 0
-}
-
-// skipBlanks passes over white space on this line, and returns the next byte.
-func (p *parser) skipBlanks() byte {
-	for ; p.pos < len(p.src); p.pos++ {
-		if c := p.src[p.pos]; c > ' ' || c != ' ' && c != '\t' && c != '\r' {
-			return c
-		}
-	}
-	return 0
-}
-
-// skipSpace passes over all white space, and returns the next byte.
-func (p *parser) skipSpace() byte {
-	for ; p.pos < len(p.src); p.pos++ {
-		if c := p.src[p.pos]; c > ' ' || c != ' ' && c != '\n' && c != '\t' && c != '\r' {
-			return c
-		}
-	}
-	return 0
-}
-
-func (p *parser) fail(at int, cause error) error { return tape.ErrorAt(p.src, at, cause) }
-
-func (p *parser) failf(at int, format string, args ...any) error {
-	return p.fail(at, fmt.Errorf(format, args...))
-}
-
-func (p *parser) unexpected(want string) error { return p.unexpectedAt(p.pos, want) }
-
-func (p *parser) unexpectedAt(at int, want string) error {
-	rest := p.src[at:]
-	switch {
-	case len(rest) == 0:
-		return p.failf(at, "the text ends where %s should be; was it cut off?", want)
-	case rest[0] == '\n':
-		return p.failf(at, "the line ends where %s should be", want)
-	}
-	_, size := utf8.DecodeRune(rest)
-	found := tape.Excerpt(rest[:max(size, bareEnd(rest, 0))])
-	if endsBare[rest[0]] && at > 0 && !endsBare[p.src[at-1]] && bytes.IndexByte([]byte(`:("\`), rest[0]) >= 0 {
-		return p.failf(at, "found %s where dense needs %s; a string that holds it needs quotes", found, want)
-	}
-	return p.failf(at, "found %s where dense needs %s", found, want)
 }

@@ -128,6 +128,11 @@ func (p *parser) recordCells(t *recordType, label uint32, at int, enclosed bool)
 		return err
 	}
 	p.nodes[index].a = t.pattern
+	const cellSize = 4
+	p.work += cellSize * int64(p.slots[t.pattern].end-t.pattern)
+	if err := p.checkSize(at); err != nil {
+		return err
+	}
 	frame := p.pushCells(t.pattern)
 	count := 0
 	for more := !enclosed || p.skipSpace() != ')'; more; count++ {
@@ -216,7 +221,7 @@ func (p *parser) cellName(t *recordType, frame int) (uint32, error) {
 // measureRecord adds what the pattern contributes to a record's size, and
 // checks that the cells suit it.
 func (p *parser) measureRecord(pattern uint32, cells []uint32, at int) error {
-	p.work += int64(len(cells))
+	p.size += int64(len(cells))
 	for i := uint32(1); int(i) < len(cells); {
 		s := &p.slots[pattern+i]
 		next := s.end - pattern
@@ -259,7 +264,7 @@ func (p *parser) checkReplaced(group *slot, inside []uint32) error {
 func (p *parser) measureTemplate(s *slot, pattern uint32, cells []uint32, at int) error {
 	last := len(s.parts) - 1
 	p.size += s.size + int64(len(s.parts[last].text)) + 1
-	p.work += int64(last)
+	p.size, p.work = p.size+int64(last), p.work+int64(last)
 	for _, part := range s.parts[:last] {
 		text, ok := p.textOf(cells[part.slot-pattern])
 		if !ok {

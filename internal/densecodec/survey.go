@@ -11,17 +11,15 @@ import (
 	"github.com/tokpare/tokpare/internal/tape"
 )
 
-// A value shorter than this, as JSON, is never replaced by a reference: a
-// reader should not have to look up names, dates and IDs.
-var (
-	MinRepeatedString    = 64
-	MinRepeatedContainer = 64
-)
+// shortestReferred is the size in bytes below which a value is never replaced
+// by a reference: a reader should not have to look up names, dates and IDs.
+const shortestReferred = 64
 
 // A survey is what the encoder knows about each value of a document.
 type survey struct {
-	root  tape.Value
-	facts []fact // by index from the root
+	root   tape.Value
+	facts  []fact // by index from the root
+	quotes int    // that its JSON has around keys and strings
 
 	layouts      []*layout // the first is nil
 	layoutByHash map[uint64]int32
@@ -57,7 +55,7 @@ var surveys = sync.Pool{New: func() any {
 
 func newSurvey(root tape.Value, findRepeats bool) *survey {
 	s := surveys.Get().(*survey)
-	s.root, s.findRepeats = root, findRepeats
+	s.root, s.quotes, s.findRepeats = root, 0, findRepeats
 	s.facts = slices.Grow(s.facts[:0], root.Size())[:root.Size()]
 	s.layouts, s.repeats = append(s.layouts[:0], nil), append(s.repeats[:0], repeat{})
 	s.visit(root)
@@ -101,17 +99,17 @@ func mix(a, b uint64) uint64 {
 }
 
 func (s *survey) visit(v tape.Value) *fact {
-	f, kind, least := s.fact(v), v.Kind(), MinRepeatedContainer
+	f, kind := s.fact(v), v.Kind()
 	if kind < tape.Array {
 		text := v.Text()
 		*f = fact{hash: maphash.Bytes(hashSeed, text) + uint64(kind), size: int32(len(text))}
-		if least = MinRepeatedString; kind == tape.String {
-			f.size += int32(len(`""`))
+		if kind == tape.String {
+			f.size, s.quotes = f.size+2, s.quotes+2
 		}
 	} else {
 		s.visitChildren(v, f)
 	}
-	if int(f.size) >= least && s.findRepeats {
+	if f.size >= shortestReferred && s.findRepeats {
 		index, found := s.repeatByHash[f.hash]
 		if !found {
 			index = int32(len(s.repeats))
@@ -136,7 +134,7 @@ func (s *survey) visitChildren(v tape.Value, f *fact) {
 	}
 	*f = fact{hash: mix(hash, keysHash), size: int32(min(size, math.MaxInt32))}
 	if isObject && v.Len() > 0 {
-		f.layout = s.layoutOf(v, keysHash)
+		f.layout, s.quotes = s.layoutOf(v, keysHash), s.quotes+2*v.Len()
 	}
 }
 

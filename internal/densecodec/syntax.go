@@ -114,22 +114,21 @@ func hasBlankEdge(text []byte) bool {
 
 func isInvisible(r rune) bool { return unicode.IsSpace(r) || !unicode.IsGraphic(r) }
 
-// resemblesNumber is true of 007 and 0366d6, but not of a date, a version,
-// an address or a long hash.
+// resemblesNumber is true of 007, 0x10 and 0366d6, but not of a date, a
+// version, a quantity with its unit or a hash with several letters.
 func resemblesNumber(text []byte) bool {
-	const longestLookalike = 12
-	dots, letters := 0, false
+	dots, letters := 0, 0
 	for _, c := range text[1:] {
 		switch {
-		case c == ' ' || c == '-' || c == ':' || c == '/':
-			return false
 		case c == '.':
 			dots++
+		case isLetter(c):
+			letters++
 		case !isDigit(c):
-			letters = true
+			return false
 		}
 	}
-	return dots < 2 && (!letters || len(text) <= longestLookalike)
+	return dots < 2 && letters < 2 && !isLetter(text[len(text)-1])
 }
 
 // appendKey appends a key, in quotes unless it is a name.

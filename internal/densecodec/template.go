@@ -16,12 +16,14 @@ type template struct {
 	sources []int
 }
 
-var (
+const (
 	// Shorter strings are easier to read in place. The upper limits bound the search.
-	ShortestTemplated, longestTemplated = 16, 512
+	shortestTemplated, longestTemplated = 16, 512
 	mostSources, mostHoles              = 32, 4
 	// A template is derived from a pair of records, and this many pairs are tried.
 	templateAttempts = 4
+	// A nested object with more keys is not searched for one that shadows a source.
+	mostShadowKeys = 512
 )
 
 func (t *template) cost() int {
@@ -67,7 +69,7 @@ func (p *planner) findTemplates() {
 	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(a.length, b.length) })
 	var sources []int
 	for _, c := range candidates {
-		if c.length >= ShortestTemplated && len(sources) > 0 && p.tryTemplate(&p.fields[c.index], sources) {
+		if c.length >= shortestTemplated && len(sources) > 0 && p.tryTemplate(c.index, sources) {
 			continue
 		}
 		if len(sources) == mostSources {
@@ -89,13 +91,14 @@ func meanTextLength(values []tape.Value) (length int, ok bool) {
 }
 
 // tryTemplate gives f the best template that it finds, if that holds for most records and pays.
-func (p *planner) tryTemplate(f *field, sources []int) bool {
+func (p *planner) tryTemplate(target int, sources []int) bool {
+	f := &p.fields[target]
 	var best *template
 	bestCost := f.columnCost - p.sampled
 	for attempt := range min(templateAttempts, p.sampled-1) {
 		a := attempt * p.sampled / min(templateAttempts, p.sampled)
 		t := p.derive(f, sources, a, (a+p.sampled/2+attempt%2)%p.sampled)
-		if t == nil {
+		if t == nil || slices.ContainsFunc(t.sources, func(source int) bool { return p.isShadowed(source, target) }) {
 			continue
 		}
 		cost, misses := p.exceptions(f, t)
@@ -113,6 +116,21 @@ func (p *planner) tryTemplate(f *field, sources []int) bool {
 		p.fields[source].isSource = true
 	}
 	return true
+}
+
+// isShadowed reports whether a nested object around the target has a key that
+// a reader could take for the start of the source's path.
+func (p *planner) isShadowed(source, target int) bool {
+	for p.fields[source].parent != 0 {
+		source = p.fields[source].parent
+	}
+	for group := p.fields[target].parent; group != 0; group = p.fields[group].parent {
+		keys := p.fields[group].family.keys
+		if len(keys) > mostShadowKeys || slices.Contains(keys, p.fields[source].key) {
+			return true
+		}
+	}
+	return false
 }
 
 // exceptions prices the sampled records whose value of f does not follow a template.

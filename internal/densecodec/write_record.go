@@ -16,7 +16,8 @@ func (w *writer) shapeOf(v tape.Value) *shape {
 	return f.shape
 }
 
-var FewestInnerRows = 12
+// fewestInnerRows is the size from which a table may interrupt the line of another record.
+const fewestInnerRows = 12
 
 // tableShape returns the shape of a container's children if it should be a table, or nil.
 func (w *writer) tableShape(v tape.Value) *shape {
@@ -33,7 +34,7 @@ func (w *writer) tableShape(v tape.Value) *shape {
 		if w.shapeOf(child) != sh {
 			return nil
 		}
-		if w.isRepeated(child) && w.size(child) >= RefGroup {
+		if w.isRepeated(child) && w.size(child) >= referableRecord {
 			referable++
 		}
 	}
@@ -48,7 +49,7 @@ func (w *writer) headerPays(sh *shape, rows int) bool {
 	switch {
 	case !sh.standalone:
 		return (!sh.hasPattern || rows >= sh.count) && rows*sh.saving > sh.headerCost+tableCost
-	case w.inLine && rows < FewestInnerRows:
+	case w.inLine && rows < fewestInnerRows:
 		return false
 	}
 	return rows >= sh.count || rows*recordCost > sh.headerCost+tableCost
@@ -62,7 +63,7 @@ func (w *writer) table(v tape.Value, sh *shape) {
 		w.text = append(w.text, w.typeOf(sh).name+" "...)
 	}
 	w.text = w.appendColumns(append(w.text, rowsKeyword...), sh)
-	spaced := w.startsWithWord(v.First(), sh)
+	spaced := opener == '{' || w.startsWithWords(v, sh)
 	for row := range v.Children() {
 		if w.byte('\n'); opener == '{' {
 			w.key(row)
@@ -80,13 +81,19 @@ func (w *writer) table(v tape.Value, sh *shape) {
 	}
 }
 
-// startsWithWord reports whether a row does. Vocabularies hold most words with
-// a space before them, so such a row is cheaper with one than without.
-func (w *writer) startsWithWord(row tape.Value, sh *shape) bool {
+// startsWithWords reports whether some of a table's first rows do. Vocabularies
+// hold most words with a space before them, so such rows are cheaper with one.
+func (w *writer) startsWithWords(table tape.Value, sh *shape) bool {
+	const enough = 8
 	cells := make([]tape.Value, len(sh.fields))
-	w.bind(sh, 0, row, cells)
-	first := cells[sh.columns[0]]
-	return first.Is(tape.String) && len(first.Text()) > 0 && isLetter(first.Text()[0])
+	for row, n := table.First(), min(table.Len(), enough); n > 0; row, n = row.Next(), n-1 {
+		clear(cells)
+		w.bind(sh, 0, row, cells)
+		if first := cells[sh.columns[0]]; first.Is(tape.String) && len(first.Text()) > 0 && isLetter(first.Text()[0]) {
+			return true
+		}
+	}
+	return false
 }
 
 func (w *writer) appendColumns(dst []byte, sh *shape) []byte {
@@ -100,7 +107,7 @@ func (w *writer) appendColumns(dst []byte, sh *shape) []byte {
 }
 
 func (w *writer) appendPath(dst []byte, f *field) []byte {
-	if f.nested {
+	if f.parent != 0 {
 		w.used |= markPath
 	}
 	return append(dst, f.path...)

@@ -169,16 +169,14 @@ func TestCSVKeepsText(t *testing.T) {
 func TestStreamingWritesTheSameInBoundedMemory(t *testing.T) {
 	v := parse(t, string(testgen.Flat(10_000)))
 	for _, f := range format.All() {
-		if f.ID == "dense" {
-			continue // its legend comes first, and depends on all the rest
-		}
 		var streamed bytes.Buffer
 		out := tape.Output{W: &streamed}
 		want, err := f.Append(nil, v)
 		if err := errors.Join(err, f.Write(&out, v, format.Options{}), out.Flush()); err != nil {
 			t.Fatal(err)
 		}
-		if !bytes.Equal(streamed.Bytes(), want) || cap(out.Buf) > 200<<10 {
+		// Dense is held whole: its legend comes first, and depends on all the rest.
+		if !bytes.Equal(streamed.Bytes(), want) || cap(out.Buf) > 200<<10 && f.ID != "dense" {
 			t.Errorf("%s: streamed %d bytes through a buffer of %d, want %d", f.ID, streamed.Len(), cap(out.Buf), len(want))
 		}
 	}
