@@ -2,7 +2,8 @@
 # Prepares a small trained model for llama.cpp and prints the path of its file.
 # CI does not run this: it downloads 700 MB from Hugging Face.
 #
-# Usage: trained.sh [REPOSITORY]    any size of SmolLM2-Instruct
+# Usage: trained.sh [REPOSITORY]    any size of SmolLM2-Instruct, or
+#                                   ibm-granite/granite-4.0-350m, which calls tools
 scripts=$(cd "$(dirname "$0")" && pwd)
 source "$scripts/../common"
 repository=${1:-HuggingFaceTB/SmolLM2-360M-Instruct}

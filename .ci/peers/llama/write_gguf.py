@@ -1,16 +1,17 @@
 """Writes Llama-architecture models in llama.cpp's file format.
 
     write_gguf.py random OUT.gguf           one layer of random weights
-    write_gguf.py convert DIR OUT.gguf      a SmolLM2 checkpoint, as Q8_0
+    write_gguf.py convert DIR OUT.gguf      a SmolLM2 or Granite 4.0 checkpoint, as Q8_0
 
 llama.cpp's own converter needs PyTorch and transformers, over a gigabyte of
-packages, to do for this one architecture what NumPy does here.
+packages, to do for these models what NumPy does here. Granite is Llama with
+four scale factors and other names.
 """
 
 import json
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -36,11 +37,29 @@ class Vocabulary:
     merges: list[str]
     control: set[str]
     template: str
+    splitter: str = "smollm"  # llama.cpp's name for the pre-tokenizer
+    start: str = START
+    end: str = END
+    markup: set[str] = field(default_factory=set)  # whole tokens that replies may show
+
+
+def is_granite(config: Config) -> bool:
+    """Reports whether a model is a Granite 4.0 with neither experts nor Mamba layers."""
+    return (
+        config.get("model_type") == "granitemoehybrid"
+        and config["num_local_experts"] == 0
+        and set(config["layer_types"]) == {"attention"}
+    )
 
 
 def start_model(path: str, config: Config, vocabulary: Vocabulary) -> gguf.GGUFWriter:
     """Returns a writer that lacks only the tensors."""
-    out = gguf.GGUFWriter(path, "llama")
+    out = gguf.GGUFWriter(path, "granite" if is_granite(config) else "llama")
+    if is_granite(config):
+        out.add_attention_scale(config["attention_multiplier"])
+        out.add_embedding_scale(config["embedding_multiplier"])
+        out.add_residual_scale(config["residual_multiplier"])
+        out.add_logit_scale(config["logits_scaling"])
     out.add_context_length(config["max_position_embeddings"])
     out.add_embedding_length(config["hidden_size"])
     out.add_feed_forward_length(config["intermediate_size"])
@@ -50,14 +69,15 @@ def start_model(path: str, config: Config, vocabulary: Vocabulary) -> gguf.GGUFW
     out.add_layer_norm_rms_eps(config["rms_norm_eps"])
     out.add_rope_freq_base(config["rope_theta"])
 
-    kind = {True: gguf.TokenType.CONTROL, False: gguf.TokenType.NORMAL}
+    kinds = dict.fromkeys(vocabulary.control, gguf.TokenType.CONTROL)
+    kinds |= dict.fromkeys(vocabulary.markup, gguf.TokenType.USER_DEFINED)
     out.add_tokenizer_model("gpt2")
-    out.add_tokenizer_pre("smollm")
+    out.add_tokenizer_pre(vocabulary.splitter)
     out.add_token_list(vocabulary.tokens)
-    out.add_token_types([kind[t in vocabulary.control] for t in vocabulary.tokens])
+    out.add_token_types([kinds.get(t, gguf.TokenType.NORMAL) for t in vocabulary.tokens])
     out.add_token_merges(vocabulary.merges)
-    out.add_bos_token_id(vocabulary.tokens.index(START))
-    out.add_eos_token_id(vocabulary.tokens.index(END))
+    out.add_bos_token_id(vocabulary.tokens.index(vocabulary.start))
+    out.add_eos_token_id(vocabulary.tokens.index(vocabulary.end))
     out.add_add_bos_token(False)
     out.add_chat_template(vocabulary.template)
     return out
@@ -140,28 +160,44 @@ def interleave(tensor: Tensor, heads: int) -> Tensor:
     return halves.swapaxes(1, 2).reshape(tensor.shape)
 
 
-def read_vocabulary(directory: Path) -> Vocabulary:
+def as_llama(tensors: Iterator[tuple[str, Tensor]]) -> Iterator[tuple[str, Tensor]]:
+    """Gives Granite's feed-forward weights the names and shapes of Llama's."""
+    for name, tensor in tensors:
+        if "shared_mlp.input_linear" in name:
+            gate, up = np.split(tensor, 2)
+            yield name.replace("shared_mlp.input_linear", "mlp.gate_proj"), gate
+            yield name.replace("shared_mlp.input_linear", "mlp.up_proj"), up
+        else:
+            yield name.replace("shared_mlp.output_linear", "mlp.down_proj"), tensor
+
+
+def read_vocabulary(directory: Path, config: Config) -> Vocabulary:
     """Reads a checkpoint's tokenizer files."""
     tokenizer = json.loads((directory / "tokenizer.json").read_bytes())
     settings = json.loads((directory / "tokenizer_config.json").read_bytes())
     ids, merges = tokenizer["model"]["vocab"], tokenizer["model"]["merges"]
+    ids |= {token["content"]: token["id"] for token in tokenizer["added_tokens"]}
     return Vocabulary(
         tokens=sorted(ids, key=ids.get),
         merges=[m if isinstance(m, str) else " ".join(m) for m in merges],
-        control={token["content"] for token in tokenizer["added_tokens"]},
-        template=settings["chat_template"],
+        control={token["content"] for token in tokenizer["added_tokens"] if token["special"]},
+        markup={token["content"] for token in tokenizer["added_tokens"] if not token["special"]},
+        template=settings.get("chat_template") or (directory / "chat_template.jinja").read_text(),
+        splitter="dbrx" if is_granite(config) else "smollm",
+        start=settings["bos_token"],
+        end=settings["eos_token"],
     )
 
 
 def convert(directory: Path, path: str) -> None:
     """Writes the checkpoint in directory with 8-bit weights."""
     config = json.loads((directory / "config.json").read_bytes())
-    if config["model_type"] != "llama":
-        sys.exit(f"{directory}: only the Llama architecture is converted")
-    out = start_model(path, config, read_vocabulary(directory))
+    if config["model_type"] != "llama" and not is_granite(config):
+        sys.exit(f"{directory}: only Llama and dense Granite 4.0 models are converted")
+    out = start_model(path, config, read_vocabulary(directory, config))
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     q8 = gguf.GGMLQuantizationType.Q8_0
-    for source, stored in read_safetensors(directory / "model.safetensors"):
+    for source, stored in as_llama(read_safetensors(directory / "model.safetensors")):
         tensor = stored
         if source.endswith("q_proj.weight"):
             tensor = interleave(stored, config["num_attention_heads"])
