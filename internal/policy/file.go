@@ -1,9 +1,7 @@
 package policy
 
 import (
-	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -17,51 +15,33 @@ const FileVersion = 1
 // LoadRules reads a policy file, which is YAML and so may be JSON. Its error
 // joins every fault in the file, each with its line and column.
 func LoadRules(path string) (Rules, error) {
-	doc, err := input.Load(path, input.Options{Format: "yaml", Positions: true})
+	config, err := input.LoadConfig(path, Suggest)
 	if err != nil {
-		return nil, withoutFlagAdvice(err)
+		return nil, err
 	}
-	f := fileReader{name: doc.Name}
-	rules := f.file(doc.Root)
-	if len(f.faults) > 0 {
-		return nil, errors.Join(f.faults...)
+	f := fileReader{config}
+	rules := f.file(config.Root)
+	if err := config.Err(); err != nil {
+		return nil, err
 	}
 	return rules, nil
 }
 
-// withoutFlagAdvice hides a cause from package input, which would otherwise
-// recommend flags that apply to data files only.
-func withoutFlagAdvice(err error) error {
-	if at, ok := errors.AsType[*tape.SyntaxError](err); ok {
-		at.Err = errors.New(at.Err.Error())
-	}
-	return err
-}
-
-type fileReader struct {
-	name   string
-	faults []error
-}
-
-func (f *fileReader) faultf(at tape.Value, format string, args ...any) {
-	line, column := at.Position()
-	cause := &tape.SyntaxError{Line: max(line, 1), Column: max(column, 1), Err: fmt.Errorf(format, args...)}
-	f.faults = append(f.faults, &input.Error{Name: f.name, Err: cause})
-}
+type fileReader struct{ *input.Config }
 
 func (f *fileReader) file(root tape.Value) Rules {
 	if !root.Is(tape.Object) {
-		f.faultf(root, "a policy starts with the lines \"version: %d\" and \"tools:\"", FileVersion)
+		f.Faultf(root, "a policy starts with the lines \"version: %d\" and \"tools:\"", FileVersion)
 		return nil
 	}
 	switch version := root.Get("version"); {
 	case !version.Exists():
-		f.faultf(root, "the version is missing; add the line \"version: %d\"", FileVersion)
+		f.Faultf(root, "the version is missing; add the line \"version: %d\"", FileVersion)
 	case !version.IsScalar() || !tape.IsNumber(version.Text()) || !tape.SameNumber(version.Text(), []byte(strconv.Itoa(FileVersion))):
-		f.faultf(version, "this tokpare reads policies of version %d, not %s", FileVersion, version)
+		f.Faultf(version, "this tokpare reads policies of version %d, not %s", FileVersion, version)
 		return nil
 	}
-	f.checkKeys(root, "version", "tools")
+	f.CheckKeys(root, "version", "tools")
 	rules := make(Rules)
 	for tool := range f.mapping(root.Get("tools"), "tools must map each tool's name to its rule").Children() {
 		if rule := f.rule(tool); !rule.IsZero() {
@@ -78,28 +58,14 @@ func (f *fileReader) mapping(v tape.Value, otherwise string) tape.Value {
 		return v
 	}
 	if v.Exists() && !v.Is(tape.Null) {
-		f.faultf(v, "%s", otherwise)
+		f.Faultf(v, "%s", otherwise)
 	}
 	return tape.Value{}
 }
 
-func (f *fileReader) checkKeys(object tape.Value, known ...string) {
-	for member := range object.Children() {
-		key := string(member.Key())
-		if slices.Contains(known, key) {
-			continue
-		}
-		if near := Suggest(key, known); len(near) > 0 {
-			f.faultf(member, "unknown key %q; did you mean %s?", key, near[0])
-		} else {
-			f.faultf(member, "unknown key %q; the keys here are %s", key, strings.Join(known, ", "))
-		}
-	}
-}
-
 func (f *fileReader) rule(tool tape.Value) Rule {
 	v := f.mapping(tool, fmt.Sprintf("the rule for %s must be keys and values, such as \"format: toon\"", tool.Key()))
-	f.checkKeys(v, "format", "fields", "omit", "limit", "max_tokens", "structured", "fields_argument")
+	f.CheckKeys(v, "format", "fields", "omit", "limit", "max_tokens", "structured", "fields_argument")
 	return Rule{
 		Policy: Policy{
 			Format: f.format(v.Get("format")),
@@ -116,9 +82,9 @@ func (f *fileReader) format(v tape.Value) string {
 		return ""
 	}
 	if v.Str() == "" {
-		f.faultf(v, "format must be a format's name, such as toon, not %s", v)
+		f.Faultf(v, "format must be a format's name, such as toon, not %s", v)
 	} else if err := (Policy{Format: v.Str()}).Validate(); err != nil {
-		f.faultf(v, "%w", err)
+		f.Faultf(v, "%w", err)
 	}
 	return v.Str()
 }
@@ -136,16 +102,16 @@ func (f *fileReader) paths(v tape.Value) []string {
 	case v.Is(tape.Array):
 		for element := range v.Children() {
 			if !element.IsScalar() || element.Is(tape.Null) {
-				f.faultf(element, "a field is a dotted path, such as user.login, not %s", element)
+				f.Faultf(element, "a field is a dotted path, such as user.login, not %s", element)
 				return nil
 			}
 			paths = append(paths, string(element.Text()))
 		}
 	}
 	if len(paths) == 0 {
-		f.faultf(v, "%s must list at least one field, as in [id, user.login]", v.Key())
+		f.Faultf(v, "%s must list at least one field, as in [id, user.login]", v.Key())
 	} else if err := (Policy{Fields: paths}).Validate(); err != nil {
-		f.faultf(v, "%w", err)
+		f.Faultf(v, "%w", err)
 	}
 	return paths
 }
@@ -159,7 +125,7 @@ func (f *fileReader) positive(v tape.Value) int {
 			return n
 		}
 	}
-	f.faultf(v, "%s must be a whole number above 0, not %s; leave it out for no cap", v.Key(), v)
+	f.Faultf(v, "%s must be a whole number above 0, not %s; leave it out for no cap", v.Key(), v)
 	return 0
 }
 
@@ -168,7 +134,7 @@ func (f *fileReader) choice(v tape.Value, yes, no string) bool {
 		return false
 	}
 	if !v.IsScalar() || string(v.Text()) != yes && string(v.Text()) != no {
-		f.faultf(v, "%s must be %s or %s, not %s", v.Key(), yes, no, v)
+		f.Faultf(v, "%s must be %s or %s, not %s", v.Key(), yes, no, v)
 		return false
 	}
 	return string(v.Text()) == yes
