@@ -21,6 +21,7 @@ type Session struct {
 	calls    []trial.Call
 	asked    map[string]int // how often each request has been made
 	dry      bool
+	replayed bool // the last call came from the store
 }
 
 // Complete asks the trial's model.
@@ -40,6 +41,10 @@ func (s *Session) Judge(ctx context.Context, model string, r llm.Request) (llm.R
 
 // Calls returns the trial's calls so far.
 func (s *Session) Calls() []trial.Call { return s.calls }
+
+// Replayed reports whether the last reply came from the store, so that to ask
+// again is to take one step further than an earlier run did.
+func (s *Session) Replayed() bool { return s.replayed }
 
 // A stopError is no outcome of a trial but a reason to stop the whole run.
 type stopError struct{ error }
@@ -61,6 +66,7 @@ func (s *Session) call(ctx context.Context, model Model, call trial.Call) (llm.R
 		return llm.Reply{}, err
 	}
 	saved, err := s.saved(ctx, call.Key)
+	s.replayed = saved.Reply != nil
 	switch {
 	case err != nil:
 		return llm.Reply{}, stopError{err}

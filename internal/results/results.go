@@ -26,6 +26,7 @@ type Report interface {
 const (
 	Retrieval  = "retrieval"
 	Generation = "generation"
+	Agent      = "agent"
 )
 
 // A design says how an experiment's trials are reported.
@@ -42,6 +43,8 @@ func designOf(experiment string) (design, bool) {
 		return design{newRetrievalReport, []string{format.Baseline, "json"}, "question", InputTokens}, true
 	case Generation:
 		return design{newGenerationReport, []string{format.Baseline, "json"}, "case", Tokens}, true
+	case Agent:
+		return design{newAgentReport, []string{PolicyOff}, "task", Tokens}, true
 	}
 	return design{}, false
 }

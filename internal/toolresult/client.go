@@ -18,6 +18,9 @@ type Client struct {
 	// OverLimit says what happens then, as a phrase that follows "it".
 	OverLimit string
 
+	keepsEnd  bool     // over the limit, the cut is in the middle
+	saves     bool     // over the limit, the result goes to a file
+	preview   int      // and the model gets this many bytes of it
 	announces []string // parts of the names by which the client introduces itself
 }
 
@@ -27,7 +30,7 @@ var clients = []Client{
 	{ID: "structured", Name: "a client that reads structured data", ReadsStructured: true},
 	{
 		ID: "claude-code", Name: "Claude Code", ReadsStructured: true, announces: []string{"claude-code"},
-		Limit: Size{Bytes: 50_000, Tokens: 25_000}, OverLimit: "is saved to a file, with a 2 KB preview",
+		Limit: Size{Bytes: 50_000, Tokens: 25_000}, OverLimit: "is saved to a file, with a 2 KB preview", saves: true, preview: 2 << 10,
 	},
 	{
 		ID: "claude-desktop", Name: "Claude Desktop", announces: []string{"claude-ai", "claude-desktop"},
@@ -35,7 +38,7 @@ var clients = []Client{
 	},
 	{
 		ID: "codex", Name: "Codex", ReadsStructured: true, announces: []string{"codex"},
-		Limit: Size{Tokens: 10_000}, OverLimit: "is cut in the middle",
+		Limit: Size{Tokens: 10_000}, OverLimit: "is cut in the middle", keepsEnd: true,
 	},
 	{ID: "cursor", Name: "Cursor", ReadsStructured: true, announces: []string{"cursor"}},
 	{
@@ -45,7 +48,7 @@ var clients = []Client{
 	{ID: "openai-agents", Name: "the OpenAI Agents SDK"},
 	{
 		ID: "vscode", Name: "VS Code", ReadsStructured: true, announces: []string{"visual studio code", "vscode"},
-		Limit: Size{Bytes: 8 << 10}, OverLimit: "is saved to a file",
+		Limit: Size{Bytes: 8 << 10}, OverLimit: "is saved to a file", saves: true,
 	},
 }
 

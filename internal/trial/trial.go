@@ -93,6 +93,27 @@ const (
 	Rows         = "rows"          // generation: the size of a scaled case, in digits
 )
 
+// The labels of an agent's trial under a policy.
+const (
+	ShapedTools = "shaped_tools" // the tools that the policy has rules for, with commas between
+	Margin      = "margin"       // the loss of accuracy that a verdict tolerates, in points
+)
+
+// The measures of an agent's trial.
+const (
+	ResultBytes      = "result_bytes" // of tool results, as the model was shown them
+	ResultTokens     = "result_tokens"
+	DefinitionTokens = "definition_tokens" // of the tools' definitions, which every turn sends again
+	ToolCalls        = "tool_calls"        // all that the model asked for
+	PagingCalls      = "paging_calls"
+	RefusedCalls     = "refused_calls" // of tools that were not on offer
+	OverLimit        = "over_limit"    // results that the client's limit cut
+	OutOfTurns       = "out_of_turns"  // yes or no
+)
+
+// CallsTo returns the name of the measure that counts an agent's calls to a tool.
+func CallsTo(tool string) string { return "calls." + tool }
+
 // Figure returns the score or measure of that name, and whether there is one.
 func (t Trial) Figure(name string) (float64, bool) {
 	if x, ok := t.Scores[name]; ok {

@@ -192,7 +192,7 @@ func (p *post) run(raw jsonrpc.Raw, first jsonrpc.Message, sent func()) {
 	if p.ctx.Err() == nil {
 		cause := cmp.Or(err, errors.New("the server closed the stream without a response"))
 		for _, request := range p.waiting {
-			p.deliver(jsonrpc.ErrorResponse(request.ID, jsonrpc.CodeInternal, "tokpare proxy: "+cause.Error()))
+			p.deliver(jsonrpc.ErrorResponse(request.ID, jsonrpc.CodeInternal, ErrorPrefix+cause.Error()))
 		}
 	}
 	if errors.Is(err, errSessionEnded) {

@@ -128,6 +128,9 @@ func (p *Process) Signal(signal os.Signal) {
 	}
 }
 
+// Kill ends the server at once, and whatever it started and left behind.
+func (p *Process) Kill() { signalGroup(p.cmd.Process, os.Kill) }
+
 func (p *Process) unlessExited(grace time.Duration, then func()) {
 	go func() {
 		select {

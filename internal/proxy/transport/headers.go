@@ -93,6 +93,9 @@ func SetBody(r *http.Request, body []byte) {
 	r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
 }
 
+// ErrorPrefix starts the message of every error that is ours and not the server's.
+const ErrorPrefix = "tokpare proxy: "
+
 // WriteError answers an HTTP request with a JSON-RPC error. The ID may be nil.
 func WriteError(w http.ResponseWriter, status int, id jsonrpc.Raw, message string) {
 	code := jsonrpc.CodeInvalidRequest
@@ -101,7 +104,7 @@ func WriteError(w http.ResponseWriter, status int, id jsonrpc.Raw, message strin
 	}
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_, _ = w.Write(jsonrpc.ErrorResponse(id, code, "tokpare proxy: "+message)) // fails only if the client has gone
+	_, _ = w.Write(jsonrpc.ErrorResponse(id, code, ErrorPrefix+message)) // fails only if the client has gone
 }
 
 // asLine returns a message as stdio carries it. JSON has line breaks only

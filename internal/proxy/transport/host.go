@@ -162,5 +162,5 @@ func jsonResponse(status int, message jsonrpc.Raw) *http.Response {
 }
 
 func refusal(status int, id jsonrpc.Raw, code int, message string) *http.Response {
-	return jsonResponse(status, jsonrpc.ErrorResponse(id, code, "tokpare proxy: "+message))
+	return jsonResponse(status, jsonrpc.ErrorResponse(id, code, ErrorPrefix+message))
 }
