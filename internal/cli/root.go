@@ -34,6 +34,7 @@ Exit status: 0 done, 1 bad input or failed work, 2 wrong usage, 3 gate not met.`
 	addGroup(root, "Measure",
 		newCompareCommand(a),
 		newCountCommand(a),
+		newReportCommand(a),
 	)
 	addGroup(root, "Cut",
 		newConvertCommand(a),

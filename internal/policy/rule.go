@@ -40,5 +40,37 @@ func (r Rule) String() string {
 	return strings.Join(parts, ", ")
 }
 
+// ParseRule is the inverse of [Rule.String], which is how a store remembers the
+// rule that was in force. It ignores what it cannot read.
+func ParseRule(text string) Rule {
+	var r Rule
+	for text += ", "; text != ""; {
+		key, rest, _ := strings.Cut(text, ": ")
+		end := ", "
+		if strings.HasPrefix(rest, "[") {
+			rest, end = rest[1:], "], "
+		}
+		var value string
+		value, text, _ = strings.Cut(rest, end)
+		switch key {
+		case "format":
+			r.Format = value
+		case "fields":
+			r.Fields = strings.Split(value, ", ")
+		case "omit":
+			r.Omit = strings.Split(value, ", ")
+		case "limit":
+			r.Limit, _ = strconv.Atoi(value)
+		case "max_tokens":
+			r.MaxTokens, _ = strconv.Atoi(value)
+		case "structured":
+			r.DropStructured = value == "drop"
+		case "fields_argument":
+			r.FieldsArgument = value == "true"
+		}
+	}
+	return r
+}
+
 // Rules holds the rule for each tool, by name. Other tools are left alone.
 type Rules map[string]Rule

@@ -28,7 +28,7 @@ var layers = [][]string{
 	{"internal/format", "internal/input", "reply"},
 	{"internal/policy"},
 	{"internal/compare", "internal/gate", "internal/dataset", "internal/llm", "internal/stats", "internal/store", "internal/trial", "internal/price"},
-	{"internal/traffic", "internal/proxy"},
+	{"internal/toollog", "internal/traffic", "internal/proxy"},
 	{"internal/agent", "internal/experiment", "internal/results"},
 	{"internal/web"},
 	{"internal/cli"},

@@ -57,7 +57,7 @@ func (m Meter) Measure(r *Result) Call {
 	if r.data.Exists() || len(r.texts) > 0 {
 		call.Formats = m.formats(r)
 	}
-	if main := r.mainPayload(); main.Exists() {
+	if main := r.Payload(); main.Exists() {
 		call.Records = policy.FindRecords(main).Len()
 		call.RecordsKept = call.Records
 		call.Fields = m.fields(main)

@@ -235,8 +235,8 @@ func (r *Result) areBare(blocks []int) bool {
 	return true
 }
 
-// mainPayload returns the document that a result is mostly made of, if any.
-func (r *Result) mainPayload() tape.Value {
+// Payload returns the document that a result is mostly made of, if any.
+func (r *Result) Payload() tape.Value {
 	var main tape.Value
 	if r.data.Exists() && !r.data.IsScalar() && !r.repeats {
 		main = r.data

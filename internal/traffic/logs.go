@@ -1,0 +1,149 @@
+package traffic
+
+import (
+	"context"
+	"io"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tokpare/tokpare/internal/tape"
+	"github.com/tokpare/tokpare/internal/toollog"
+	"github.com/tokpare/tokpare/internal/toolresult"
+)
+
+// Logs adds the calls in logs to a [Ledger], measuring them on every core with
+// the proxy's own meter. The Ledger must not be used until [Logs.Close].
+type Logs struct {
+	meter  toolresult.Meter
+	reader *toollog.Reader
+	calls  atomic.Int64
+
+	batch      []toollog.Entry
+	batchBytes int
+	studied    map[toolKey]int // calls whose use by the agent is looked into
+	batches    chan []toollog.Entry
+	workers    sync.WaitGroup
+
+	mu     sync.Mutex
+	ledger *Ledger
+}
+
+const (
+	batchCalls = 128
+	batchBytes = 256 << 10
+	// maxStudied is enough calls of a tool to find a field that one in fifty uses.
+	maxStudied = 500
+)
+
+// ReadLogs starts the workers.
+func (l *Ledger) ReadLogs(meter toolresult.Meter, limits tape.Limits) *Logs {
+	logs := &Logs{meter: meter, ledger: l, studied: make(map[toolKey]int), batches: make(chan []toollog.Entry, 1)}
+	logs.reader = toollog.NewReader(limits, logs.queue)
+	for range runtime.GOMAXPROCS(0) {
+		logs.workers.Go(logs.work)
+	}
+	return logs
+}
+
+// Read reads one log, as [toollog.Reader.Read] does.
+func (g *Logs) Read(ctx context.Context, name string, text io.Reader) error {
+	return g.reader.Read(ctx, name, text)
+}
+
+// Calls returns how many have been measured. It may be called at any time.
+func (g *Logs) Calls() int64 { return g.calls.Load() }
+
+// Close waits until every call is in the Ledger.
+func (g *Logs) Close() {
+	skips := g.reader.Close()
+	g.batches <- g.batch
+	close(g.batches)
+	g.workers.Wait()
+	for _, skip := range skips {
+		g.ledger.Skip(skip)
+	}
+}
+
+func (g *Logs) queue(e toollog.Entry) {
+	if !g.ledger.admits(e.Server, e.Time) { // which touches nothing that the workers do
+		return
+	}
+	if key := (toolKey{e.Server, e.Tool}); len(e.Later) > 0 {
+		if g.studied[key]++; g.studied[key] > maxStudied {
+			e.Later = nil
+		}
+	}
+	g.batch, g.batchBytes = append(g.batch, e), g.batchBytes+e.Size()
+	if len(g.batch) >= batchCalls || g.batchBytes >= batchBytes {
+		g.batches <- g.batch
+		g.batch, g.batchBytes = make([]toollog.Entry, 0, len(g.batch)), 0
+	}
+}
+
+// A measured call is what a worker makes of an entry.
+type measured struct {
+	toolresult.Call
+	usage usage
+}
+
+func (g *Logs) work() {
+	var calls []measured
+	for batch := range g.batches {
+		calls = calls[:0]
+		for i := range batch {
+			calls = append(calls, g.measure(&batch[i]))
+		}
+		g.mu.Lock()
+		for i := range batch {
+			g.ledger.postEntry(&batch[i], &calls[i])
+		}
+		g.mu.Unlock()
+		g.calls.Add(int64(len(batch)))
+	}
+}
+
+func (g *Logs) measure(e *toollog.Entry) (m measured) {
+	switch {
+	case !e.HasResult():
+	case e.BuiltIn, e.Truncated:
+		m.Before = g.meter.Cost(e.Result())
+	default:
+		result := e.Result()
+		m.Call = g.meter.Measure(result)
+		m.usage = usageOf(result.Payload(), e.Later)
+	}
+	if e.AsShown && m.Before.Structured.Bytes > 0 {
+		// The text was not logged. The protocol asks that it repeat the data.
+		m.Before.Text = m.Before.Structured
+		for i := range m.Formats {
+			m.Formats[i].Keep = m.Formats[i].Drop
+		}
+	}
+	m.After, m.Time, m.Latency = m.Before, e.Time, e.Latency
+	m.Source = toolresult.Source{Server: e.Server, Tool: e.Tool, Client: e.Client, Tokenizer: g.meter.Tokenizer.Name()}
+	if e.Failed {
+		m.Error = toolresult.ToolError
+	}
+	if e.Client != "" {
+		client, _ := toolresult.RecognizeClient(e.Client)
+		m.Profile = client.ID
+	}
+	return m
+}
+
+// postEntry adds a call together with what only a log can tell.
+func (l *Ledger) postEntry(e *toollog.Entry, m *measured) {
+	p := l.post(&m.Call, e.Session)
+	tool, client := p.tool, &p.client.Client
+	tool.builtIn = tool.builtIn || e.BuiltIn
+	tool.usage.merge(m.usage)
+	switch {
+	case !e.HasResult() && !e.Failed:
+		tool.unmeasured++
+	case e.Truncated && !client.Exceeds(client.Seen(&m.Call)):
+		tool.exceed(client)
+	case e.AsShown && m.Formats != nil && m.Before.Structured.Bytes == 0 && client.ReadsStructured:
+		tool.unsure++
+	}
+}
