@@ -23,6 +23,10 @@ import (
 // runExperiment does all that follows the planning of a benchmark: the dry run,
 // or else the run, its report and its gate.
 func (a *app) runExperiment(ctx context.Context, b *benchFlags, e experiment.Experiment) (err error) {
+	hasTwoArms := slices.ContainsFunc(e.Plans, func(p experiment.Plan) bool { return p.Arm != e.Plans[0].Arm })
+	if b.maxLoss.points != nil && !hasTwoArms {
+		return usageErrorf("--max-loss needs a baseline and something to compare with it")
+	}
 	b.client.OnRetry = a.noteLongWait
 	runner := &experiment.Runner{Counter: o200k.Encoding(), Sampling: b.sampling, Budget: b.budget.Budget}
 	if runner.Models, err = b.connect(); err != nil {

@@ -187,6 +187,7 @@ func TestMistakesInModelFlags(t *testing.T) {
 	} {
 		u.run(2, says, u.quiz("openai:m", strings.Fields(flags)...)...)
 	}
+	u.run(2, "needs a baseline", "bench", "retrieval", "--formats", "toon", "--max-loss", "1", "--model", "openai:m", "--base-url", u.server.URL)
 	u.wantRequests(0)
 	u.run(1, "no benchmark has been run yet", "bench", "report")
 	u.run(1, "HTTP 401: bad key (the key is read from OPENAI_API_KEY)", u.quiz("openai:m")...)

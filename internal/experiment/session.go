@@ -136,7 +136,9 @@ func (s *Session) send(ctx context.Context, model Model, call *trial.Call, faile
 		return err
 	}
 	call.Cost = model.cost(call.Usage())
-	spent = spendOf(model, call.Usage())
+	if llm.KindOf(err) != llm.Unsupported || call.Usage().Total() > 0 { // else it was never sent
+		spent = spendOf(model, call.Usage())
+	}
 	return r.health.note(model, call.Error, failedBefore)
 }
 

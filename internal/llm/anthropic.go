@@ -70,8 +70,11 @@ func anthropicContent(m Message) any {
 	for _, result := range m.ToolResults {
 		blocks = append(blocks, object{"type": "tool_result", "tool_use_id": result.CallID, "content": result.Text, "is_error": result.IsError})
 	}
-	if m.Text != "" {
-		blocks = append(blocks, object{"type": "text", "text": m.Text})
+	if prefix := m.Text[:m.Shared]; prefix != "" {
+		blocks = append(blocks, object{"type": "text", "text": prefix, "cache_control": object{"type": "ephemeral"}})
+	}
+	if rest := m.Text[m.Shared:]; rest != "" {
+		blocks = append(blocks, object{"type": "text", "text": rest})
 	}
 	for _, call := range m.ToolCalls {
 		blocks = append(blocks, object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": call.object()})

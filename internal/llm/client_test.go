@@ -238,7 +238,7 @@ func TestKnownHostTakesItsOwnersKey(t *testing.T) {
 	onlyOpenAI := func(name string) string { return map[string]string{"OPENAI_API_KEY": llmtest.Key}[name] }
 	for address, variable := range map[string]string{
 		"https://openrouter.ai/api/v1": "OPENROUTER_API_KEY", "https://API.X.AI./v1": "XAI_API_KEY",
-		"https://api.studio.nebius.com/v1": "NEBIUS_API_KEY", "https://generativelanguage.googleapis.com/v1beta/openai": "GEMINI_API_KEY",
+		"https://api.studio.nebius.ai/v1": "NEBIUS_API_KEY", "https://generativelanguage.googleapis.com/v1beta/openai": "GEMINI_API_KEY",
 	} {
 		err := newClient(t, "openai:m", llm.Options{BaseURL: address, Getenv: onlyOpenAI}).CheckKey()
 		if err == nil || !strings.Contains(err.Error(), variable) {

@@ -59,6 +59,10 @@ type Message struct {
 	ToolCalls   []ToolCall   `json:"tool_calls,omitempty"`   // of the assistant
 	ToolResults []ToolResult `json:"tool_results,omitempty"` // of the user: one for each call of the turn before
 
+	// Shared is how many bytes at the start of Text other requests have too.
+	// Anthropic caches a prefix only where it is told of one.
+	Shared int `json:"-"`
+
 	// Native is an assistant's turn as its provider wrote it. It is sent back
 	// unchanged, because providers sign the reasoning that precedes a tool call.
 	Native json.RawMessage `json:"native,omitempty"`

@@ -71,6 +71,7 @@ func providerNamed(name string) provider {
 // providerAt returns the hosted provider whose domain holds the address.
 func providerAt(address *url.URL) (provider, bool) {
 	host := "." + strings.TrimSuffix(strings.ToLower(address.Hostname()), ".")
+	host = strings.Replace(host, ".nebius.ai", ".nebius.com", 1) // its earlier domain
 	for _, p := range providers {
 		if !p.local && strings.HasSuffix(host, "."+p.domain()) {
 			return p, true

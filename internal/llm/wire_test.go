@@ -63,6 +63,18 @@ func TestRequestBodies(t *testing.T) {
 	}
 }
 
+func TestAnthropicIsToldOfASharedPrefix(t *testing.T) {
+	server := llmtest.Start(t, llmtest.Sequence(llmtest.Response{Text: "42"}))
+	request := llm.Request{Messages: []llm.Message{{Role: llm.User, Text: "Data. Question?", Shared: len("Data.")}}}
+	if _, err := server.Client(t, "anthropic:m").Complete(t.Context(), request); err != nil {
+		t.Fatal(err)
+	}
+	const want = `[{"cache_control":{"type":"ephemeral"},"text":"Data.","type":"text"},{"text":" Question?","type":"text"}]`
+	if body := server.Requests()[0].Body; !strings.Contains(body, want) {
+		t.Errorf("sent %s", body)
+	}
+}
+
 func TestResponseBodies(t *testing.T) {
 	for _, test := range []struct {
 		model, body string

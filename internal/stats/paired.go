@@ -94,7 +94,8 @@ func (d Difference) casesToResolve(gap float64) int {
 	if gap < 1e-9 || d.Cases == 0 {
 		return 0
 	}
-	needed := math.Pow((z975+z80)/gap, 2) * d.caseVariance
+	const z = z975 + z80
+	needed := z * z * d.caseVariance / (gap * gap)
 	return roundUp(max(needed-float64(d.Cases), float64(minCases-d.Cases), 1))
 }
 

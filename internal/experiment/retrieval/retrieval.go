@@ -81,7 +81,9 @@ func (q Question) plan(preamble string) experiment.Plan {
 		Expected: q.Answer,
 		Estimate: experiment.Estimate{Output: answerTokens},
 		Ask: func(ctx context.Context, s *experiment.Session) (experiment.Answer, error) {
-			reply, err := s.Complete(ctx, llm.Prompt(preamble+q.Text+"\nAnswer:"))
+			request := llm.Prompt(preamble + q.Text + "\nAnswer:")
+			request.Messages[0].Shared = len(preamble)
+			reply, err := s.Complete(ctx, request)
 			return experiment.Answer{Text: reply.Text}, err
 		},
 		Score: func(_ context.Context, _ *experiment.Session, answer experiment.Answer) (trial.Scores, error) {
