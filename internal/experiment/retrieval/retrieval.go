@@ -118,5 +118,5 @@ func (s *source) preamble(id string, counter policy.Counter) (string, error) {
 	for strings.Contains(text, fence) {
 		fence += "`"
 	}
-	return "The data is in " + chosen.Primer + "\n\n" + fence + chosen.Fence + "\n" + text + "\n" + fence + "\n\n" + rules + "\n\nQuestion: ", nil
+	return "Format: " + chosen.Primer + "\n\n" + fence + chosen.Fence + "\n" + text + "\n" + fence + "\n\n" + rules + "\n\nQuestion: ", nil
 }
