@@ -17,6 +17,7 @@ and asks nothing that has been answered before.`,
 	cmd.AddCommand(
 		newBenchTokensCommand(a),
 		newBenchRetrievalCommand(a),
+		newBenchGenerationCommand(a),
 		newBenchAgentCommand(a),
 		newBenchReportCommand(a),
 	)

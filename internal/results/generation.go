@@ -18,6 +18,7 @@ type GenerationReport struct {
 	ByGroup     []Breakdown  `json:"by_group"`
 	Efficiency  []Efficiency `json:"efficiency"`
 	Scaling     []Scaling    `json:"scaling"`
+	Drift       []Drift      `json:"drift"`
 }
 
 // Efficiency is each model's accuracy per 1,000 tokens on one group of cases.
@@ -41,7 +42,7 @@ func alignment(invoiceIsAligned bool) Key {
 }
 
 func newGenerationReport(o Overview, trials Trials) Report {
-	r := GenerationReport{Overview: o, Efficiency: []Efficiency{}, Scaling: scalingOf(trials.Scored(), o)}
+	r := GenerationReport{Overview: o, Efficiency: []Efficiency{}, Scaling: scalingOf(trials.Scored(), o), Drift: driftOf(trials.Scored())}
 	// A case of 1,000 rows would drown the others in every mean of tokens.
 	scored := trials.Scored().Where(func(t *trial.Trial) bool { return t.Labels[trial.Rows] == "" })
 	if len(scored) == 0 {
@@ -95,6 +96,7 @@ func (r GenerationReport) Page() *render.Page {
 	for _, scaling := range r.Scaling {
 		page.Add(scaling.blocks(r.Arms)...)
 	}
+	page.Add(driftBlocks(r.Drift)...)
 	page.Add(r.spendNote())
 	return page
 }

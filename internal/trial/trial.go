@@ -7,6 +7,7 @@ package trial
 import (
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -84,6 +85,17 @@ const (
 	Correct = "correct"  // of every experiment: right in the end
 	OneShot = "one_shot" // generation: right at the first attempt
 )
+
+// What generation records besides.
+const (
+	Attempts      = "attempts"
+	FaultPosition = "fault_position" // how far into an unreadable first reply its syntax breaks, from 0 to 1
+	DriftParts    = 5                // into which the rows of a scaled case are divided
+)
+
+// WrongRows names the share of a part's rows that a first reply got wrong.
+// Parts count from 0.
+func WrongRows(part int) string { return "wrong_rows_" + strconv.Itoa(part+1) }
 
 // The labels that reports know.
 const (
