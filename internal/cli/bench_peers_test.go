@@ -37,3 +37,24 @@ func onLlama(t *testing.T, command string) (trials []trial.Trial) {
 	}
 	return trials
 }
+
+func TestPeerRetrievalOnLlama(t *testing.T) {
+	trials := onLlama(t, "bench retrieval --rows 3 --questions 6 --formats json-compact,toon,dense --max-output-tokens 400")
+	cached := results.Of(trials).Where(func(t *trial.Trial) bool { return t.Usage.Cached > t.Usage.Input/2 })
+	if right := results.Of(trials).Rate(trial.Correct).Right; len(trials) != 18 || right > 0 || len(cached) == 0 {
+		t.Errorf("of %d trials, noise got %d right, and %d used the prompt cache", len(trials), right, len(cached))
+	}
+}
+
+func TestPeerGenerationOnLlama(t *testing.T) {
+	trials := onLlama(t, "bench generation --cases order --attempts 2 --max-output-tokens 300")
+	opening := map[string]string{"json-constrained": `"id"`, "toon-grammar": "id: "}
+	for _, record := range trials {
+		if !strings.Contains(record.Answer, opening[record.Arm]) || record.Scores[trial.Correct] != 0 || record.Status == trial.Done && record.CallCount != 2 {
+			t.Errorf("%s: %s after %d calls, with %v for %q", record.Arm, record.Status, record.CallCount, record.Scores, record.Answer)
+		}
+	}
+	if len(trials) != 6 {
+		t.Errorf("%d trials, want one on each track", len(trials))
+	}
+}

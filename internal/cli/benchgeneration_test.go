@@ -18,7 +18,7 @@ import (
 // that it is asked for, after spoil has had it.
 func writer(cases []dataset.Case, spoil func(r llmtest.Request, text string) string) llmtest.Script {
 	return func(r llmtest.Request) llmtest.Response {
-		instruction, task, _ := strings.Cut(r.Messages[0].Text, "\n\nTask:\n")
+		task, instruction, _ := strings.Cut(r.Messages[0].Text, "\n\n")
 		id := "json"
 		if strings.Contains(instruction, "TOON") {
 			id = "toon"

@@ -16,7 +16,7 @@ import (
 // LoadCases reads the user's cases from a file of YAML or JSON: one case, or a
 // list of them under "cases". Its error joins every fault, each with its place.
 func LoadCases(path string) ([]dataset.Case, error) {
-	config, err := input.LoadConfig(path)
+	config, err := input.LoadConfig(path, policy.Suggest)
 	if err != nil {
 		return nil, err
 	}
@@ -29,7 +29,7 @@ func LoadCases(path string) ([]dataset.Case, error) {
 	case !list.Is(tape.Array) || list.Len() == 0:
 		f.Faultf(list, "cases must list at least one case, each starting with \"- name:\"")
 	default:
-		policy.CheckKeys(config, f.Root, "cases")
+		f.CheckKeys(f.Root, "cases")
 		for item := range list.Children() {
 			c := f.readCase(item, "")
 			if c.Name != "" && slices.ContainsFunc(cases, func(other dataset.Case) bool { return other.Name == c.Name }) {
@@ -54,7 +54,7 @@ func (f caseFile) readCase(v tape.Value, name string) dataset.Case {
 		f.Faultf(v, "a case has the keys task, schema and gold")
 		return dataset.Case{}
 	}
-	policy.CheckKeys(f.Config, v, "name", "task", "schema", "gold", "match_by")
+	f.CheckKeys(v, "name", "task", "schema", "gold", "match_by")
 	if name == "" || v.Get("name").Exists() {
 		name = f.text(v, "name")
 	}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/tokpare/tokpare/internal/format"
 	"github.com/tokpare/tokpare/internal/llm"
-	"github.com/tokpare/tokpare/internal/prompt"
 	"github.com/tokpare/tokpare/internal/tape"
 )
 
@@ -41,8 +40,9 @@ const (
 	paperMaxTokens = 5000
 )
 
+// firstRequest opens with the task, which all tracks share, for a prompt cache.
 func (j *job) firstRequest() llm.Request {
-	request := llm.Prompt(j.instruction() + "\n\nTask:\n" + j.Task)
+	request := llm.Prompt(j.Task + "\n\n" + j.instruction())
 	request.System = system
 	if j.mode == Paper {
 		request.Temperature, request.TopP, request.TopK, request.MaxTokens = new(0.0), new(1.0), paperTopK, paperMaxTokens
@@ -59,7 +59,7 @@ func (j *job) firstRequest() llm.Request {
 func (j *job) instruction() string {
 	switch {
 	case j.track.schemaPrompt:
-		return prompt.Write(j.schema)
+		return j.replySchema.Prompt()
 	case j.track.isTOON() && j.mode == Paper:
 		return toonPrimer + "\n\nThe fields are: " + fieldsOf(j.Gold) + "."
 	case j.track.isTOON():

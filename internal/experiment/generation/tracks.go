@@ -11,7 +11,6 @@ import (
 	"github.com/tokpare/tokpare/internal/dataset"
 	"github.com/tokpare/tokpare/internal/experiment"
 	"github.com/tokpare/tokpare/internal/format"
-	"github.com/tokpare/tokpare/internal/grammar"
 	"github.com/tokpare/tokpare/internal/llm"
 	"github.com/tokpare/tokpare/internal/schema"
 	"github.com/tokpare/tokpare/internal/tape"
@@ -65,7 +64,7 @@ type job struct {
 	attempts int
 
 	schema       *schema.Schema
-	repairSchema *reply.Schema
+	replySchema  *reply.Schema
 	expected     string
 	outputTokens int // of the gold
 	request      llm.Request
@@ -76,10 +75,8 @@ func newJob(c dataset.Case, t track, opts Options) (j *job, err error) {
 	if j.schema, err = schema.Compile(c.Schema); err != nil {
 		return nil, err
 	}
-	if t.localRepair {
-		if j.repairSchema, err = reply.ParseSchema([]byte(c.Schema.String())); err != nil {
-			return nil, err
-		}
+	if j.replySchema, err = reply.ParseSchema([]byte(c.Schema.String())); err != nil {
+		return nil, err
 	}
 	f, err := format.Lookup(t.format)
 	if err != nil {
@@ -100,17 +97,21 @@ func (j *job) constrain() (err error) {
 	case !j.track.isTOON():
 		j.request.Schema = json.RawMessage(j.Schema.String())
 	default:
-		// The cap leaves room for a wrong count: the grammar must not know the gold's.
-		opts := grammar.Options{MaxRows: max(grammar.DefaultMaxRows, 2*longestArray(j.Gold))}
-		g := new(llm.Grammar)
-		if g.GBNF, _, err = grammar.Build(j.schema.Shape, opts); err != nil {
-			return err
-		}
-		opts.Lark = true
-		g.Lark, _, err = grammar.Build(j.schema.Shape, opts)
-		j.request.Grammar = g
+		j.request.Grammar, err = j.grammar()
 	}
 	return err
+}
+
+// grammar caps counts far above the gold's, which it must not give away.
+func (j *job) grammar() (*llm.Grammar, error) {
+	const leastCap = 999
+	rows := max(leastCap, 2*longestArray(j.Gold))
+	gbnf, err := j.replySchema.Grammar(reply.GrammarOptions{Syntax: reply.GBNF, MaxRows: rows})
+	if err != nil {
+		return nil, err
+	}
+	lark, err := j.replySchema.Grammar(reply.GrammarOptions{Syntax: reply.Lark, MaxRows: rows})
+	return &llm.Grammar{GBNF: gbnf.Text, Lark: lark.Text}, err
 }
 
 func longestArray(v tape.Value) int {
@@ -154,7 +155,7 @@ func (j *job) read(text string) (tape.Value, error) {
 		return tape.Value{}, errors.New("the reply is empty")
 	case j.track.localRepair:
 		// Recounting hides no lost row here, since the gold is compared next.
-		repaired, err := reply.Parse(text, reply.Options{Schema: j.repairSchema, Recount: true})
+		repaired, err := reply.Parse(text, reply.Options{Schema: j.replySchema, Recount: true})
 		if err != nil {
 			return tape.Value{}, err
 		}

@@ -123,19 +123,17 @@ func namesIn(list string) []string {
 	return names
 }
 
-// acceptsNumber reads the line's conclusion or, if that has no number, all of it.
-// The numbers of the question, which a sentence may repeat, are not answers.
+// acceptsNumber looks for the one number that a line adds to the question's own,
+// which a sentence may repeat. Failing that, it must end in a bare number.
 func (q Question) acceptsNumber(line string) bool {
-	offered := numbersIn(conclusion(line))
-	if len(offered) == 0 {
-		offered = numbersIn(line)
-	}
-	if len(offered) > 1 {
-		for _, given := range numbersIn(q.Text) {
-			if i := slices.IndexFunc(offered, func(x *big.Rat) bool { return x.Cmp(given) == 0 }); i >= 0 && len(offered) > 1 {
-				offered = slices.Delete(offered, i, i+1)
-			}
+	offered := numbersIn(line)
+	for _, given := range numbersIn(q.Text) {
+		if i := slices.IndexFunc(offered, func(x *big.Rat) bool { return x.Cmp(given) == 0 }); i >= 0 {
+			offered = slices.Delete(offered, i, i+1)
 		}
+	}
+	if last := bare(conclusion(line)); len(offered) != 1 && !strings.Contains(last, " ") {
+		offered = numbersIn(last)
 	}
 	if len(offered) != 1 {
 		return false

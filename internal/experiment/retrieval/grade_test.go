@@ -12,11 +12,11 @@ func TestAccepts(t *testing.T) {
 		{
 			exactNumber, "50000",
 			[]string{
-				"50000", "$50,000", "50,000.00", "**50000**", "```\n50000\n```", "```50000```", "Answer: 50000.", "50000 USD", "5e4",
+				"50000", "$50,000", "50,000.00", "**50000**", "```\n50000\n```", "```50000```", "Answer: 50000.", "50000 USD", "5e4", "There are 50000 whose id is greater than 17",
 				"The salary of employee 17 is $50,000.", "Employee 17 earns 50000", "<think>maybe 3</think>\n50000",
 				"50000\n\nIt is in row 17 of 20.", "Row 17 has it.\nSo: 50000", "20000 + 30000 = 50000",
 			},
-			[]string{"", "5000", "50000.5", "-50000", "50,00", "50000 or 60000", "It is 50000 or 60000", "17", "ORD-50000", "3\n50000", "fifty"},
+			[]string{"", "5000", "50000.5", "-50000", "50,00", "50000 or 60000", "It is 50000 or 60000", "17", "50000,60000", "ORD-50000", "3\n50000", "fifty"},
 		},
 		{exactNumber, "17", []string{"17", "Employee 17 has 17"}, []string{"Employee 17 earns 12", "The salary of employee 17 is unknown."}},
 		{exactNumber, "-4.25", []string{"-4.250", "−4.25", "It is -4.25."}, []string{"4.25", "-4"}},

@@ -63,7 +63,7 @@ func TestDefaultQuizNeverChanges(t *testing.T) {
 	for _, q := range builtIn(1, 0, 0).Questions() {
 		texts = append(texts, q.ID, q.Text, q.Answer)
 	}
-	if got := experiment.Digest(texts...); got != "DIGEST" {
+	if got := experiment.Digest(texts...); got != "c3a3cfc3" {
 		t.Errorf("the questions' digest is %s", got)
 	}
 }

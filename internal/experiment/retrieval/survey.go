@@ -116,7 +116,7 @@ func collectionAt(v tape.Value, noun string) *collection {
 		return nil
 	}
 	c := &collection{size: len(children), records: children, keyed: keyed, one: "record in " + nameOf(v), many: "records in " + nameOf(v)}
-	if noun != "" {
+	if noun != "" && v.Index() == 1 { // the document's own list
 		c.one, c.many = noun, strings.Replace(noun+"s", "rys", "ries", 1)
 	}
 	byPath := map[string]*field{}
