@@ -121,8 +121,9 @@ func TestAReaderGetsTheAnswersOfRealPayloads(t *testing.T) {
 	for _, payload := range testenv.Payloads(t) {
 		t.Run(payload.Name, func(t *testing.T) {
 			questions := checkAnswers(t, own(parse(string(payload.JSON)), 0))
-			if counts := countTypes(questions); len(questions) != 100 || len(counts) < 3 {
-				t.Errorf("the questions are %v, want 100 of at least three types", counts)
+			countable := payload.Name != "gh-commits.json" // whose fields are all unique or constant
+			if counts := countTypes(questions); len(questions) != 100 || countable && counts[Aggregation] == 0 {
+				t.Errorf("the questions are %v, want 100 with some aggregates", counts)
 			}
 		})
 	}

@@ -21,7 +21,7 @@ const (
 	maxDepth      = 8   // steps of a path within a record
 	maxElements   = 3   // of an array within a record
 	maxFields     = 400 // of a collection
-	maxCategories = 12  // distinct values of a field that is compared for equality
+	maxCategories = 12  // distinct values of a field that is compared for equality, unless most repeat
 )
 
 // A survey is what can be asked about in a document.
@@ -184,7 +184,7 @@ func (c *collection) classify() {
 		if kind == tape.Number && distinct > 1 && !f.isLabel() {
 			f.parseNumbers()
 			c.amounts = append(c.amounts, f)
-		} else if distinct < present && distinct <= maxCategories && (distinct > 1 || present < c.size) {
+		} else if distinct < present && distinct <= max(maxCategories, present/3) && (distinct > 1 || present < c.size) {
 			c.categories = append(c.categories, f)
 		}
 	}
