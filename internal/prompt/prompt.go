@@ -167,7 +167,7 @@ func (w *writer) array(f *schema.Form, at spot) {
 		count, w.counts = "[N]", true
 		w.note(at, sizeLimit(f.Size, "items"))
 	}
-	if unique := f.Named("uniqueItems"); unique != nil && unique[0].String() == "true" {
+	if unique := f.Named("uniqueItems"); len(unique) > 0 && unique[0].String() == "true" {
 		w.note(at, "no repeats")
 	}
 	items := slices.Clone(f.Prefix)
