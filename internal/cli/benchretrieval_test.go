@@ -93,7 +93,7 @@ func TestAlwaysSayingNoScoresHalfOnValidation(t *testing.T) {
 
 func TestAFormatThatIsMisreadFailsTheGate(t *testing.T) {
 	t.Parallel()
-	oracle := retrievalOracle(t, smallQuiz)
+	oracle := retrievalOracle(t, slices.Concat(smallQuiz, []string{"--questions", "15"}))
 	u := newModelUser(t, func(r llmtest.Request) llmtest.Response {
 		if strings.HasPrefix(r.LastText(), "Format: TOON: indented") {
 			return llmtest.Response{Text: "-1"}

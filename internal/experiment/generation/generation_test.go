@@ -177,7 +177,7 @@ func TestLoadCases(t *testing.T) {
 	for _, c := range []struct{ from, to, want string }{
 		{"task:", "tasks:", `order.yaml:1:8: unknown key "tasks"; did you mean task?`},
 		{"task: Order", "# Order", "order.yaml:2:1: the case has no task"},
-		{"price: 2}", "price: two}", "order.yaml:8:61: the gold does not fit the schema: items[1].price"},
+		{"price: 2}", "price: two}", "order.yaml:8:61: the gold does not fit the schema: gold.items[1].price"},
 		{"type: integer", "type: int", "order.yaml:6:16: the schema is not valid"},
 		{"[sku]", "[code]", `order.yaml:9:12: match_by lists keys that identify the gold's records, and none has the key "code"`},
 		{"gold: {", "gold: missing.json # {", "order.yaml:8:7: missing.json"},

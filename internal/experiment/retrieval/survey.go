@@ -184,7 +184,7 @@ func (c *collection) classify() {
 		if kind == tape.Number && distinct > 1 && !f.isLabel() {
 			f.parseNumbers()
 			c.amounts = append(c.amounts, f)
-		} else if distinct < present && distinct <= max(maxCategories, present/3) && (distinct > 1 || present < c.size) {
+		} else if distinct < present && distinct <= max(maxCategories, present/2) && (distinct > 1 || present < c.size) {
 			c.categories = append(c.categories, f)
 		}
 	}
