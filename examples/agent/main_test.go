@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tokpare/tokpare/internal/agent"
+	"github.com/tokpare/tokpare/internal/experiment/agent"
 )
 
 type shipments []*shipment

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tokpare/tokpare/internal/agent"
+	"github.com/tokpare/tokpare/internal/experiment/agent"
 	"github.com/tokpare/tokpare/internal/input"
 	"github.com/tokpare/tokpare/internal/policy"
 	"github.com/tokpare/tokpare/internal/render"

@@ -29,7 +29,7 @@ var layers = [][]string{
 	{"internal/policy"},
 	{"internal/compare", "internal/gate", "internal/dataset", "internal/llm", "internal/stats", "internal/store", "internal/trial", "internal/price"},
 	{"internal/toollog", "internal/traffic", "internal/proxy"},
-	{"internal/agent", "internal/experiment", "internal/results"},
+	{"internal/experiment", "internal/results"},
 	{"internal/web"},
 	{"internal/cli"},
 	{"cmd"},
