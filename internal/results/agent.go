@@ -2,7 +2,6 @@ package results
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -141,6 +140,7 @@ func (ts Trials) count(measure string) (n int) {
 type policyTest struct {
 	model, arm, baseline string
 	trials               Trials       // none if the policy was not run
+	touched, untouched   Trials       // the same, divided
 	labels               trial.Labels // of the policy's last trial
 }
 
@@ -149,48 +149,51 @@ func newPolicyTest(model Group, arm, baseline string) policyTest {
 	if own := model.Trials.Where(func(t *trial.Trial) bool { return t.Arm == arm }); len(own) > 0 {
 		p.labels = own[len(own)-1].Labels
 		p.trials = model.Trials.Where(func(t *trial.Trial) bool { return t.Arm == arm || t.Arm == baseline })
+		p.touched, p.untouched = p.split()
 	}
 	return p
 }
 
-func (p policyTest) pairs(trials Trials, figure Figure) []stats.Pair {
-	return trials.Pairs(p.arm, p.baseline, figure)
+func (p policyTest) accuracy(trials Trials) stats.Difference {
+	return stats.CompareRates(trials.Pairs(p.arm, p.baseline, Named(trial.Correct)))
 }
 
-// report compares the arms, as one of so many comparisons.
-func (p policyTest) report(comparisons int) PolicyComparison {
-	touched, untouched := p.split()
-	scored, correct := p.trials.Scored(), Named(trial.Correct)
-	passes := p.pairs(touched.Scored(), correct)
-	c := PolicyComparison{
-		Model: p.model, Arm: p.arm, Baseline: p.baseline,
-		Accuracy: stats.CompareRates(passes), BaselinePass: stats.CompareAmounts(passes).Baseline.Mean,
-		Costs: agentCosts(func(f Figure) stats.Change { return stats.CompareAmounts(p.pairs(scored, f)) }),
-	}
-	if untouched = untouched.Scored(); len(untouched) > 0 {
-		c.Untouched = &UntouchedTasks{untouched.Keys(ByCase), stats.CompareRates(p.pairs(untouched, correct)), stats.CompareAmounts(p.pairs(untouched, Tokens))}
-	}
+func (p policyTest) change(trials Trials, figure Figure) stats.Change {
+	return stats.CompareAmounts(trials.Pairs(p.arm, p.baseline, figure))
+}
+
+// evidence weighs the policy, as one of so many comparisons.
+func (p policyTest) evidence(comparisons int) evidence {
 	margin, err := strconv.ParseFloat(p.labels[trial.Margin], 64)
 	if err != nil {
 		margin = DefaultMargin
 	}
-	attempted := touched.Where(func(t *trial.Trial) bool { return t.Arm == p.arm || t.Status == trial.Done })
-	c.Decision = evidence{
-		accuracy: c.Accuracy, atWorst: stats.CompareRates(p.pairs(attempted, correct)), tokens: c.Costs.BilledTokens,
+	attempted := p.touched.Where(func(t *trial.Trial) bool { return t.Arm == p.arm || t.Status == trial.Done })
+	return evidence{
+		accuracy: p.accuracy(p.touched.Scored()), atWorst: p.accuracy(attempted), tokens: p.change(p.trials.Scored(), Tokens),
 		margin: margin / 100, comparisons: comparisons,
-	}.decide()
+	}
+}
+
+func (p policyTest) report(comparisons int) PolicyComparison {
+	e, scored := p.evidence(comparisons), p.trials.Scored()
+	c := PolicyComparison{
+		Model: p.model, Arm: p.arm, Baseline: p.baseline, Decision: e.decide(), Accuracy: e.accuracy,
+		BaselinePass: p.change(p.touched.Scored(), Named(trial.Correct)).Baseline.Mean,
+		Costs:        agentCosts(func(f Figure) stats.Change { return p.change(scored, f) }),
+	}
+	if untouched := p.untouched.Scored(); len(untouched) > 0 {
+		c.Untouched = &UntouchedTasks{untouched.Keys(ByCase), p.accuracy(untouched), p.change(untouched, Tokens)}
+	}
 	return c
 }
 
 // split divides the tasks by whether any of their trials called a shaped tool.
 // Both arms have a say, so the choice favours neither.
 func (p policyTest) split() (touched, untouched Trials) {
-	shaped := map[string]bool{}
-	for tool := range strings.SplitSeq(p.labels[trial.ShapedTools], ",") {
-		shaped[trial.CallsTo(tool)] = true
-	}
+	shaped := strings.Split(p.labels[trial.ShapedTools], ",")
 	touches := func(t *trial.Trial) bool {
-		return slices.ContainsFunc(slices.Collect(maps.Keys(t.Measures)), func(name string) bool { return shaped[name] })
+		return slices.ContainsFunc(shaped, func(tool string) bool { return t.Measures[trial.CallsTo(tool)] > 0 })
 	}
 	for _, task := range p.trials.GroupBy(ByCase) {
 		if slices.ContainsFunc(task.Trials, touches) {

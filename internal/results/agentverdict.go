@@ -51,6 +51,12 @@ func (e evidence) bounds() stats.Family { return stats.Family(e.comparisons) }
 
 func (e evidence) withinMargin(d stats.Difference) bool { return e.bounds().Low(d) > -e.margin }
 
+// looksHarmful reports whether the loss seen, noise or not, takes the whole margin.
+func (e evidence) looksHarmful() bool {
+	const rounding = 1e-9
+	return e.accuracy.Value < -e.margin+rounding
+}
+
 func (e evidence) saves() bool { return e.tokens.Value < 0 && e.alarms().Significant(e.tokens.P) }
 
 func (e evidence) decide() Decision {
@@ -62,7 +68,7 @@ func (e evidence) decide() Decision {
 	case e.tokens.Pairs == 0:
 		d.Reason = "No task has a score in both arms."
 		return d
-	case d.AccuracyDiffers && e.accuracy.Value < -e.margin, d.TokensDiffer && e.tokens.Value > 0:
+	case d.AccuracyDiffers && e.looksHarmful(), d.TokensDiffer && e.tokens.Value > 0:
 		d.Verdict = DoNotShip
 	case e.saves() && e.withinMargin(e.accuracy) && e.withinMargin(e.atWorst):
 		d.Verdict = Ship
@@ -96,8 +102,8 @@ func (e evidence) accuracyFinding(differs bool) string {
 	switch {
 	case e.withinMargin(a):
 		return finding + "; a loss beyond " + margin + " is ruled out."
-	case differs && a.Value < -e.margin:
-		return finding + ", and beyond " + margin + "."
+	case differs && e.looksHarmful():
+		return finding + ", and not within " + margin + "."
 	}
 	return fmt.Sprintf("%s; on %s the loss could be %s points, which is beyond %s.",
 		finding, render.Count(a.Cases, "task"), render.Float(-100*e.bounds().Low(a), 1), margin)
@@ -122,7 +128,7 @@ func (e evidence) remedy() (moreTasks *int, advice string) {
 // tasksToSettle takes the shortest way to a verdict, and is zero if there is none.
 func (e evidence) tasksToSettle() int {
 	forTokens := e.alarms().CasesToConfirm(e.tokens)
-	if e.accuracy.Value < -e.margin {
+	if e.looksHarmful() {
 		forLoss := e.alarms().CasesToSeparate(e.accuracy, 0)
 		if e.tokens.Value > 0 {
 			return min(forLoss, forTokens)

@@ -34,7 +34,7 @@ func TestUnscoredTrialsAreCountedButNeverWrong(t *testing.T) {
 }
 
 func TestEveryExperimentReportsOnNothingScored(t *testing.T) {
-	for _, name := range []string{Retrieval, Generation} {
+	for _, name := range []string{Retrieval, Generation, Agent} {
 		trials := answers("m", "toon", "fc")
 		trials[0].Experiment = name
 		wantRows(t, rowsOf(t, build(t, trials)), "toon m 1 failed")

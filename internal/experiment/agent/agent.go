@@ -180,7 +180,7 @@ func (b *Bench) ask(ctx context.Context, s *experiment.Session, task Task, rules
 	for turn := 1; ; turn++ {
 		reply, err := s.Complete(ctx, request)
 		if err != nil || reply.CutOff || len(reply.ToolCalls) == 0 {
-			answer.Text = reply.Text
+			answer.Text = experiment.WithoutReasoning(reply.Text)
 			return answer, err
 		}
 		if turn == b.MaxTurns {

@@ -48,11 +48,15 @@ func (t Task) grade(ctx context.Context, s *experiment.Session, judge string, an
 // and typography. A number must be whole: 65 is not found in 653 or in 65.3.
 func contains(answer, want string) bool {
 	answer, want = plain(answer), plain(want)
-	return holds(answer, want) || holds(withoutThousands(answer), withoutThousands(want))
+	return holds(answer, want) || holds(withoutThousands(withoutEmphasis(answer)), withoutThousands(want))
+}
+
+func withoutEmphasis(markdown string) string {
+	return strings.NewReplacer("*", "", "`", "").Replace(markdown)
 }
 
 var typography = sync.OnceValue(func() *strings.Replacer {
-	return strings.NewReplacer("‘", "'", "’", "'", "“", `"`, "”", `"`, "‐", "-", "‑", "-", "–", "-", "−", "-", "*", "", "`", "")
+	return strings.NewReplacer("‘", "'", "’", "'", "“", `"`, "”", `"`, "‐", "-", "‑", "-", "–", "-", "−", "-")
 })
 
 func plain(text string) string {
@@ -98,7 +102,7 @@ func (t Task) askJudge(ctx context.Context, s *experiment.Session, judge, answer
 		if err != nil {
 			return false, fmt.Errorf("the judge: %w", err)
 		}
-		if passed, ok := readVerdict(reply.Text); ok && !reply.CutOff {
+		if passed, ok := readVerdict(experiment.WithoutReasoning(reply.Text)); ok && !reply.CutOff {
 			return passed, nil
 		}
 		// A saved reply would be unreadable on every run, so each run asks once more.
