@@ -32,7 +32,7 @@ type benchAgentCommand struct {
 func newBenchAgentCommand(a *app) *cobra.Command {
 	c := &benchAgentCommand{app: a, margin: results.DefaultMargin}
 	cmd := &cobra.Command{
-		Use:   "agent --tasks FILE --policy FILE [flags] (-- COMMAND... | --url URL)",
+		Use:   "agent [flags] (-- COMMAND... | --url URL)",
 		Short: "Test a policy on a live agent, and say whether to ship it",
 		Long: `Let a model work through tasks with an MCP server's tools, with the policy off
 and on, and compare its pass rate and the tokens that it is billed.
