@@ -1,6 +1,9 @@
 package proxy
 
-import "sync"
+import (
+	"sync"
+	"time"
+)
 
 // queueBytes bounds the messages that wait to be measured.
 const queueBytes = 64 << 20
@@ -8,6 +11,10 @@ const queueBytes = 64 << 20
 // jobOverhead is the weight of a job beyond its messages. It is set high, so
 // that a full queue of small calls is measured within a second.
 const jobOverhead = 16 << 10
+
+// settleTime is how long a job waits in an empty queue. Started at once, it
+// would compete for a core with the delivery of the very result that it measures.
+const settleTime = 50 * time.Millisecond
 
 // A queue runs jobs in order on one goroutine. When it is full, add waits: that
 // is the only way to have both bounded memory and every call measured.
@@ -18,7 +25,8 @@ type queue struct {
 	weight   int // of the jobs, and of the one that is running
 	capacity int
 	closed   bool
-	done     chan struct{}
+
+	closing, done chan struct{}
 }
 
 type job struct {
@@ -27,7 +35,7 @@ type job struct {
 }
 
 func newQueue(capacity int) *queue {
-	q := &queue{capacity: capacity, done: make(chan struct{})}
+	q := &queue{capacity: capacity, closing: make(chan struct{}), done: make(chan struct{})}
 	q.changed.L = &q.mu
 	go q.work()
 	return q
@@ -54,6 +62,12 @@ func (q *queue) work() {
 	for len(q.jobs) > 0 || !q.closed {
 		if len(q.jobs) == 0 {
 			q.changed.Wait()
+			q.mu.Unlock()
+			select {
+			case <-time.After(settleTime):
+			case <-q.closing:
+			}
+			q.mu.Lock()
 			continue
 		}
 		next := q.jobs[0]
@@ -72,5 +86,6 @@ func (q *queue) close() {
 	q.closed = true
 	q.changed.Broadcast()
 	q.mu.Unlock()
+	close(q.closing)
 	<-q.done
 }

@@ -2,6 +2,7 @@ package jsonrpc
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/json"
 	"iter"
 	"slices"
@@ -182,13 +183,35 @@ func valueEnd(text []byte, i int) int {
 	return len(text)
 }
 
+// closingQuote returns the offset of the quote that closes the one at i.
+//
+// Most of a tool's result is JSON inside a string, with an escape every few
+// bytes, so it passes over escaped quotes eight bytes at a time. Only a word
+// with a bare quote or an escaped backslash is read byte by byte.
 func closingQuote(text []byte, i int) int {
-	for i++; i < len(text); i++ {
-		if i = tape.PlainEnd(text, i); i == len(text) || text[i] == '"' {
-			return i
-		} else if text[i] == '\\' {
-			i++
+	for i++; i < len(text); {
+		if i+8 <= len(text) {
+			word := binary.LittleEndian.Uint64(text[i:])
+			quotes, backslashes := bytesEqual(word, '"'), bytesEqual(word, '\\')
+			if escaped := backslashes << 8; quotes&^escaped|backslashes&escaped == 0 {
+				i += 8 + int(backslashes>>63) // a final backslash escapes the next word's first byte
+				continue
+			}
+		}
+		for end := min(i+8, len(text)); i < end; i++ {
+			if text[i] == '"' {
+				return i
+			} else if text[i] == '\\' {
+				i++
+			}
 		}
 	}
 	return len(text)
+}
+
+// bytesEqual returns the top bit of each byte of a word that is c.
+func bytesEqual(word uint64, c byte) uint64 {
+	const ones, low7 = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
+	x := word ^ ones*uint64(c)
+	return ^((x&low7 + low7) | x | low7)
 }

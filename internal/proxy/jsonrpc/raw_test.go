@@ -39,6 +39,20 @@ func FuzzMembers(f *testing.F) {
 	})
 }
 
+func TestStringsEndAtEveryAlignment(t *testing.T) {
+	pieces := []string{"a", `\"`, `\\`}
+	for n := range 3 * 3 * 3 * 3 * 3 * 3 * 3 * 3 * 3 {
+		value := `"`
+		for digits := n; digits > 0; digits /= 3 {
+			value += pieces[digits%3]
+		}
+		value += `"`
+		if got := Raw(`{"k":` + value + `,"padding":"\"\"\""}`).Get("k"); string(got) != value {
+			t.Fatalf("got %s, want %s", got, value)
+		}
+	}
+}
+
 func TestLinesOverTheLimitComeInParts(t *testing.T) {
 	text := "a\r\n" + strings.Repeat("x", 300_000) + "\nb\nc"
 	var all, wholes []byte
