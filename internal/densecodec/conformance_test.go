@@ -12,7 +12,7 @@ import (
 	"github.com/tokpare/tokpare/internal/tape"
 )
 
-// A conformanceCase is a text and either its JSON or its fault. docs/dense.md describes the files.
+// A conformanceCase is a text and either its JSON or its fault. docs/dense-spec.md describes the files.
 type conformanceCase struct {
 	Name, Dense, JSON string
 	Line, Column      int
@@ -50,4 +50,13 @@ func TestFaultyTexts(t *testing.T) {
 			t.Errorf("%s: got %v, want line %d, column %d: %s", c.Name, err, c.Line, c.Column, c.Message)
 		}
 	}
+}
+
+func TestTheSpecificationsExample(t *testing.T) {
+	page, err := os.ReadFile(filepath.Join("..", "..", "docs", "dense-spec.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	blocks := strings.Split(string(page), "```")
+	decodesTo(t, []byte(strings.TrimPrefix(blocks[1], "text")), parseJSON(t, []byte(strings.TrimPrefix(blocks[3], "json"))))
 }

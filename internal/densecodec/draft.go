@@ -20,9 +20,13 @@ func (p *planner) draft(f *family) {
 	if p.templates {
 		p.findTemplates()
 	}
+	wide := p.columnsIn(0) > mostGroupedColumns
+	if !wide && p.sampled < p.count {
+		p.confirmShared(f.members)
+	}
 	for i := range p.fields {
 		if field := &p.fields[i]; field.role == roleOpen {
-			p.chooseRole(field)
+			p.chooseRole(field, wide)
 		}
 	}
 }
@@ -138,9 +142,32 @@ func (p *planner) groupFamily(f *field) *family {
 	return inner
 }
 
+// confirmShared reopens the short values that only the sample has in common.
+func (p *planner) confirmShared(members []tape.Value) {
+	var doubtful []int
+	for i := range p.fields {
+		if f := &p.fields[i]; f.role == roleShared && p.cellCost(f.shared) <= longValueSaving {
+			doubtful = append(doubtful, i)
+		}
+	}
+	sh, cells := &shape{fields: p.fields}, make([]tape.Value, len(p.fields))
+	for ; len(doubtful) > 0 && len(members) > 0; members = members[1:] {
+		clear(cells)
+		p.bind(sh, 0, members[0], cells)
+		doubtful = slices.DeleteFunc(doubtful, func(i int) bool {
+			f := &p.fields[i]
+			varies := cells[i].Exists() && p.fact(cells[i]).hash != p.fact(f.shared).hash
+			if varies {
+				f.makeColumn()
+			}
+			return varies
+		})
+	}
+}
+
 // chooseRole takes an open field out of the columns if it is sparse, bulky or
 // nearly always the same.
-func (p *planner) chooseRole(f *field) {
+func (p *planner) chooseRole(f *field, wide bool) {
 	name, usual := keyCost(len(f.path)), p.majority(f.values)
 	named, excepted, exceptions := 0, (f.parents-p.sampled)*(name+absentCost), f.parents-p.sampled
 	for _, v := range f.values {
@@ -156,9 +183,9 @@ func (p *planner) chooseRole(f *field) {
 	if f.mustBeNamed || named < f.cost {
 		f.isColumn, f.cost = false, named
 	}
-	// To count or filter by a value that is mostly unwritten is hard, so a short
-	// one is shared only if its exceptions are rare.
-	worthwhile := exceptions*rareException <= p.sampled || excepted+longValueSaving*p.sampled < f.cost
+	// To count or filter by a value that is mostly unwritten is hard, so a short one
+	// that varies stays a column, unless there are too many and it varies rarely.
+	worthwhile := wide && exceptions*rareException <= p.sampled || excepted+longValueSaving*p.sampled < f.cost
 	if p.share && !f.isSource && usual.Exists() && worthwhile && excepted < f.cost {
 		f.role, f.shared, f.isColumn, f.cost = roleShared, usual, false, excepted
 	}

@@ -13,7 +13,7 @@ const (
 	recordCost    = 2  // the name and parenthesis in user(
 	typeCost      = 5  // type user()
 	tableCost     = 5  // 12 rows: and the last line
-	clauseCost    = 24 // one clause of the legend, with a margin
+	clauseCost    = 30 // one clause of the legend, with a margin
 )
 
 // keyCost is the cost of a key or a path with its colon.
@@ -21,11 +21,14 @@ func keyCost(length int) int { return 2 + length/8 }
 
 // valueCost is the cost of a value with its comma.
 func valueCost(kind tape.Kind, size int) int {
-	switch kind {
-	case tape.Null, tape.Bool:
+	const longestWord = 16
+	switch {
+	case kind == tape.Null || kind == tape.Bool:
 		return 1
-	case tape.Number:
+	case kind == tape.Number:
 		return 1 + (size+2)/3
+	case kind == tape.String && size <= longestWord:
+		return 1 + size/7
 	}
 	return 1 + size/4
 }

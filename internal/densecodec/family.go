@@ -9,9 +9,10 @@ import (
 // A family is the objects, from anywhere in a document, that one type can
 // describe: each has some of the family's keys, in the family's order.
 type family struct {
-	keys    []tape.KeyID
-	layouts []*layout
-	place   place // of the first member
+	keys      []tape.KeyID
+	layouts   []*layout
+	place     place // where most members stand
+	placeLead int   // in the vote for that
 
 	members []tape.Value
 	size    int64 // of all members
@@ -21,6 +22,21 @@ type family struct {
 	fewestKeys  int // in any layout
 	layoutKeys  int // in all layouts
 	reorders    int
+}
+
+func (f *family) add(member tape.Value, size int64, at place, isCollection bool) {
+	f.members, f.size = append(f.members, member), f.size+size
+	if isCollection {
+		f.collections++
+	}
+	switch {
+	case f.placeLead == 0:
+		f.place, f.placeLead = at, 1
+	case f.place == at:
+		f.placeLead++
+	default:
+		f.placeLead--
+	}
 }
 
 // isDictionary reports whether the family's keys are data, like the names of a
@@ -42,6 +58,8 @@ const (
 	mostKeysPerKey, spareKeys = 4, 10
 	// A new layout is compared with this many recent families for each clue.
 	familiesPerClue = 6
+	// Past so many families the keys are probably data, and a layout that occurs once founds no more.
+	manyFamilies = 256
 	// These bound the work of finding a new order for a family's keys.
 	mostReorders, mostReorderedKeys = 24, 4096
 )
@@ -77,10 +95,8 @@ func (f *familyFinder) walk(v tape.Value, at place) {
 		if l.family == nil {
 			f.adopt(l, at)
 		}
-		l.family.members = append(l.family.members, v)
-		l.family.size += int64(fact.size)
-		if collection {
-			l.family.collections++
+		if l.family != nil {
+			l.family.add(v, int64(fact.size), at, collection)
 		}
 	}
 	for child, n := v.First(), v.Len(); n > 0; child, n = child.Next(), n-1 {
@@ -124,6 +140,11 @@ func (f *familyFinder) adopt(l *layout, at place) {
 	for i, key := range l.keys {
 		f.rank[key] = int32(i + 1)
 	}
+	defer func() {
+		for _, key := range l.keys {
+			f.rank[key] = 0
+		}
+	}()
 	var best *family
 	bestScore := 0
 	consider := func(families []*family, least int) {
@@ -136,11 +157,11 @@ func (f *familyFinder) adopt(l *layout, at place) {
 	consider(f.byPlace[at.key], nearLikeness)
 	consider(f.byKey[l.keys[0]], farLikeness)
 	if best == nil || !f.merge(best, l) {
-		best = &family{keys: l.keys, place: at, fewestKeys: len(l.keys)}
+		if !l.recurs && len(f.families) >= manyFamilies {
+			return
+		}
+		best = &family{keys: l.keys, fewestKeys: len(l.keys)}
 		f.families = append(f.families, best)
-	}
-	for _, key := range l.keys {
-		f.rank[key] = 0
 	}
 	l.family, best.layouts = best, append(best.layouts, l)
 	best.fewestKeys, best.layoutKeys = min(best.fewestKeys, len(l.keys)), best.layoutKeys+len(l.keys)

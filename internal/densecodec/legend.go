@@ -33,7 +33,7 @@ var clauses = [...]struct {
 	{markTable, "N rows = N objects"},
 	{markKeyedTable, "{N rows = N objects, each after its key"},
 	{markRecord, "T(1,2) = {a:1,b:2} given type T(a,b)"},
-	{markPattern, "type T={..} gives T's keys and default values"},
+	{markPattern, "type T={..} gives T's keys and defaults, not its columns"},
 	{markNamedCell, "k:v after the columns adds or overrides key k"},
 	{markPath, "a.b = key b inside a"},
 	{markTemplate, "`..${k}..` = text with that T's value of k"},

@@ -105,6 +105,7 @@ func (p *parser) document(out *tape.Builder, src []byte, opts DecodeOptions) (ro
 	if len(src) > opts.Bytes() {
 		return 0, opts.SizeError()
 	}
+	src = bytes.TrimPrefix(src, []byte("\ufeff"))
 	if offset, cause := tape.CheckUTF8(src); cause != nil {
 		return 0, tape.ErrorAt(src, offset, cause)
 	}

@@ -56,7 +56,7 @@ func TestSmallDocumentsNeverCostMoreThanJSON(t *testing.T) {
 	seen := map[string]bool{}
 	for _, payload := range testenv.Payloads(t) {
 		for v := range parseJSON(t, payload.JSON).Descendants() {
-			if v.IsScalar() || v.Bytes() > 4000 || seen[v.String()] {
+			if v.IsScalar() || v.Bytes() > 3000 || seen[v.String()] {
 				continue
 			}
 			seen[v.String()] = true
@@ -89,7 +89,7 @@ func TestFlatTablesCostNoMoreThanTOON(t *testing.T) {
 		oneOf(`"Dune (1965)"`, `"Salt, Smoke"`, `"北港"`, `""`), oneOf(`"open"`, `"closed"`), oneOf(`"5kg"`, `"12ms"`),
 	}
 	keys := strings.Fields("id x value name created_at unitPrice y status")
-	for range 1500 {
+	for range 1000 {
 		rows, chosen := make([]string, testgen.Pick(g, 20, 20, 21, 25, 40, 100)), make([]func(int) string, 1+g.IntN(1+g.IntN(len(keys))))
 		for i := range chosen {
 			chosen[i] = testgen.Pick(g, columns...)

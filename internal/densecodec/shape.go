@@ -62,9 +62,9 @@ const (
 	referableRecord = 120
 	// A type must save this many tokens on each record that stands outside a table.
 	leastRecordSaving = 4
-	// A value with exceptions is shared if only one record in so many is one,
-	// or if that saves this many tokens a record.
-	rareException, longValueSaving = 8, 3
+	// A value with exceptions is shared if that saves this many tokens a record,
+	// or in a wide record if only one in so many is an exception.
+	longValueSaving, rareException = 4, 8
 )
 
 type planOptions struct {
@@ -181,7 +181,7 @@ func (p *planner) price(sh *shape, legend int) {
 			}
 		}
 		if f.role != roleGroup {
-			saved, varies = saved+f.columnCost-f.cost, varies || f.cost > 0
+			saved, varies = saved+f.columnCost-f.cost, varies || f.cost > 0 && !f.holdsContainers
 		}
 		if f.isColumn {
 			sh.columns = append(sh.columns, i)
@@ -193,6 +193,7 @@ func (p *planner) price(sh *shape, legend int) {
 		f.values = nil
 	}
 	sh.saving = saved / p.sampled
+	// A record with no scalar of its own would be a row of brackets.
 	sh.standalone = sh.saving >= leastRecordSaving && varies && p.scaled(saved-recordCost*p.sampled) > declared+sh.headerCost
 }
 

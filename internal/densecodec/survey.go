@@ -41,6 +41,7 @@ type fact struct {
 type layout struct {
 	keys   []tape.KeyID
 	family *family
+	recurs bool
 }
 
 // A repeat stands for all occurrences of a long value.
@@ -160,6 +161,7 @@ func (s *survey) layoutOf(object tape.Value, hash uint64) int32 {
 		}
 		member = member.Next()
 	}
+	s.layouts[index].recurs = true
 	return index
 }
 

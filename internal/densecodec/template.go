@@ -72,6 +72,9 @@ func (p *planner) findTemplates() {
 		if c.length >= shortestTemplated && len(sources) > 0 && p.tryTemplate(c.index, sources) {
 			continue
 		}
+		if usual := p.majority(p.fields[c.index].values); usual.Exists() && p.cellCost(usual) > longValueSaving {
+			continue // it may be shared, which a source cannot
+		}
 		if len(sources) == mostSources {
 			sources = sources[1:] // the shortest is the least likely to name anything
 		}
@@ -102,7 +105,7 @@ func (p *planner) tryTemplate(target int, sources []int) bool {
 			continue
 		}
 		cost, misses := p.exceptions(f, t)
-		if 2*misses < p.sampled && cost < bestCost {
+		if 4*misses <= p.sampled && cost < bestCost {
 			if best, bestCost = t, cost; misses == 0 {
 				break
 			}

@@ -136,9 +136,8 @@ func brackets(v tape.Value) (opener, closer byte) {
 	return '{', '}'
 }
 
-// list writes a container as JSON does, with a line break after each long child.
+// list writes a container as JSON does, with long children and records on lines of their own.
 func (w *writer) list(v tape.Value, at place) {
-	const longChild = 400
 	opener, closer := brackets(v)
 	collection := isCollection(v)
 	w.byte(opener)
@@ -151,9 +150,14 @@ func (w *writer) list(v tape.Value, at place) {
 			break
 		}
 		endsRecord := w.text[len(w.text)-1] == ')'
-		if w.byte(','); !w.inLine && !child.IsScalar() && (endsRecord || w.size(child) >= longChild) {
+		if w.byte(','); !w.inLine && (endsRecord && !child.IsScalar() || w.isLong(child) || w.isLong(child.Next())) {
 			w.byte('\n')
 		}
 	}
 	w.byte(closer)
+}
+
+func (w *writer) isLong(v tape.Value) bool {
+	const longContainer = 400
+	return !v.IsScalar() && w.size(v) >= longContainer
 }
