@@ -25,10 +25,7 @@
 package toon
 
 import (
-	"bytes"
-	"errors"
 	"io"
-	"sync"
 
 	"github.com/tokpare/tokpare/internal/bind"
 	"github.com/tokpare/tokpare/internal/tape"
@@ -42,19 +39,16 @@ func Marshal(v any, opts ...Option) (text []byte, err error) {
 	if c.err != nil {
 		return nil, c.err
 	}
-	s := scratches.Get().(*scratch)
-	defer scratches.Put(s)
-	out := tape.Output{Buf: s.output[:0]}
-	if !toonstruct.Encode(&out, v, c.encoding(), c.limits) {
-		err = bind.Encode(v, c.limits, func(root tape.Value) error {
-			tooncodec.Encode(&out, root, c.encoding())
+	text, err = bind.Marshal(func(out *tape.Output) error {
+		if toonstruct.Encode(out, v, c.encoding(), c.limits) {
+			return nil
+		}
+		return bind.Encode(v, c.limits, func(root tape.Value) error {
+			tooncodec.Encode(out, root, c.encoding())
 			return nil
 		})
-	}
-	if s.output = out.Buf; err != nil {
-		return nil, publicError(err)
-	}
-	return append([]byte{}, out.Buf...), nil
+	})
+	return text, publicError(err)
 }
 
 // Unmarshal stores a TOON document in the value that v points to. If the
@@ -68,46 +62,24 @@ func unmarshal(data []byte, v any, c config) error {
 	if c.err != nil {
 		return c.err
 	}
-	s := scratches.Get().(*scratch)
-	defer scratches.Put(s)
-	root, err := tooncodec.ParseInto(&s.builder, data, c.decoding())
-	if err != nil {
-		return publicError(err)
-	}
-	err = bind.Decode(root, v, c.binding)
-	if misfit, ok := errors.AsType[*bind.Error](err); ok {
-		// Positions are costly to keep, so they are found only when wanted.
+	parse := func(b *tape.Builder, text []byte, positions bool) (tape.Value, error) {
 		opts := c.decoding()
-		opts.Positions = true
-		if root, err := tooncodec.ParseInto(&s.builder, data, opts); err == nil {
-			misfit.Locate(root.Doc())
-		}
+		opts.Positions = positions
+		return tooncodec.ParseInto(b, text, opts)
 	}
-	return publicError(err)
+	return publicError(bind.Unmarshal(data, parse, v, c.binding))
 }
 
 // FromJSON converts one JSON text to TOON, with no final newline. It holds the
 // whole document in memory, since a TOON header counts what follows it, and
 // writes nothing if the JSON is invalid.
-func FromJSON(w io.Writer, r io.Reader, opts ...Option) (err error) {
+func FromJSON(w io.Writer, r io.Reader, opts ...Option) error {
 	c := configure(opts)
 	if c.err != nil {
 		return c.err
 	}
-	s := scratches.Get().(*scratch)
-	defer scratches.Put(s)
-	if s.input, err = c.limits.ReadAll(s.input, r); err != nil {
-		return publicError(err)
-	}
-	src := bytes.TrimPrefix(s.input, []byte("\ufeff"))
-	root, err := s.doc.ParseJSON(src, tape.ParseOptions{Limits: c.limits, LastKeyWins: c.lenient})
-	if err != nil {
-		return publicError(err)
-	}
-	out := tape.Output{Buf: s.output[:0], W: w}
-	tooncodec.Encode(&out, root, c.encoding())
-	s.output = out.Buf
-	return out.Flush()
+	write := func(out *tape.Output, root tape.Value) { tooncodec.Encode(out, root, c.encoding()) }
+	return publicError(bind.FromJSON(w, r, tape.ParseOptions{Limits: c.limits, LastKeyWins: c.lenient}, write))
 }
 
 // ToJSON converts a TOON document to compact JSON, with no final newline. It
@@ -121,13 +93,3 @@ func ToJSON(w io.Writer, r io.Reader, opts ...Option) error {
 	}
 	return publicError(tooncodec.ToJSON(w, r, c.jsonIndent, c.decoding()))
 }
-
-// scratch is the memory that calls reuse, so that they allocate no more for a
-// large document than for a small one.
-type scratch struct {
-	input, output []byte
-	doc           tape.Doc
-	builder       tape.Builder
-}
-
-var scratches = sync.Pool{New: func() any { return new(scratch) }}
