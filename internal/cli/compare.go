@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -28,6 +29,7 @@ type compareCommand struct {
 	output     reportFlags
 	gates      gateFlags
 	gateFormat string
+	also       []string
 }
 
 func newCompareCommand(a *app) *cobra.Command {
@@ -59,6 +61,8 @@ A field is a dotted path, which passes through arrays; * stands for any key.`,
 	c.target.register(cmd)
 	flags.IntVar(&c.options.TopFields, "top", compare.DefaultTopFields, "list the `N` costliest fields")
 	flags.BoolVar(&c.full, "full", false, "show every file in full, however many there are")
+	flags.StringSliceVar(&c.also, "also", nil, "measure these `FORMATS` too, such as dense-basic")
+	completeFlag(cmd, "also", format.IDs()...)
 	c.output.register(cmd)
 	c.gates.register(cmd, "a file")
 	flags.StringVar(&c.gateFormat, "gate-format", format.Baseline, "the `FORMAT` that the gates count")
@@ -107,8 +111,14 @@ func (c *compareCommand) prepare(cmd *cobra.Command) error {
 	if err := (policy.Policy{Fields: opts.Fields, Omit: opts.Omit}).Validate(); err != nil {
 		return usageError{err}
 	}
-	if _, err := format.Lookup(c.gateFormat); err != nil {
-		return usageError{err}
+	for _, id := range append(c.also, c.gateFormat) {
+		f, err := format.Lookup(id)
+		if err != nil {
+			return usageError{err}
+		}
+		if !slices.Contains(format.All(), f) && !slices.Contains(opts.Variants, f) {
+			opts.Variants = append(opts.Variants, f)
+		}
 	}
 	if err := c.chooseTokenizers(cmd); err != nil {
 		return err

@@ -48,7 +48,7 @@ func newConvertCommand(a *app) *cobra.Command {
 		Short: "Write a document in another format",
 		Long: `Write a document in another format, keeping its digits and key order.
 
-TOON becomes JSON, and everything else becomes TOON, unless --to says otherwise.
+TOON and dense become JSON, and the rest TOON, unless --to says otherwise.
 The input's format comes from --from, its extension or its content.
 
 Every flag of @toon-format/cli works here: alias toon='tokpare convert'.`,
@@ -130,7 +130,7 @@ func (c *conversion) settle(name string) error {
 // target returns the ID of the format to write, given the one that was read.
 func (c *conversion) target(from string) string {
 	to := cmp.Or(c.to, "toon")
-	if c.to == "" && from == "toon" {
+	if c.to == "" && (from == "toon" || from == "dense") {
 		to = "json"
 	}
 	switch {

@@ -51,7 +51,8 @@ type Options struct {
 	// That takes a count for every value, which is too many for a provider.
 	FieldTokenizer Tokenizer
 	Model          *Model
-	Fields         []string // as in [policy.Policy]
+	Variants       []*format.Format // to measure beside [format.All]
+	Fields         []string         // as in [policy.Policy]
 	Omit           []string
 	Limit          int
 	TopFields      int // how many of the costliest fields to list; 0 means [DefaultTopFields]
@@ -162,8 +163,9 @@ func (c *comparer) file(name string, whole tape.Value) File {
 
 // startCosts measures v in every format. The costs are ready when wg is done.
 func (c *comparer) startCosts(wg *sync.WaitGroup, v tape.Value, counter policy.Counter) Costs {
-	costs := make(Costs, len(format.All()))
-	for i, f := range format.All() {
+	formats := slices.Concat(format.All(), c.Variants)
+	costs := make(Costs, len(formats))
+	for i, f := range formats {
 		c.cores.start(wg, func() { costs[i] = Measure(v, f, counter) })
 	}
 	return costs

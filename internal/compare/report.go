@@ -80,7 +80,7 @@ type Cost struct {
 	Skipped string   // why the format cannot hold the document, if it cannot
 }
 
-// Costs has a Cost for each of [format.All], in that order.
+// Costs has a Cost for each of [format.All], in that order, and then for any variants.
 type Costs []Cost
 
 // Of returns the cost in the format with an ID, or the zero Cost.
@@ -153,8 +153,9 @@ func Change(tokens, baseline int) float64 {
 // sum adds up one set of costs from each file. A format has a total only if it
 // holds them all.
 func sum(files []File, costsOf func(File) Costs) Costs {
-	total := make(Costs, len(format.All()))
-	for i, f := range format.All() {
+	total := make(Costs, len(costsOf(files[0])))
+	for i, first := range costsOf(files[0]) {
+		f := first.Format
 		t, skipped := Cost{Format: f}, 0
 		for _, file := range files {
 			c := costsOf(file)[i]

@@ -20,8 +20,8 @@ func summaryBlocks(files []File) []render.Block {
 		{Header: "Change", Kind: render.Number},
 	}}
 	changes := render.Table{Columns: []render.Column{{Header: "File"}}}
-	for _, f := range format.All() {
-		if f != format.Compact() {
+	for _, cost := range files[0].Formats {
+		if f := cost.Format; f != format.Compact() {
 			changes.Columns = append(changes.Columns, changeColumn(f))
 		}
 	}
