@@ -39,6 +39,9 @@ Exit status: 0 done, 1 bad input or failed work, 2 wrong usage, 3 gate not met.`
 	addGroup(root, "Cut",
 		newConvertCommand(a),
 		newProxyCommand(a),
+		newPromptCommand(a),
+		newGrammarCommand(a),
+		newRepairCommand(a),
 	// cut
 	)
 	addGroup(root, "Prove",

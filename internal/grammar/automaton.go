@@ -1,9 +1,10 @@
 package grammar
 
 import (
-	"fmt"
+	"encoding/binary"
 	"maps"
 	"slices"
+	"strconv"
 	"unicode"
 )
 
@@ -65,29 +66,38 @@ func (s *state) add(e edge) {
 // out like nowhere, and those that never come to differ from it are dropped.
 func (a automaton) minimal() automaton {
 	classes := slices.Repeat([]int{nowhere}, len(a))
-	var merged automaton
-	for before := -1; len(merged) != before; {
-		before, merged = len(merged), nil
-		refined, index := make([]int, len(a)), map[string]int{fmt.Sprint(state{}): nowhere}
+	for {
+		var merged automaton
+		refined, index := make([]int, len(a)), map[string]int{state{}.key(): nowhere}
 		for i, s := range a {
 			blurred := state{accepts: s.accepts}
 			for _, e := range s.edges {
 				blurred.add(edge{e.span, classes[e.to]})
 			}
-			key := fmt.Sprint(blurred)
+			key := blurred.key()
 			if _, seen := index[key]; !seen {
 				index[key], merged = len(merged), append(merged, blurred)
 			}
 			refined[i] = index[key]
 		}
-		if !slices.Equal(classes, refined) {
-			classes, before = refined, -1
+		switch {
+		case merged == nil:
+			return automaton{{}}
+		case slices.Equal(classes, refined):
+			return merged
+		}
+		classes = refined
+	}
+}
+
+func (s state) key() string {
+	key := strconv.AppendBool(make([]byte, 0, 64), s.accepts)
+	for _, e := range s.edges {
+		for _, n := range [...]int{int(e.lo), int(e.hi), e.to} {
+			key = binary.AppendUvarint(key, uint64(n))
 		}
 	}
-	if merged == nil {
-		return automaton{{}}
-	}
-	return merged
+	return string(key)
 }
 
 func (a automaton) step(from int, r rune) int {

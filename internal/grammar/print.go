@@ -20,6 +20,7 @@ type printer struct {
 	lark    bool
 	uses    map[*expr]int
 	weights map[*expr]int
+	counted map[*expr]bool // repeated a given number of times
 	names   map[rule]string
 	taken   map[string]int
 	queue   []rule
@@ -37,7 +38,10 @@ type rule struct {
 const maxWeight = 12
 
 func write(root *expr, lark bool) string {
-	p := printer{lark: lark, uses: map[*expr]int{}, weights: map[*expr]int{}, names: map[rule]string{}, taken: map[string]int{}}
+	p := printer{
+		lark: lark, uses: map[*expr]int{}, weights: map[*expr]int{}, counted: map[*expr]bool{},
+		names: map[rule]string{}, taken: map[string]int{},
+	}
 	p.survey(root)
 	start, defines := "root", " ::= "
 	if lark {
@@ -60,7 +64,7 @@ func (p *printer) survey(e *expr) {
 	}
 	for _, part := range e.parts {
 		if p.survey(part); e.op == opRepeat && isCounted(e.times) {
-			p.uses[part]++ // which makes it a rule
+			p.counted[part] = true
 		}
 	}
 }
@@ -87,13 +91,9 @@ func (p *printer) weight(e *expr) int {
 }
 
 func (p *printer) isRule(e *expr) bool {
-	switch {
-	case e.op <= opClass:
-		return false
-	case e.op == opRepeat && e.name == "" && p.weight(e) == 1:
-		return false
-	}
-	return e.name != "" || p.uses[e] > 1 || p.weight(e) > maxWeight
+	const trivial = 3
+	shared := p.uses[e] > 1 && (p.weight(e) > trivial || e.op == opAlt)
+	return e.op > opClass && (e.name != "" || p.counted[e] || shared || p.weight(e) > maxWeight)
 }
 
 // term writes e, or its name, as a part of an expression whose op is within.

@@ -62,3 +62,10 @@ func (e *Error) Error() string {
 func errorAt(v tape.Value, format string, args ...any) *Error {
 	return &Error{At: v, Problem: fmt.Sprintf(format, args...)}
 }
+
+// HasKeywords is false for an object that has members, but none that say what
+// a value is. It is a valid schema, and far more likely data given by mistake.
+func (s *Schema) HasKeywords() bool {
+	n := s.root
+	return !n.constrains() || n.types != nil || n.listed != nil || len(n.inPlace()) > 0 || len(s.Shape.Forms) == 1
+}

@@ -71,19 +71,27 @@ func (f *Form) InBounds(number string) bool {
 	return f.Min.admits([]byte(number), lower) && f.Max.admits([]byte(number), upper)
 }
 
-// Named returns the keywords of a form that have one of the given names.
-func (f *Form) Named(names ...string) []tape.Value {
-	return slices.DeleteFunc(slices.Clone(f.Keywords), func(keyword tape.Value) bool {
-		return !slices.Contains(names, string(keyword.Key()))
-	})
+// Named returns the keywords of a form that have one of the given names, or nil.
+func (f *Form) Named(names ...string) (keywords []tape.Value) {
+	for _, keyword := range f.Keywords {
+		if slices.Contains(names, string(keyword.Key())) {
+			keywords = append(keywords, keyword)
+		}
+	}
+	return keywords
 }
 
-// Of returns the shape's forms of one kind. A nil shape has none.
-func (s *Shape) Of(kind tape.Kind) []*Form {
+// Of returns the shape's forms of one kind, or nil. A nil shape has none.
+func (s *Shape) Of(kind tape.Kind) (forms []*Form) {
 	if s == nil {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(s.Forms), func(f *Form) bool { return f.Kind != kind })
+	for _, f := range s.Forms {
+		if f.Kind == kind {
+			forms = append(forms, f)
+		}
+	}
+	return forms
 }
 
 // IsScalar reports whether all of the shape's forms are.
