@@ -11,7 +11,10 @@ import (
 // plain reads a line of our own form, or one of Langfuse's observations, which
 // differ only in their members' names.
 func (r *Reader) plain(v tape.Value) bool {
-	name := first(v, "tool", "tool_name")
+	name, result := v.Get("tool"), first(v, "result", "output")
+	if result.Exists() { // without one, this is a note on a tool's progress
+		name = cmp.Or(name, v.Get("tool_name"))
+	}
 	if v.Get("type").Str() == "TOOL" {
 		name = v.Get("name")
 	} else if !name.Is(tape.String) || v.Get("role").Exists() {
@@ -19,7 +22,7 @@ func (r *Reader) plain(v tape.Value) bool {
 	}
 	failed := isTruthy(first(v, "error", "is_error")) || v.Get("level").Str() == "ERROR"
 	e := Entry{Failed: failed}
-	if result := first(v, "result", "output"); result.Exists() {
+	if result.Exists() {
 		e = logged(result, failed)
 	} else if isToolResult(v) {
 		e = sent(v)

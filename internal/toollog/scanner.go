@@ -100,7 +100,7 @@ func (s *scanner) atRecord() bool {
 // atBadLine tells a faulty line of JSON Lines from the start of a document.
 func (s *scanner) atBadLine() bool {
 	end := bytes.IndexByte(s.rest(), '\n')
-	if end < 0 {
+	if end < 0 || end > s.window { // it may just be long
 		return false
 	}
 	next := end

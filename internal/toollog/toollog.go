@@ -51,6 +51,11 @@ func (e *Entry) HasResult() bool { return e.text != nil || e.result != nil }
 // Size returns the bytes of the result.
 func (e *Entry) Size() int { return len(e.text) + len(e.result) }
 
+// Digest is the same for entries that have the same result.
+func (e *Entry) Digest(seed maphash.Seed) [2]uint64 {
+	return [2]uint64{maphash.Bytes(seed, e.text), maphash.Bytes(seed, e.result)}
+}
+
 // Result parses the call's result. That is left to the caller, which can do it
 // on many cores.
 func (e *Entry) Result() *toolresult.Result {
@@ -124,9 +129,11 @@ type file struct {
 	skipped    Skips // kept only if the file turns out to be a log
 	recognized bool
 	session    uint64
-	agent      string    // the client that wrote it, if that has tools of its own
-	time       time.Time // of the record being read
-	service    string    // the OTLP resource
+	byAgent    bool   // an agent wrote it, and logs much besides calls
+	service    string // the OTLP resource
+
+	agent string    // the one that wrote the record being read, if any
+	time  time.Time // of that record
 }
 
 // NewReader returns a Reader that passes each call to emit, not always in order.
@@ -137,8 +144,11 @@ func NewReader(limits tape.Limits, emit func(Entry)) *Reader {
 // Read reads one log, which is UTF-8. What comes before a fault is kept, and the
 // fault is counted. It fails only if ctx ends or nothing in the log is usable.
 func (r *Reader) Read(ctx context.Context, name string, text io.Reader) error {
-	s := &scanner{source: text, limits: r.limits, window: defaultWindow, record: r.record, enter: r.resource, fault: r.skipAt}
-	return r.read(ctx, name, s)
+	return r.read(ctx, name, r.newScanner(text))
+}
+
+func (r *Reader) newScanner(text io.Reader) *scanner {
+	return &scanner{source: text, limits: r.limits, window: defaultWindow, record: r.record, enter: r.resource, fault: r.skipAt}
 }
 
 func (r *Reader) read(ctx context.Context, name string, s *scanner) error {
@@ -199,10 +209,10 @@ func (r *Reader) skipAt(reason string, line int) {
 
 // record reads one of the scanner's records.
 func (r *Reader) record(v tape.Value) {
-	r.time = time.Time{}
+	r.agent, r.time = "", time.Time{}
 	if r.visit(v) {
-		r.recognized = true
-	} else if r.agent == "" && (v.Len() > 0 || v.IsScalar()) { // agents log much besides calls
+		r.recognized, r.byAgent = true, r.byAgent || r.agent != ""
+	} else if !r.byAgent && (v.Len() > 0 || v.IsScalar()) {
 		r.skip(unknown)
 	}
 }

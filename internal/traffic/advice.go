@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/tokpare/tokpare/internal/compare"
 	"github.com/tokpare/tokpare/internal/format"
@@ -208,7 +209,7 @@ func (a *account) suggest(t *Tool) []Suggestion {
 			all = append(all, Suggestion{"fields: " + yamlList(u.Fields), fmt.Sprintf(
 				"an estimate: the agent repeated only these, after %s; saves about %s", render.Count(u.Calls, "call"), roughly(1-u.Share))})
 		}
-		if paths, part := costliest(t.Fields); part >= worthwhile {
+		if paths, part := costliest(t.Fields, t.Usage); part >= worthwhile {
 			all = append(all, Suggestion{"omit: " + yamlList(paths), "if the agent can do without; saves about " + roughly(part)})
 		}
 	}
@@ -223,15 +224,18 @@ func (a *account) suggest(t *Tool) []Suggestion {
 	return all
 }
 
-// costliest returns the few fields that each hold a good part of the tokens,
-// unless they are nearly all that there is.
-func costliest(fields []compare.FieldCost) (paths []string, part float64) {
+// costliest returns the few fields that cost far more than the rest, leaving
+// alone what the agent is known to use and what is nearly all that there is.
+func costliest(fields []compare.FieldCost, usage *Usage) (paths []string, part float64) {
 	const few, large, nearlyAll = 3, 0.15, 0.85
 	for _, f := range fields[:min(len(fields), few)] {
-		if f.Share < large || part+f.Share > nearlyAll || f.Path == policy.Wildcard || f.Path == "" {
+		if f.Share < large || f.Share < 2*fields[len(fields)/2].Share || f.Path == policy.Wildcard || f.Path == "" {
 			break
 		}
-		paths, part = append(paths, f.Path), part+f.Share
+		isInside := func(used string) bool { return strings.HasPrefix(used+".", f.Path+".") }
+		if part+f.Share <= nearlyAll && (usage == nil || !slices.ContainsFunc(usage.Fields, isInside)) {
+			paths, part = append(paths, f.Path), part+f.Share
+		}
 	}
 	return paths, part
 }

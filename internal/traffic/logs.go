@@ -2,6 +2,7 @@ package traffic
 
 import (
 	"context"
+	"hash/maphash"
 	"io"
 	"runtime"
 	"sync"
@@ -89,10 +90,11 @@ type measured struct {
 
 func (g *Logs) work() {
 	var calls []measured
+	w := worker{meter: g.meter, seed: maphash.MakeSeed(), known: make(map[resultKey]toolresult.Call)}
 	for batch := range g.batches {
 		calls = calls[:0]
 		for i := range batch {
-			calls = append(calls, g.measure(&batch[i]))
+			calls = append(calls, w.measure(&batch[i]))
 		}
 		g.mu.Lock()
 		for i := range batch {
@@ -103,16 +105,27 @@ func (g *Logs) work() {
 	}
 }
 
-func (g *Logs) measure(e *toollog.Entry) (m measured) {
-	switch {
-	case !e.HasResult():
-	case e.BuiltIn, e.Truncated:
-		m.Before = g.meter.Cost(e.Result())
-	default:
-		result := e.Result()
-		m.Call = g.meter.Measure(result)
-		m.usage = usageOf(result.Payload(), e.Later)
+// A worker remembers the latest results, since tools often give the same again.
+type worker struct {
+	meter toolresult.Meter
+	seed  maphash.Seed
+	known map[resultKey]toolresult.Call
+}
+
+type resultKey struct {
+	digest          [2]uint64
+	failed, asShown bool
+}
+
+const maxKnownResults = 1024
+
+func (w *worker) measureResult(e *toollog.Entry) (m measured) {
+	key := resultKey{e.Digest(w.seed), e.Failed, e.AsShown}
+	if call, ok := w.known[key]; ok && len(e.Later) == 0 {
+		return measured{Call: call}
 	}
+	result := e.Result()
+	m = measured{w.meter.Measure(result), usageOf(result.Payload(), e.Later)}
 	if e.AsShown && m.Before.Structured.Bytes > 0 {
 		// The text was not logged. The protocol asks that it repeat the data.
 		m.Before.Text = m.Before.Structured
@@ -120,8 +133,23 @@ func (g *Logs) measure(e *toollog.Entry) (m measured) {
 			m.Formats[i].Keep = m.Formats[i].Drop
 		}
 	}
+	if len(w.known) >= maxKnownResults {
+		clear(w.known)
+	}
+	w.known[key] = m.Call
+	return m
+}
+
+func (w *worker) measure(e *toollog.Entry) (m measured) {
+	switch {
+	case !e.HasResult():
+	case e.BuiltIn, e.Truncated: // no policy would have changed these
+		m.Before = w.meter.Cost(e.Result())
+	default:
+		m = w.measureResult(e)
+	}
 	m.After, m.Time, m.Latency = m.Before, e.Time, e.Latency
-	m.Source = toolresult.Source{Server: e.Server, Tool: e.Tool, Client: e.Client, Tokenizer: g.meter.Tokenizer.Name()}
+	m.Source = toolresult.Source{Server: e.Server, Tool: e.Tool, Client: e.Client, Tokenizer: w.meter.Tokenizer.Name()}
 	if e.Failed {
 		m.Error = toolresult.ToolError
 	}
