@@ -49,8 +49,9 @@ type part struct {
 // either the columns or the pattern may be missing.
 func (p *parser) typeDefinition() error {
 	p.skipBlanks()
-	start, name := p.pos, ""
-	if name = string(p.name()); name == "" {
+	start := p.pos
+	name := string(p.name())
+	if name == "" {
 		return p.unexpected("the name of a type")
 	}
 	if p.types[name] != nil {
@@ -234,7 +235,8 @@ func (p *parser) path(pattern uint32) (uint32, error) {
 // column reads a path and adds it to t's columns. Where no pattern is written, the
 // columns imply one.
 func (p *parser) column(t *recordType, implied bool) (err error) {
-	start, index := p.pos, uint32(0)
+	start := p.pos
+	var index uint32
 	if implied {
 		index, err = p.declarePath(t.pattern)
 	} else {

@@ -36,13 +36,14 @@ type field struct {
 	template *template  // for roleTemplate
 
 	// The rest is from the sample.
-	values                       []tape.Value // one for each record, absent or not
-	parents                      int          // records that have the group around the field
-	columnCost                   int          // of writing all values in a column
-	cost                         int          // of writing them as the role says
-	namedCost                    int          // of writing each with its path
-	mustBeNamed, holdsContainers bool
-	isSource                     bool // a template uses it, so it must stay open
+	values          []tape.Value // one for each record, absent or not
+	parents         int          // records that have the group around the field
+	columnCost      int          // of writing all values in a column
+	cost            int          // of writing them as the role says
+	namedCost       int          // of writing each with its path
+	mustBeNamed     bool         // it is bulky, or too far along to count to
+	holdsContainers bool
+	isSource        bool // a template uses it, so it must stay open
 }
 
 // sampleSize is the most records of a family that planning looks at.
@@ -76,10 +77,10 @@ type planner struct {
 	*survey
 	planOptions
 	fields      []field
-	count       int          // of the family's records
-	sampled     int          // of those
-	arena       []tape.Value // for the fields' values
-	differences []difference
+	count       int             // of the family's records
+	sampled     int             // of those
+	arena       []tape.Value    // for the fields' values
+	differences []difference    // reused by derive
 	apart       map[string]bool // paths that must not become groups
 }
 
