@@ -112,7 +112,7 @@ func collectionAt(v tape.Value, noun string) *collection {
 			c.fields = append(c.fields, &field{path: step("", column, 0), values: slices.Collect(column.Children())})
 		}
 		return c
-	case len(children) < minRecords, keyed && !(all(isRecord) && policy.IsMap(v)), !all(isRecord) && !all(isRow):
+	case len(children) < minRecords, keyed && !policy.IsMap(v), !all(isRecord) && (keyed || !all(isRow)):
 		return nil
 	}
 	c := &collection{size: len(children), records: children, keyed: keyed, one: "record in " + nameOf(v), many: "records in " + nameOf(v)}

@@ -253,9 +253,8 @@ func (c *collection) drawCondition(r dataset.Rand) (condition, bool) {
 	}
 	operand := f.values[at]
 	if f.numbers == nil {
-		want := identity(operand)
 		return condition{f, fmt.Sprintf("%s equal to %s", f.path, operand), func(i int) bool {
-			return f.values[i].Exists() && identity(f.values[i]) == want
+			return f.values[i].Exists() && tape.Equal(f.values[i], operand)
 		}}, true
 	}
 	side := r.IntN(2)
