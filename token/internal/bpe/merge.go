@@ -17,6 +17,23 @@ type Merger struct {
 	vocabulary *Vocabulary
 	parts      []part
 	tree       []uint64 // rank<<32 | index of the pair's left part; the root is tree[1]
+
+	// The pairs in use are few, but each has a cache line of the vocabulary to
+	// itself. Here they lie close together, and take one load instead of two.
+	recent [1 << recentBits]uint64 // the complement of a slot of Vocabulary.pairs
+}
+
+const recentBits = 13
+
+// rank is [Vocabulary.rank], remembered. An empty entry reads as two Nones,
+// which do not merge.
+func (m *Merger) rank(left, right ID) uint32 {
+	key := pairKey(left, right)
+	entry := &m.recent[key*spreadA>>(64-recentBits)]
+	if ^*entry<<1>>(idBits+1) != key {
+		*entry = ^(key<<idBits | uint64(m.vocabulary.rank(left, right)))
+	}
+	return uint32(^*entry) & None
 }
 
 // A part is a token in the making, linked to its neighbours by index.
@@ -41,9 +58,52 @@ func (m *Merger) Count(piece []byte) int {
 	if m.vocabulary.isWord(piece) {
 		return 1
 	}
+	if len(piece) <= shortPiece && m.vocabulary.characters == nil {
+		if n, ok := m.countShort(piece); ok {
+			return n
+		}
+	}
 	n := m.merge(piece)
 	m.shrink()
 	return n
+}
+
+const shortPiece = 8
+
+// countShort merges in two small arrays, which for a few bytes is quicker than
+// setting up the tree. It declines a byte that the vocabulary leaves out.
+func (m *Merger) countShort(piece []byte) (n int, ok bool) {
+	var ids [shortPiece]ID
+	var ranks [shortPiece]uint32 // of ids[i] with ids[i+1]
+	for i, b := range piece {
+		if ids[i] = m.vocabulary.bytes[b]; ids[i] == None {
+			return 0, false
+		}
+		if i > 0 {
+			ranks[i-1] = m.rank(ids[i-1], ids[i])
+		}
+	}
+	for n = len(piece); n > 1; {
+		best := noPair
+		for i, rank := range ranks[:n-1] {
+			best = min(best, uint64(rank)<<32|uint64(i))
+		}
+		if best >= noPair {
+			break
+		}
+		at := int(uint32(best))
+		ids[at], n = m.vocabulary.result(uint32(best>>32)), n-1
+		for i := at + 1; i < n; i++ {
+			ids[i], ranks[i] = ids[i+1], ranks[i+1]
+		}
+		if at > 0 {
+			ranks[at-1] = m.rank(ids[at-1], ids[at])
+		}
+		if at < n-1 {
+			ranks[at] = m.rank(ids[at], ids[at+1])
+		}
+	}
+	return n, true
 }
 
 // Tokens yields the text of each token in a piece, which must not be empty.
@@ -84,7 +144,7 @@ func (m *Merger) merge(piece []byte) int {
 	m.tree = slices.Grow(m.tree[:0], 2*int(n))[:2*n]
 	tree := m.tree
 	for i := range n {
-		tree[n+i] = uint64(v.rank(parts[i].id, parts[i+1].id))<<32 | uint64(i)
+		tree[n+i] = uint64(m.rank(parts[i].id, parts[i+1].id))<<32 | uint64(i)
 	}
 	for i := n - 1; i > 0; i-- {
 		tree[i] = min(tree[2*i], tree[2*i+1])
@@ -96,7 +156,7 @@ func (m *Merger) merge(piece []byte) int {
 		absorbed := p.next
 		p.id, p.next = v.result(uint32(tree[1]>>32)), parts[absorbed].next
 		parts[p.next].prev = i
-		before, after := v.rank(parts[p.prev].id, p.id), v.rank(p.id, parts[p.next].id)
+		before, after := m.rank(parts[p.prev].id, p.id), m.rank(p.id, parts[p.next].id)
 		replay(tree, n+absorbed, noPair)
 		replay(tree, n+i, uint64(after)<<32|uint64(i))
 		if i > 0 {
