@@ -148,10 +148,37 @@ func (p *Profile) Top(n int) []FieldCost {
 	}
 	costs := make([]FieldCost, min(n, len(fields)))
 	for i := range costs {
-		f := fields[i]
-		costs[i] = FieldCost{Path: f.path, Tokens: f.tokens, Share: float64(f.tokens) / float64(max(total, 1))}
+		costs[i] = fields[i].cost(total)
 	}
 	return costs
+}
+
+// FieldTree is a field with the fields inside it, the costliest first.
+type FieldTree struct {
+	FieldCost
+	Parts []FieldTree `json:"parts,omitempty"`
+}
+
+// Tree returns the records' fields and their parts, up to n in all. The
+// shallower are taken first.
+func (p *Profile) Tree(n int) []FieldTree {
+	type branch struct {
+		field
+		prefix string
+		parts  *[]FieldTree
+	}
+	total := p.record.total() + p.envelope.tokens
+	var top []FieldTree
+	for queue := []branch{{field{nodes: []*pathNode{&p.record}}, "", &top}}; len(queue) > 0 && n > 0; queue = queue[1:] {
+		parts := queue[0].field.parts(queue[0].prefix)
+		trees := make([]FieldTree, min(n, len(parts)))
+		for i := range trees {
+			trees[i].FieldCost = parts[i].cost(total)
+			queue = append(queue, branch{parts[i], parts[i].path + ".", &trees[i].Parts})
+		}
+		*queue[0].parts, n = trees, n-len(trees)
+	}
+	return top
 }
 
 // A field is the nodes that one path stands for: several, below a wildcard.
@@ -159,6 +186,10 @@ type field struct {
 	path   string
 	tokens int
 	nodes  []*pathNode
+}
+
+func (f field) cost(total int) FieldCost {
+	return FieldCost{Path: f.path, Tokens: f.tokens, Share: float64(f.tokens) / float64(max(total, 1))}
 }
 
 // parts returns the fields directly inside f, the costliest first.

@@ -189,6 +189,8 @@ func (h *htmlWriter) tableRow(columns []Column, row Row, scales []extent) {
 		h.printf("<td%s>", class(kind.class(), cell.Tone.class()))
 		if kind == Bar {
 			h.cellBar(scales[filled], cell.Value)
+		} else if cell.Link != "" {
+			h.printf(`<a href="%s">%s</a>`, cell.Link, cell.Text)
 		} else {
 			h.printf("%s", cell.Text)
 		}

@@ -118,6 +118,7 @@ type Cell struct {
 	Text  string
 	Value float64
 	Tone  Tone
+	Link  string // a path on the site that serves the page; only HTML follows it
 }
 
 // Cells returns a plain cell for each text.

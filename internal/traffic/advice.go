@@ -206,11 +206,11 @@ func (a *account) suggest(t *Tool) []Suggestion {
 	}
 	if len(live.Fields) == 0 && len(live.Omit) == 0 {
 		if u := t.Usage; u != nil && 1-u.Share >= worthwhile {
-			all = append(all, Suggestion{"fields: " + yamlList(u.Fields), fmt.Sprintf(
+			all = append(all, Suggestion{"fields: " + policy.YAMLList(u.Fields), fmt.Sprintf(
 				"an estimate: the agent repeated only these, after %s; saves about %s", render.Count(u.Calls, "call"), roughly(1-u.Share))})
 		}
 		if paths, part := costliest(t.Fields, t.Usage); part >= worthwhile {
-			all = append(all, Suggestion{"omit: " + yamlList(paths), "if the agent can do without; saves about " + roughly(part)})
+			all = append(all, Suggestion{"omit: " + policy.YAMLList(paths), "if the agent can do without; saves about " + roughly(part)})
 		}
 	}
 	if part := share(a.beyond, t.Tokens); live.Limit == 0 && part >= worthwhile {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -64,19 +63,7 @@ func (f *policyFile) rule(t *Tool) {
 	if rule.IsZero() && len(t.Suggestions) == 0 {
 		return
 	}
-	fmt.Fprintf(f, "  %s:\n", yamlString(t.Tool))
-	line := func(isSet bool, key string, value any) {
-		if isSet {
-			fmt.Fprintf(f, "    %s: %v\n", key, value)
-		}
-	}
-	line(rule.Format != "", "format", yamlString(rule.Format))
-	line(rule.DropStructured, "structured", "drop")
-	line(len(rule.Fields) > 0, "fields", yamlList(rule.Fields))
-	line(len(rule.Omit) > 0, "omit", yamlList(rule.Omit))
-	line(rule.Limit > 0, "limit", rule.Limit)
-	line(rule.MaxTokens > 0, "max_tokens", rule.MaxTokens)
-	line(rule.FieldsArgument, "fields_argument", true)
+	f.WriteString(rule.Entry(t.Tool))
 	for _, s := range t.Suggestions {
 		fmt.Fprintf(f, "    # %s  # %s\n", s.Rule, s.Reason)
 	}
@@ -97,25 +84,6 @@ func (f *policyFile) comment(indent, text string) {
 		line += " " + word
 	}
 	f.WriteString(line + "\n")
-}
-
-// yamlString quotes whatever YAML might take for something else. Each of Go's
-// escapes means the same in YAML.
-func yamlString(text string) string {
-	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
-	keywords := []string{"true", "false", "null", "yes", "no", "on", "off", "y", "n"}
-	if strings.IndexAny(text, letters) == 0 && strings.Trim(text, letters+"0123456789-.") == "" && !slices.Contains(keywords, strings.ToLower(text)) {
-		return text
-	}
-	return strconv.Quote(text)
-}
-
-func yamlList(items []string) string {
-	quoted := make([]string, len(items))
-	for i, item := range items {
-		quoted[i] = yamlString(item)
-	}
-	return "[" + strings.Join(quoted, ", ") + "]"
 }
 
 const sealPrefix = "\n# tokpare report replaces this file only while it is unedited: "
