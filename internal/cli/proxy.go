@@ -9,7 +9,6 @@ import (
 	"github.com/tokpare/tokpare/internal/policy"
 	"github.com/tokpare/tokpare/internal/proxy"
 	"github.com/tokpare/tokpare/internal/proxy/metrics"
-	"github.com/tokpare/tokpare/internal/proxy/transport"
 	"github.com/tokpare/tokpare/internal/store"
 	"github.com/tokpare/tokpare/internal/toolresult"
 )
@@ -20,7 +19,7 @@ type proxyCommand struct {
 	mcpServerFlags
 	config    proxy.Config
 	tokenizer tokenizerFlag
-	guard     transport.Guard
+	guard     guardFlags
 
 	db, policy, listen, metrics, otlp string
 	noStore                           bool
@@ -70,8 +69,7 @@ func (c *proxyCommand) register(cmd *cobra.Command) {
 	c.tokenizer.register(cmd)
 	c.mcpServerFlags.register(cmd)
 	flags.StringVar(&c.listen, "listen", "", "serve clients over HTTP at `[HOST:]PORT`, not on stdio")
-	flags.StringSliceVar(&c.guard.Hosts, "allow-host", nil, "accept requests addressed to `NAME`")
-	flags.StringSliceVar(&c.guard.Origins, "allow-origin", nil, "accept requests from web pages at `ORIGIN`")
+	c.guard.register(cmd)
 	flags.StringVar(&c.metrics, "metrics", "", "serve /metrics to Prometheus at `[HOST:]PORT`")
 	flags.StringVar(&c.otlp, "otlp", "", "push metrics to the OTLP/HTTP collector at `URL`")
 	size := func(target *int, name, usage string) {

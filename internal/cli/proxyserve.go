@@ -10,7 +10,6 @@ import (
 	"os/signal"
 	"sync"
 	"syscall"
-	"time"
 
 	"github.com/tokpare/tokpare/internal/proxy"
 	"github.com/tokpare/tokpare/internal/proxy/transport"
@@ -63,10 +62,10 @@ func (c *proxyCommand) serveClients(ctx context.Context, p *proxy.Proxy) error {
 	}
 	endpoint := p.Handler(server)
 	c.notef("tokpare: listening on http://%s/mcp", listener.Addr())
-	if address, ok := listener.Addr().(*net.TCPAddr); ok && !address.IP.IsLoopback() {
-		c.warnf("whoever can reach %s can use the server; the proxy checks no credential", address)
+	if !isLoopback(listener) {
+		c.warnf("whoever can reach %s can use the server; the proxy checks no credential", listener.Addr())
 	}
-	return c.serveHTTP(ctx, listener, func(w http.ResponseWriter, r *http.Request) {
+	return c.guard.serveHTTP(ctx, listener, func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case "/", "/mcp", "/mcp/", serverPath:
 			endpoint.ServeHTTP(w, r)
@@ -93,7 +92,7 @@ func (c *proxyCommand) serveMetrics(ctx context.Context, registry http.Handler) 
 	ctx, cancel := context.WithCancel(ctx)
 	var serving sync.WaitGroup
 	serving.Go(func() {
-		if err := c.serveHTTP(ctx, listener, routes.ServeHTTP); err != nil {
+		if err := c.guard.serveHTTP(ctx, listener, routes.ServeHTTP); err != nil {
 			c.warnf("--metrics: %v", err)
 		}
 	})
@@ -101,34 +100,4 @@ func (c *proxyCommand) serveMetrics(ctx context.Context, registry http.Handler) 
 		cancel()
 		serving.Wait()
 	}
-}
-
-// serveHTTP serves behind the guard until ctx ends. Calls under way then have a
-// moment to finish; streams, which never would, are cut.
-func (c *proxyCommand) serveHTTP(ctx context.Context, listener net.Listener, handler http.HandlerFunc) error {
-	const grace = time.Second
-	var handling sync.RWMutex // held for reading by each handler
-	server := &http.Server{
-		ReadHeaderTimeout: 10 * time.Second,
-		Handler: c.guard.Wrap(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			handling.RLock()
-			defer handling.RUnlock()
-			handler(w, r)
-		})),
-	}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
-	defer cancel()
-	if server.Shutdown(ctx) != nil {
-		server.Close()
-	}
-	handling.Lock() // so that their calls are recorded
-	defer handling.Unlock()
-	return nil
 }

@@ -35,6 +35,7 @@ Exit status: 0 done, 1 bad input or failed work, 2 wrong usage, 3 gate not met.`
 		newCompareCommand(a),
 		newCountCommand(a),
 		newReportCommand(a),
+		newServeCommand(a),
 	)
 	addGroup(root, "Cut",
 		newConvertCommand(a),

@@ -27,25 +27,32 @@ func ListenAddress(address string) string {
 // been rebound to our address by its Host.
 type Guard struct {
 	Hosts   []string // names to accept besides localhost and the address that was dialled
-	Origins []string // origins to accept besides those on this machine
+	Origins []string // origins to accept besides those on this machine and our own
+
+	// Refuse writes a refusal, as [http.Error] does. By default it is a JSON-RPC error.
+	Refuse func(w http.ResponseWriter, message string, status int)
 }
 
 // Wrap returns a handler that refuses with 403 what the guard does not accept.
 func (g Guard) Wrap(next http.Handler) http.Handler {
+	if g.Refuse == nil {
+		g.Refuse = func(w http.ResponseWriter, message string, status int) { WriteError(w, status, nil, message) }
+	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if origin := r.Header.Get("Origin"); !g.acceptsOrigin(origin) {
-			WriteError(w, http.StatusForbidden, nil, fmt.Sprintf("the origin %q is not allowed; see --allow-origin", origin))
+		if origin := r.Header.Get("Origin"); !g.acceptsOrigin(origin, r.Host) {
+			g.Refuse(w, fmt.Sprintf("the origin %q is not allowed; see --allow-origin", origin), http.StatusForbidden)
 		} else if !g.acceptsHost(r) {
-			WriteError(w, http.StatusForbidden, nil, fmt.Sprintf("the host %q is not allowed; see --allow-host", r.Host))
+			g.Refuse(w, fmt.Sprintf("the host %q is not allowed; see --allow-host", r.Host), http.StatusForbidden)
 		} else {
 			next.ServeHTTP(w, r)
 		}
 	})
 }
 
-func (g Guard) acceptsOrigin(origin string) bool {
+// acceptsOrigin leaves a page that claims to be our own to the check of its host.
+func (g Guard) acceptsOrigin(origin, host string) bool {
 	u, err := url.Parse(origin)
-	return origin == "" || err == nil && isLoopback(u.Hostname()) ||
+	return origin == "" || err == nil && (isLoopback(u.Hostname()) || u.Host != "" && u.Host == host) ||
 		slices.ContainsFunc(g.Origins, func(o string) bool { return strings.EqualFold(strings.TrimSuffix(o, "/"), origin) })
 }
 
