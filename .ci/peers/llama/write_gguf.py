@@ -13,13 +13,13 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import gguf
 import numpy as np
 from numpy.typing import NDArray
 
-Tensor = NDArray[np.float32]
+Tensor: TypeAlias = NDArray[np.float32]
 Config = dict[str, Any]
 
 START, END = "<|im_start|>", "<|im_end|>"
