@@ -61,7 +61,7 @@ func TestBenchAgentOnTheExample(t *testing.T) {
 
 	u.run(3, "policy loses", bench("--max-loss", "5")...)
 	u.run(3, "policy loses", "bench", "report", "--max-loss", "5")
-	if page := u.run(0, "", bench("--max-loss", "90", "--html", "-")...); !strings.Contains(page, "Pass rate per run") || !strings.Contains(page, "Do not ship policy") {
+	if page := u.run(0, "nothing was sent", bench("--max-loss", "90", "--html", "-")...); !strings.Contains(page, "Pass rate per run") || !strings.Contains(page, "Do not ship") {
 		t.Errorf("the page lacks its figure or its verdict:\n%s", page)
 	}
 	u.wantRequests(2 * 2 * len(tasks))

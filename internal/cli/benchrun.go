@@ -51,6 +51,9 @@ func (a *app) runExperiment(ctx context.Context, b *benchFlags, e experiment.Exp
 		return context.Cause(ctx)
 	}
 	trials := results.Of(ended)
+	if progress.Spend.Calls == 0 && len(trials.Scored()) == len(e.Plans) {
+		a.notef("Every trial was already in %s, so nothing was sent. Another --db runs them afresh.", runner.Store.Path())
+	}
 	unfinished := explainUnfinished(b, runErr, progress, trials, len(e.Plans))
 	if len(trials) == 0 || len(trials.Scored()) == 0 && runErr != nil {
 		return unfinished

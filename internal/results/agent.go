@@ -77,6 +77,7 @@ type PolicyComparison struct {
 	Accuracy     stats.Difference         `json:"accuracy"`
 	BaselinePass float64                  `json:"baseline_pass_rate"` // on the pairs of Accuracy
 	Costs        AgentCosts[stats.Change] `json:"costs"`
+	Dollars      *stats.Change            `json:"cost_usd"`  // null if the price is unknown
 	Untouched    *UntouchedTasks          `json:"untouched"` // null if there are none
 }
 
@@ -181,6 +182,9 @@ func (p policyTest) report(comparisons int) PolicyComparison {
 		Model: p.model, Arm: p.arm, Baseline: p.baseline, Decision: e.decide(), Accuracy: e.accuracy,
 		BaselinePass: p.change(p.touched.Scored(), Named(trial.Correct)).Baseline.Mean,
 		Costs:        agentCosts(func(f Figure) stats.Change { return p.change(scored, f) }),
+	}
+	if scored.Cost() != nil {
+		c.Dollars = new(p.change(scored, func(t *trial.Trial) float64 { return *t.Cost }))
 	}
 	if untouched := p.untouched.Scored(); len(untouched) > 0 {
 		c.Untouched = &UntouchedTasks{untouched.Keys(ByCase), p.accuracy(untouched), p.change(untouched, Tokens)}

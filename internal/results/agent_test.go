@@ -48,6 +48,8 @@ func TestVerdictRule(t *testing.T) {
 		{100, 0, 600, Ship, "40.0% lower, which is more than noise. The pass rate is level; a loss beyond the margin of 5 points is ruled out."},
 		{1000, 20, 600, Ship, "2.0 points lower, which is more than noise; a loss beyond"},
 		{20, 0, 600, Inconclusive, "the loss could be 12.9 points, which is beyond the margin of 5 points. About 36 more tasks"},
+		{53, 0, 600, Inconclusive, "more tasks"},
+		{54, 0, 600, Ship, "ruled out"},
 		{20, 3, 600, Inconclusive, "15.0 points lower, which is within noise"},
 		{20, 1, 600, Inconclusive, "more tasks"},
 		{3, 0, 1200, Inconclusive, "20.0% higher, which is within noise"},
@@ -122,6 +124,14 @@ func TestASavingSpentOnTurnsShows(t *testing.T) {
 	if _, err := json.Marshal(report); err != nil {
 		t.Error(err)
 	}
+}
+
+func TestFewerTokensThatCostMoreShow(t *testing.T) {
+	off, on := agentArm(PolicyOff, 20, 0, 1000), agentArm("on", 20, 0, 900)
+	for i := range on {
+		off[i].Cost, on[i].Cost = new(0.02), new(0.03)
+	}
+	wantRows(t, rowsOf(t, agentReport(t, off, on)), "Cost $0.020 $0.030 +50.0%", "▌ Fewer tokens more money")
 }
 
 // A world is the truth behind simulated experiments of three runs.

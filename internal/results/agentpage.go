@@ -10,7 +10,8 @@ import (
 	"github.com/tokpare/tokpare/internal/stats"
 )
 
-// Page presents the report, with the verdicts last, where a terminal leaves them in view.
+// Page presents the report, with the verdicts first in brief, and last in full,
+// where a terminal leaves them in view.
 func (r AgentReport) Page() *render.Page {
 	page := r.newPage("Agent A/B test")
 	for _, model := range r.Models {
@@ -22,6 +23,9 @@ func (r AgentReport) Page() *render.Page {
 		}
 		comparisons := slices.DeleteFunc(slices.Clone(r.Comparisons), func(c PolicyComparison) bool { return c.Model != model })
 		arms, runs := ofModel(r.ByArm), ofModel(r.ByRun)
+		for _, c := range comparisons {
+			page.Add(c.headline())
+		}
 		page.Add(taskTables(ofModel(r.ByTask), comparisons)...)
 		page.Add(agentTable("By run", "Run", runs, func(s AgentScore) string { return strconv.Itoa(s.Run) }))
 		if len(runs) > 0 {
@@ -32,6 +36,9 @@ func (r AgentReport) Page() *render.Page {
 		for _, c := range comparisons {
 			page.Add(c.blocks()...)
 		}
+	}
+	if n := len(r.Comparisons); n > 1 {
+		page.Add(render.Note{Tone: render.Muted, Text: fmt.Sprintf("The verdicts allow for %d comparisons, so they ask for more than the tables' intervals do.", n)})
 	}
 	page.Add(r.spendNote())
 	return page
@@ -97,16 +104,8 @@ func (r AgentReport) runChart(runs []AgentScore) render.BarChart {
 func agentArmTable(arms []AgentScore) render.Table {
 	table := agentTable("By arm", "", arms, func(AgentScore) string { return "" })
 	table.Columns = slices.Insert(table.Columns[1:], 2, render.Column{Header: "Interval", Kind: render.Number})
-	priced := !slices.ContainsFunc(arms, func(s AgentScore) bool { return s.Cost == nil })
-	if priced {
-		table.Columns = append(table.Columns, render.Column{Header: "Cost", Kind: render.Number, Optional: true})
-	}
 	for i, s := range arms {
-		cells := slices.Insert(table.Rows[i].Cells[1:], 2, render.Cell{Text: RateInterval(s.Pass.Interval) + "%"})
-		if priced {
-			cells = append(cells, render.Cell{Text: render.Money(*s.Cost)})
-		}
-		table.Rows[i].Cells = cells
+		table.Rows[i].Cells = slices.Insert(table.Rows[i].Cells[1:], 2, render.Cell{Text: RateInterval(s.Pass.Interval) + "%"})
 	}
 	return table
 }
@@ -142,14 +141,32 @@ func (c PolicyComparison) blocks() []render.Block {
 	if text := c.spentAgain(); text != "" {
 		blocks = append(blocks, render.Note{Tone: render.Warning, Label: "Spent again", Text: text})
 	}
-	verdict := render.Note{Tone: render.Warning, Label: "Inconclusive on " + c.Arm, Text: c.Reason}
-	switch c.Verdict {
-	case Ship:
-		verdict.Tone, verdict.Label = render.Good, "Ship "+c.Arm
-	case DoNotShip:
-		verdict.Tone, verdict.Label = render.Bad, "Do not ship "+c.Arm
+	if d := c.Dollars; d != nil && d.Value > 0 && c.Costs.BilledTokens.Value < 0 {
+		blocks = append(blocks, render.Note{Tone: render.Warning, Label: "Fewer tokens, more money", Text: "The cost changed by " + render.Change(d.Value) +
+			", since completions cost more than prompts, and cached prompts less."})
 	}
-	return append(blocks, verdict)
+	words, tone := c.Verdict.present()
+	return append(blocks, render.Note{Tone: tone, Label: "Verdict on " + c.Arm, Text: words + ". " + c.Reason})
+}
+
+func (v Verdict) present() (string, render.Tone) {
+	switch v {
+	case Ship:
+		return "Ship", render.Good
+	case DoNotShip:
+		return "Do not ship", render.Bad
+	}
+	return "Inconclusive", render.Warning
+}
+
+func (c PolicyComparison) headline() render.Facts {
+	words, tone := c.Verdict.present()
+	facts := render.Facts{{Label: "Verdict on " + c.Arm, Value: words, Tone: tone}}
+	if c.Accuracy.Pairs > 0 {
+		facts = append(facts, render.Fact{Label: "Billed tokens", Value: render.Change(c.Costs.BilledTokens.Value)},
+			render.Fact{Label: "Pass rate", Value: Points(c.Accuracy.Value) + " points"})
+	}
+	return facts
 }
 
 func (c PolicyComparison) table() render.Table {
@@ -161,8 +178,8 @@ func (c PolicyComparison) table() render.Table {
 		{Header: "Interval", Kind: render.Number},
 		{Header: "p", Kind: render.Number, Optional: true},
 	}}
-	add := func(name string, change stats.Change, decimals int) {
-		cells := render.Cells(name, render.Float(change.Baseline.Mean, decimals), render.Float(change.Arm.Mean, decimals))
+	add := func(name string, change stats.Change, format func(float64) string) {
+		cells := render.Cells(name, format(change.Baseline.Mean), format(change.Arm.Mean))
 		if i := change.Interval; i != nil {
 			cells = append(cells, render.Cells(render.Change(change.Value), render.Change(i.Low)+" to "+render.Change(i.High), stats.FormatP(change.P))...)
 		} else if change.Baseline.Mean > 0 {
@@ -170,14 +187,18 @@ func (c PolicyComparison) table() render.Table {
 		}
 		table.Add(cells...)
 	}
-	add("Result bytes", c.Costs.ResultBytes, 0)
-	add("Result tokens", c.Costs.ResultTokens, 0)
-	add("Turns", c.Costs.Turns, 2)
-	add("Tool calls", c.Costs.ToolCalls, 2)
-	add("Prompt tokens", c.Costs.PromptTokens, 0)
-	add("Completion tokens", c.Costs.CompletionTokens, 0)
-	add("Billed tokens", c.Costs.BilledTokens, 0)
+	fraction := func(x float64) string { return render.Float(x, 2) }
+	add("Result bytes", c.Costs.ResultBytes, wholeTokens)
+	add("Result tokens", c.Costs.ResultTokens, wholeTokens)
+	add("Turns", c.Costs.Turns, fraction)
+	add("Tool calls", c.Costs.ToolCalls, fraction)
+	add("Prompt tokens", c.Costs.PromptTokens, wholeTokens)
+	add("Completion tokens", c.Costs.CompletionTokens, wholeTokens)
+	add("Billed tokens", c.Costs.BilledTokens, wholeTokens)
 	table.Rows[len(table.Rows)-1].Strong = true
+	if c.Dollars != nil {
+		add("Cost", *c.Dollars, render.Money)
+	}
 	if a := c.Accuracy; a.Pairs > 0 {
 		table.Rows = append(table.Rows, render.Row{Strong: true, Cells: render.Cells("Pass rate, points",
 			render.Float(100*c.BaselinePass, 1), render.Float(100*(c.BaselinePass+a.Value), 1), Points(a.Value), PointsInterval(a.Interval), stats.FormatP(a.P))})

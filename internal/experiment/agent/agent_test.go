@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -234,6 +235,20 @@ func TestABrokenServerIsNeverAWrongAnswer(t *testing.T) {
 		trials, err := f.runPlan(t.Context(), e)
 		f.check(err)
 		wantUnscored(t, trials, trial.Failed, "did not answer in 1s")
+	})
+	t.Run("refuses everything", func(t *testing.T) {
+		var broken atomic.Bool
+		f := newFixture(t, func(r llmtest.Request) llmtest.Response {
+			broken.Store(true)
+			return parrot(call("list", "{}"))(r)
+		})
+		f.useURL(statelessRevision, func(w http.ResponseWriter) bool {
+			if broken.Load() {
+				http.Error(w, `{"jsonrpc":"2.0","id":null,"error":{"code":-32000,"message":"no valid session"}}`, http.StatusBadRequest)
+			}
+			return broken.Load()
+		})
+		wantUnscored(t, f.run(), trial.Failed, "no valid session")
 	})
 	t.Run("goes offline", func(t *testing.T) {
 		var stop atomic.Pointer[func()]

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/tokpare/tokpare/internal/proxy/jsonrpc"
+	"github.com/tokpare/tokpare/internal/proxy/transport"
 	"github.com/tokpare/tokpare/internal/tape"
 )
 
@@ -39,6 +41,16 @@ var (
 type rpcError struct{ code, message string }
 
 func (e *rpcError) Error() string { return "MCP error " + e.code + ": " + e.message }
+
+// errorOf tells the server's refusal from a failure to reach it, which the
+// bridge to a remote server reports in the same form.
+func errorOf(failure jsonrpc.Raw) error {
+	message := failure.Get("message").Str()
+	if cause, ours := strings.CutPrefix(message, transport.ErrorPrefix); ours {
+		return errors.New(cause)
+	}
+	return &rpcError{string(failure.Get("code")), message}
+}
 
 func newClient(in io.Reader, out io.WriteCloser, timeout time.Duration) *client {
 	c := &client{out: out, responses: make(chan jsonrpc.Message), timeout: timeout}
@@ -104,7 +116,7 @@ func (c *client) request(ctx context.Context, method string, params jsonrpc.Raw)
 				return nil, errClosed
 			case jsonrpc.Key(m.ID) != jsonrpc.Key(id):
 			case m.Error.Present():
-				return nil, &rpcError{string(m.Error.Get("code")), m.Error.Get("message").Str()}
+				return nil, errorOf(m.Error)
 			default:
 				return m.Result, nil
 			}
@@ -119,7 +131,7 @@ func (c *client) handshake(ctx context.Context) (instructions string, err error)
 	result, err := c.request(ctx, "initialize", fmt.Appendf(nil, `{"protocolVersion":%q,"capabilities":{},"clientInfo":%s}`, statefulRevision, clientInfo))
 	if err == nil {
 		c.send(jsonrpc.Raw(`{"jsonrpc":"2.0","method":"notifications/initialized"}`))
-	} else if errors.As(err, new(*rpcError)) {
+	} else if !errors.Is(err, errClosed) && !errors.Is(err, errSilent) {
 		c.stateless = true
 		if discovered, discoverErr := c.request(ctx, "server/discover", jsonrpc.Raw("{}")); discoverErr == nil {
 			result, err = discovered, nil

@@ -150,9 +150,18 @@ func (f fixture) useCommand(revision string) {
 	f.Server = Server{Command: []string{os.Args[0], "serve", revision, string(f.journal)}, Timeout: time.Minute}
 }
 
-func (f fixture) useURL(revision string) *httptest.Server {
-	web := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return newServer(revision, f.journal) },
-		&mcp.StreamableHTTPOptions{Stateless: revision == statelessRevision}))
+// useURL serves over HTTP, behind any intercepts, which report whether they answered.
+func (f fixture) useURL(revision string, intercepts ...func(http.ResponseWriter) bool) *httptest.Server {
+	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return newServer(revision, f.journal) },
+		&mcp.StreamableHTTPOptions{Stateless: revision == statelessRevision})
+	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		for _, answered := range intercepts {
+			if answered(w) {
+				return
+			}
+		}
+		handler.ServeHTTP(w, r)
+	}))
 	f.t.Cleanup(web.Close)
 	remote, err := transport.NewRemote(web.URL, nil)
 	f.check(err)

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/tokpare/tokpare/internal/experiment"
 	"github.com/tokpare/tokpare/internal/llm"
 	"github.com/tokpare/tokpare/internal/tape"
@@ -60,7 +62,7 @@ var typography = sync.OnceValue(func() *strings.Replacer {
 })
 
 func plain(text string) string {
-	return strings.Join(strings.Fields(typography().Replace(strings.ToLower(text))), " ")
+	return strings.Join(strings.Fields(typography().Replace(strings.ToLower(norm.NFC.String(text)))), " ")
 }
 
 var groupedNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b\d{1,3}(,\d{3})+\b`) })

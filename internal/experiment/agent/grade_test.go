@@ -31,6 +31,7 @@ func TestContains(t *testing.T) {
 		{"**DUNE**\u00a0ceramics", "Dune Ceramics", true},
 		{"S\u2011417", "S-417", true},
 		{"O’Brien", "O'Brien", true},
+		{"in Ma\u0301laga", "Málaga", true},
 		{"it was shipped", "ship", true},
 		{"a (b)", "a (b", true},
 		{"axb", "a.b", false},

@@ -108,10 +108,6 @@ func (c *connection) toolNames() []string {
 	return names
 }
 
-// isOutage tells a failure to reach a remote server, which the bridge reports
-// as an error of its own, from the server's answer to a call.
-func (e *rpcError) isOutage() bool { return strings.HasPrefix(e.message, transport.ErrorPrefix) }
-
 // A tail keeps the end of what is written to it.
 type tail []byte
 

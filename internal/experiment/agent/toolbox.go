@@ -110,9 +110,13 @@ func (t *toolbox) execute(ctx context.Context, call llm.ToolCall) (*toolresult.R
 		t.measures[trial.CallsTo(name)]++
 	}
 	raw, err := t.server.callTool(ctx, name, arguments)
-	if refusal, ok := errors.AsType[*rpcError](err); ok && !refusal.isOutage() {
-		return nil, mistake{refusal}
-	} else if err != nil {
+	if errors.As(err, new(*rpcError)) {
+		// A server that has lost its session or its backend refuses everything.
+		if _, broken := t.server.listTools(ctx); broken == nil {
+			err = mistake{err}
+		}
+	}
+	if err != nil {
 		return nil, err
 	}
 	result, err := toolresult.Parse(raw)
