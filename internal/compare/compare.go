@@ -5,13 +5,8 @@ package compare
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
-	"io"
 	"runtime"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/tokpare/tokpare/internal/format"
@@ -169,125 +164,4 @@ func (c *comparer) startCosts(wg *sync.WaitGroup, v tape.Value, counter policy.C
 		c.cores.start(wg, func() { costs[i] = Measure(v, f, counter) })
 	}
 	return costs
-}
-
-// startSelection measures the whole document, and each half of the selection
-// alone. The figures are ready when wg is done.
-func (c *comparer) startSelection(wg *sync.WaitGroup, whole tape.Value, kept policy.Selection) *Selection {
-	s := &Selection{
-		Records: kept.Omission.Records, RecordsKept: kept.Omission.Kept, FieldsOmitted: kept.Omission.Fields,
-		Unmatched: kept.Unmatched, WholeFormats: c.startCosts(wg, whole, c.Tokenizer),
-	}
-	if len(s.Unmatched) > 0 {
-		s.paths = policy.Paths(whole)
-	}
-	alone := func(tokens *int, half policy.Policy) {
-		c.cores.start(wg, func() {
-			*tokens = Measure(half.Select(whole).Value, format.Compact(), c.Tokenizer).Tokens
-		})
-	}
-	if len(c.Fields)+len(c.Omit) > 0 {
-		alone(&s.FieldsOnly, policy.Policy{Fields: c.Fields, Omit: c.Omit})
-	}
-	if c.Limit > 0 {
-		alone(&s.LimitOnly, policy.Policy{Limit: c.Limit})
-	}
-	return s
-}
-
-// checkMatched returns an error for each path that names nothing in any file.
-// Among unlike files, a path that only some have is no mistake.
-func checkMatched(files []File) error {
-	var missing, paths []string
-	first := true
-	for _, f := range files {
-		if f.Selection == nil || f.Selection.Records == 0 {
-			continue
-		}
-		if first {
-			missing, first = slices.Clone(f.Selection.Unmatched), false
-		}
-		missing = slices.DeleteFunc(missing, func(path string) bool { return !slices.Contains(f.Selection.Unmatched, path) })
-		paths = append(paths, f.Selection.paths...)
-	}
-	var errs []error
-	for _, path := range missing {
-		errs = append(errs, fmt.Errorf("no record has the field %q; %s", path, hint(path, paths)))
-	}
-	return errors.Join(errs...)
-}
-
-func hint(mistaken string, paths []string) string {
-	const listed = 12
-	if near := policy.Suggest(mistaken, paths); len(near) > 0 {
-		return "did you mean " + quoteAll(near, " or ") + "?"
-	}
-	if len(paths) == 0 {
-		return "this data has no named fields"
-	}
-	return "there are fields such as " + quoteAll(paths[:min(len(paths), listed)], ", ")
-}
-
-func quoteAll(names []string, separator string) string {
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = strconv.Quote(name)
-	}
-	return strings.Join(quoted, separator)
-}
-
-// streamCounter is a counter that need not have a whole text in memory.
-type streamCounter interface {
-	CountReader(r io.Reader) (int, error)
-}
-
-// streamAbove is the number of values from which a document's text is counted
-// as it is written, so that memory does not grow with the number of cores.
-const streamAbove = 100_000
-
-var buffers = sync.Pool{New: func() any { return new([]byte) }}
-
-// Measure returns what v costs in one format.
-func Measure(v tape.Value, f *format.Format, counter policy.Counter) Cost {
-	cost := Cost{Format: f}
-	var err error
-	if stream, ok := counter.(streamCounter); ok && v.Size() > streamAbove {
-		cost.Tokens, cost.Bytes, err = measureStream(v, f, stream)
-	} else {
-		buf := buffers.Get().(*[]byte)
-		defer buffers.Put(buf)
-		if *buf, err = f.Append((*buf)[:0], v); err == nil {
-			cost.Tokens, cost.Bytes = counter.Count(*buf), len(*buf)
-		}
-	}
-	if unfit, ok := errors.AsType[*format.UnfitError](err); ok {
-		cost.Skipped = unfit.Reason
-	} else if err != nil {
-		cost.Skipped = err.Error()
-	}
-	return cost
-}
-
-func measureStream(v tape.Value, f *format.Format, counter streamCounter) (tokens, size int, err error) {
-	r, w := io.Pipe()
-	defer r.Close()
-	go func() {
-		out := tape.Output{W: w}
-		err := f.Write(&out, v, format.Options{})
-		w.CloseWithError(errors.Join(err, out.Flush()))
-	}()
-	text := sizingReader{Reader: r}
-	tokens, err = counter.CountReader(&text)
-	return tokens, text.size, err
-}
-
-type sizingReader struct {
-	io.Reader
-	size int
-}
-
-func (r *sizingReader) Read(p []byte) (int, error) {
-	n, err := r.Reader.Read(p)
-	r.size += n
-	return n, err
 }

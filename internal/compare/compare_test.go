@@ -48,7 +48,7 @@ func compareOne(t testing.TB, text string) File {
 }
 
 func payloads(t testing.TB) (sources []Source) {
-	for _, p := range testenv.Payloads(t) {
+	for _, p := range testenv.SamplePayloads(t) {
 		sources = append(sources, source("payloads/"+p.Name, p.JSON))
 	}
 	return sources
@@ -74,8 +74,8 @@ func TestPublishedCounts(t *testing.T) {
 }
 
 func TestWhatIsMeasuredIsWhatShips(t *testing.T) {
-	// The larger document is counted as a stream.
-	for _, text := range [][]byte{testgen.Nested(30), testgen.Nested(6000)} {
+	streamed := []byte(`[{"id":1,"n":[` + strings.Repeat("7,", streamAbove) + `7]},{"id":2}]`)
+	for _, text := range [][]byte{testgen.Nested(30), streamed} {
 		v := parse(t, string(text))
 		p := policy.Policy{Omit: []string{"id"}, Limit: policy.FindRecords(v).Len() - 1}
 		for _, cost := range run(t, Options{Omit: p.Omit, Limit: p.Limit}, Loaded("", v)).Files[0].Formats {
@@ -94,10 +94,36 @@ func TestStructure(t *testing.T) {
 		`[{"a":1,"b":2},{"a":3}]`:                                "semi-uniform 0%",
 		`[{"a":1},{"a":2,"error":{"code":3}}]`:                   "semi-uniform 0%",
 		`[{"a":1,"b":2,"lines":[{"n":1},{"n":2}]}]`:              "nested 50%",
+		`[[{"a":1},{"a":2}],[{"a":3}]]`:                          "nested 0%", // TOON has no table directly inside a list
+		`[{"from":{"x":1},"to":{"x":2}},{"at":[]}]`:              "nested 0%",
 		`{"app":{"db":{"pool":{"min":1},"host":"x"}},"on":true}`: "deep 0%",
 	} {
 		if s := Describe(parse(t, text)); fmt.Sprint(s.Class, " ", wholePercent(s.Tabular)) != want {
 			t.Errorf("%s: %+v, want %s", text, s, want)
+		}
+	}
+}
+
+func TestDescribeTakesLinearMemory(t *testing.T) {
+	records := make([]string, 2000)
+	for i := range records {
+		records[i] = fmt.Sprintf(`{"tags":[{"a%d":1},{"b%[1]d":2}]}`, i)
+	}
+	v := parse(t, "["+strings.Join(records, ",")+"]")
+	if n := testing.AllocsPerRun(1, func() { Describe(v) }); n > 100 {
+		t.Errorf("%v allocations: each ragged list makes its own table of every key", n)
+	}
+}
+
+func TestPageSaysOnceWhatKeepsRecordsFromATable(t *testing.T) {
+	const alike = `{"identifier":1,"description":"the same as all the others","labels":[]},`
+	for _, text := range []string{"[" + strings.Repeat(alike, 30) + "{}]", `[{"labels":[]},{"a":1}]`} {
+		var page strings.Builder
+		if err := render.Markdown(&page, run(t, Options{}, source("a", []byte(text))).Page(false)); err != nil {
+			t.Fatal(err)
+		}
+		if n := strings.Count(page.String(), "the records are not a table"); n != 1 {
+			t.Errorf("it is said %d times:\n%s", n, &page)
 		}
 	}
 }

@@ -64,9 +64,13 @@ func (r Report) fileBlocks(f File) []render.Block {
 	if path := f.Structure.RecordsPath; path != "" && path != "." {
 		records += " in " + path
 	}
+	tabular := render.Percent(f.Structure.Tabular)
+	if f.Structure.obstacle != "" && f.Best != format.Baseline { // or else the verdict says it
+		tabular += "; " + f.Structure.obstacle
+	}
 	facts := render.Facts{
 		{Label: "Structure", Value: string(f.Structure.Class)},
-		{Label: "Tabular", Value: render.Percent(f.Structure.Tabular)},
+		{Label: "Tabular", Value: tabular},
 		{Label: "Records", Value: records},
 	}
 	blocks := []render.Block{

@@ -36,14 +36,14 @@ type Structure struct {
 	// empty if the document is one record.
 	RecordsPath string `json:"records_path,omitempty"`
 
-	notTable string // why the main list is not a table, if there is one and it is not
+	obstacle string // a clause that says why several records are not a table, if they are not
 }
 
 // Describe classifies a document.
 func Describe(v tape.Value) Structure {
 	records := policy.FindRecords(v)
 	s := Structure{Depth: depthOf(v), Records: records.Len()}
-	if tabular, all := tabularValues(v, false); all > 0 {
+	if tabular, all := tooncodec.CountCells(v); all > 0 {
 		s.Tabular = float64(tabular) / float64(all)
 	}
 	if !records.In.Exists() {
@@ -53,8 +53,10 @@ func Describe(v tape.Value) Structure {
 	if s.RecordsPath = records.In.Path(); s.RecordsPath == "" {
 		s.RecordsPath = "."
 	}
-	if s.Records > 0 && !records.In.First().IsScalar() && !tooncodec.IsTable(records.In) {
-		s.notTable = tooncodec.WhyNotTable(records.In)
+	if s.Records > 1 && !records.In.First().IsScalar() {
+		if why := tooncodec.WhyNotTable(records.In); why != "" {
+			s.obstacle = "the records are not a table, since " + why
+		}
 	}
 	flat := 0
 	for record := range records.In.Children() {
@@ -119,21 +121,4 @@ func depthOf(v tape.Value) int {
 		}
 	}
 	return deepest + 1
-}
-
-// tabularValues counts v's scalars, and those of them that are in a table.
-func tabularValues(v tape.Value, inTable bool) (tabular, all int) {
-	inTable = inTable || v.Len() > 0 && tooncodec.IsTable(v)
-	for child := range v.Children() {
-		if child.IsScalar() {
-			all++
-			continue
-		}
-		t, a := tabularValues(child, inTable)
-		tabular, all = tabular+t, all+a
-	}
-	if inTable {
-		return all, all
-	}
-	return tabular, all
 }

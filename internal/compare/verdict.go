@@ -70,8 +70,8 @@ func fileVerdict(costs Costs, s Structure, counter policy.Counter) Verdict {
 
 func whyNoGain(s Structure) string {
 	switch {
-	case s.Records > 1 && s.notTable != "":
-		return "the records are not a table, since " + s.notTable
+	case s.obstacle != "":
+		return s.obstacle
 	case s.Tabular >= mostly && s.Records > 1:
 		return "the tokens are in the values, which every format has to spell out"
 	case s.Tabular >= mostly && s.Depth > deepLevels:

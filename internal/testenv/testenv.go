@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 )
 
@@ -72,6 +73,18 @@ func Payloads(t testing.TB) []Payload {
 		payloads[i] = Payload{name, bytes.TrimSpace(ReadShared(t, "data", "payloads", name))}
 	}
 	return payloads
+}
+
+// SamplePayloads is [Payloads] for a slow test. Under -short, which is how the
+// race detector is run, it returns only the four smallest.
+func SamplePayloads(t testing.TB) []Payload {
+	t.Helper()
+	payloads := Payloads(t)
+	if !testing.Short() {
+		return payloads
+	}
+	slices.SortFunc(payloads, func(a, b Payload) int { return len(a.JSON) - len(b.JSON) })
+	return payloads[:4]
 }
 
 // Peer returns a path inside the directory into which the scripts in

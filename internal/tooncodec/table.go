@@ -8,12 +8,15 @@ import (
 	"github.com/tokpare/tokpare/internal/tape"
 )
 
-// IsTable reports whether an array has TOON's tabular form (§9.3) or an object
-// its keyed tabular form (§9.5), were it the root or the value of a field.
-func IsTable(v tape.Value) bool { return new(tableFinder).fit(v) != noTable }
+// CountCells returns how many of a document's scalars [Encode] writes as the
+// cells of a table, and how many it has in all.
+func CountCells(root tape.Value) (cells, scalars int) {
+	return new(tableFinder).countCells(root, false), countScalars(root)
+}
 
-// WhyNotTable names the first thing that keeps v from being a table, as a
-// clause such as `"labels" holds an array`. It is empty for a table.
+// WhyNotTable names the first thing that keeps v from TOON's tabular form (§9.3)
+// or keyed tabular form (§9.5), as a clause such as `"labels" holds an array`.
+// It is empty for a table.
 func WhyNotTable(v tape.Value) string {
 	var f tableFinder
 	switch {
@@ -65,6 +68,28 @@ func (f *tableFinder) fit(v tape.Value) tableFit {
 		}
 	}
 	return fit
+}
+
+// countCells follows the encoder, in which a list's item is never a table itself.
+func (f *tableFinder) countCells(v tape.Value, isItem bool) (cells int) {
+	if !isItem && f.fit(v) != noTable {
+		return countScalars(v)
+	}
+	for child := range v.Children() {
+		if !child.IsScalar() {
+			cells += f.countCells(child, v.Kind() == tape.Array)
+		}
+	}
+	return cells
+}
+
+func countScalars(container tape.Value) (n int) {
+	for v := range container.Descendants() {
+		if v.IsScalar() {
+			n++
+		}
+	}
+	return n
 }
 
 // isModel reports whether a record is made of scalars and non-empty objects alone.
