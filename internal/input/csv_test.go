@@ -27,6 +27,7 @@ func TestCSVLayout(t *testing.T) {
 		{name: "padded title", text: "Stock;\n;\na;b\n1;x\n2;y", want: want, says: title},
 		{name: "title with a comma", text: "Stock, May\n\na;b\n1;x\n2;y", want: want, says: title},
 		{name: "title with a comma, among commas", text: "Stock, May\n\na,b\n1,x\n2,y", want: want, says: title},
+		{name: "empty row below the header", text: "a,b\n\nx,y\nz,2", want: `[{"a":"x","b":"y"},{"a":"z","b":"2"}]`},
 		{name: "title that is a year", text: "2031\n\na,b\n1,x\n2,y", want: want, says: title},
 		{name: "title with a stray quote", text: "\"Aske\" stock\na,b\n1,x\n2,y", says: "a.csv:1:8:"},
 		{name: "comments", text: "# one, two, three\n# four\na,b\n1,x\n2,y", want: want, says: title},
@@ -51,6 +52,8 @@ func TestCSVLayout(t *testing.T) {
 		{name: "separator named", text: "a;b,c\n1;2,3", opts: Options{CSV: CSVOptions{Separator: ','}}, want: `[{"a;b":"1;2","c":3}]`},
 		{name: "one column", text: "a\nx;y\nz\n\"\"\nw", want: `[{"a":"x;y"},{"a":"z"},{"a":""},{"a":"w"}]`},
 		{name: "one column or a title", text: "a\nx;y\nz;w", says: "--csv-separator"},
+		{name: "one column of names or a title", text: "name\nPell, Ann\nAske, Bo", says: "name the separator with --csv-separator"},
+		{name: "title above words", text: "Staff\na,b\nx,y", want: `[{"a":"x","b":"y"}]`, says: title},
 		{name: "one column of decimal commas", text: "a\n1,5\n2,5", says: "--csv-separator"},
 		{name: "quoting", text: "a\r\n\" x,\"\"y\"\"\r\nz\"\r\n6\" pan", want: `[{"a":" x,\"y\"\nz"},{"a":"6\" pan"}]`},
 		{name: "unclosed quote", text: "a,b\n1,\"x\n2,y", says: "a.csv:2:3: this quote is never closed"},
@@ -70,6 +73,9 @@ func TestCSVTypes(t *testing.T) {
 		{separator: ",", cells: "007|12", want: `"007","12"`},
 		{separator: ",", cells: "+4420794600|4155550123", want: `"+4420794600","4155550123"`},
 		{separator: ",", name: "Home phone no.", cells: "4155550123", want: `"4155550123"`},
+		{separator: ",", name: "app_version", cells: "1.10|1.1|2", want: `"1.10","1.1","2"`},
+		{separator: ",", name: "version", cells: "1|2", want: `1,2`},
+		{separator: ",", name: "conversion", cells: "1.10", want: `1.10`},
 		{separator: ",", name: "mobile", cells: "64", want: `64`},
 		{separator: ",", cells: "2031-04-09|09.04.2031|4/9/31|12:30|1.4.2", want: `"2031-04-09","09.04.2031","4/9/31","12:30","1.4.2"`},
 		{separator: ",", cells: "12e4|.5|5.|612 345 678|-", want: `"12e4",".5","5.","612 345 678","-"`},
@@ -125,7 +131,7 @@ func TestCSVReadsBackAnyText(t *testing.T) {
 		t.Fatal(err)
 	}
 	g := testgen.New(2)
-	for range 3000 {
+	for range testgen.Cases(3000) {
 		var b tape.Builder
 		columns := 1 + g.IntN(3)
 		b.Open(tape.Array)

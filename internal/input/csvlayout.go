@@ -92,10 +92,18 @@ func findHeader(rows []csvRow) int {
 }
 
 // opensWithLoneTitle knows a title that has separators in it by what follows:
-// an empty row, and then words directly above numbers.
+// an empty row, and then words directly above numbers. A header can be followed
+// so too, but it is as wide as the table and does not read as prose.
 func opensWithLoneTitle(rows []csvRow) bool {
 	return len(rows) > 2 && rows[1].afterGap && !rows[2].afterGap &&
-		rows[1].filled() >= rows[2].extent() && !hasNumber(rows[1:2]) && hasNumber(rows[2:3])
+		rows[1].filled() >= rows[2].extent() && !hasNumber(rows[1:2]) && hasNumber(rows[2:3]) &&
+		(rows[0].extent() != rows[1].extent() || readsAsProse(rows[0]))
+}
+
+// readsAsProse reports whether a space follows the first separator, as in "Pell, Ann".
+func readsAsProse(row csvRow) bool {
+	first := row.cells[0]
+	return len(row.cells) > 1 && !first.quoted && row.cells[1].offset > first.offset+len(first.text)+len(",")
 }
 
 func isComment(row csvRow) bool {
@@ -145,7 +153,7 @@ func (t *csvTable) locate(usual byte) (err error) {
 		return nil
 	}
 	at := rows[header].offset()
-	if guessed && separator != usual && header == 1 && len(rows[0].cells) == 1 &&
+	if guessed && (separator != usual || readsAsProse(rows[1])) && header == 1 && len(rows[0].cells) == 1 &&
 		!rows[1].afterGap && len(rows[1].cells) == 2 && !hasNumber(rows[2:]) {
 		return tape.ErrorAt(text, at, errors.New("this could be a header below a title, or a value in a table of one column; name the separator with --csv-separator"))
 	}

@@ -220,7 +220,7 @@ func (t *csvTable) typeColumns() {
 		c := &t.columns[i]
 		c.kind = tape.String
 		switch {
-		case t.opts.CSV.AllText || c.any(code) || c.any(long) && namesPhones(c.name):
+		case t.opts.CSV.AllText || c.any(code) || c.any(long) && namesPhones(c.name) || c.any(marked) && namesVersions(c.name):
 		case c.filled == 0:
 			c.kind = tape.Null
 		case c.all(boolean):
@@ -238,13 +238,24 @@ func (t *csvTable) typeColumns() {
 	}
 }
 
-func namesPhones(name string) bool {
+// lastWord returns the word of a column's name that says what it holds.
+func lastWord(name string) string {
 	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return r < 'a' || r > 'z' })
 	words = slices.DeleteFunc(words, func(word string) bool { return word == "number" || word == "no" })
 	if len(words) == 0 {
-		return false
+		return ""
 	}
-	last := strings.TrimSuffix(words[len(words)-1], "number")
+	return strings.TrimSuffix(words[len(words)-1], "number")
+}
+
+// namesVersions matters since version 1.10 is not version 1.1.
+func namesVersions(name string) bool {
+	last := lastWord(name)
+	return strings.HasSuffix(last, "version") && !strings.HasSuffix(last, "conversion")
+}
+
+func namesPhones(name string) bool {
+	last := lastWord(name)
 	return strings.HasSuffix(last, "phone") || last == "tel" || last == "mobile" || last == "fax"
 }
 

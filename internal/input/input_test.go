@@ -177,7 +177,7 @@ func TestDetection(t *testing.T) {
 // be called ambiguous, but is never read as something else.
 func TestReadsBackWhatIsWritten(t *testing.T) {
 	g := testgen.New(1)
-	for range 1500 {
+	for range testgen.Cases(1500) {
 		want, err := tape.ParseJSON(g.Document(), tape.ParseOptions{})
 		if err != nil {
 			t.Fatal(err)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tokpare/tokpare/internal/format"
 	"github.com/tokpare/tokpare/internal/tape"
+	"github.com/tokpare/tokpare/internal/testgen"
 )
 
 // aliasBomb has twelve levels, each of which wraps nine aliases of the last.
@@ -29,7 +30,7 @@ func wideHeader(columns int) string {
 }
 
 func TestLimits(t *testing.T) {
-	const levels = 2_000_000
+	levels := testgen.Cases(2_000_000)
 	brackets := strings.Repeat("[", levels) + strings.Repeat("]", levels)
 	shallow := Options{Limits: tape.Limits{MaxDepth: 3}}
 	runCases(t, "stdin", []readCase{
@@ -83,7 +84,7 @@ func grid(rows, columns int) []byte {
 
 func TestWideAndLongTables(t *testing.T) {
 	for _, id := range Formats() {
-		for _, want := range [][]byte{grid(3, 10_000), grid(20_000, 2)} {
+		for _, want := range [][]byte{grid(3, testgen.Cases(10_000)), grid(testgen.Cases(20_000), 2)} {
 			if got, said := read("a", string(table(t, id, want)), Options{Format: id}); got != string(want) {
 				t.Errorf("%s: read %d bytes, want %d; %s", id, len(got), len(want), said)
 			}
