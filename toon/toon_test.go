@@ -42,6 +42,20 @@ func TestOptions(t *testing.T) {
 	}
 }
 
+func TestMaxBytesHoldsForOneLongValue(t *testing.T) {
+	long, limit := strings.Repeat("x", 100), toon.MaxBytes(50)
+	_, marshalErr := toon.Marshal([]string{long}, limit)
+	for _, err := range []error{marshalErr, toon.ToJSON(io.Discard, strings.NewReader("a: "+long+"\n"), limit)} {
+		if err == nil || !strings.Contains(err.Error(), "the size limit is 50") {
+			t.Errorf("got %v", err)
+		}
+	}
+	shortLines := "[100]:\n" + strings.Repeat("  - x\n", 100)
+	if err := toon.ToJSON(io.Discard, strings.NewReader(shortLines), limit); err != nil {
+		t.Errorf("a stream is limited by the line, but got %v", err)
+	}
+}
+
 func TestSyntaxErrorsHaveAPath(t *testing.T) {
 	for _, c := range []struct {
 		convert    func(io.Writer, io.Reader, ...toon.Option) error

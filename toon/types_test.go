@@ -147,7 +147,7 @@ func sampleValues(t *testing.T) []any {
 	}
 	g := testgen.New(1)
 	g.JavaScript = true
-	for range 1000 {
+	for range testgen.Cases(1000) {
 		var v any
 		if err := json.Unmarshal(g.Document(), &v); err != nil {
 			t.Fatal(err)
@@ -251,19 +251,19 @@ func TestValuesThatCannotBeEncoded(t *testing.T) {
 		deep = []any{deep}
 	}
 	for want, v := range map[string]any{
-		"a cycle through *toon_test.tree":                 loop,
-		"a cycle through map[string]interface {}":         selfMap,
-		"a cycle through []interface {}":                  selfSlice,
-		"a cycle through *interface {}":                   selfPointer,
-		"the depth limit is 1000":                         deep,
-		"at [1].Y: cannot encode NaN":                     []point{{}, {Y: math.NaN()}},
-		"at f: cannot encode a value of type func()":      map[string]any{"f": func() {}},
-		"cannot encode a map with keys of type bool":      map[bool]int{},
-		"at Label: byte 0xFF is not valid UTF-8":          tree{Label: "a\xff"},
-		"byte 0xFE is not valid UTF-8":                    map[string]int{"\xfe": 1},
-		"at [0]: encoding toon_test.celsius: too cold":    []celsius{{-300}},
-		`cannot encode "1x" as a number`:                  json.Number("1x"),
-		"encoding json.RawMessage: line 1, column 2: the": json.RawMessage("["),
+		"a cycle through *toon_test.tree":                                   loop,
+		"a cycle through map[string]interface {}":                           selfMap,
+		"at [0]: the value contains itself: a cycle through []interface {}": selfSlice,
+		"a cycle through *interface {}":                                     selfPointer,
+		"the depth limit is 1000":                                           deep,
+		"at [1].Y: cannot encode NaN":                                       []point{{}, {Y: math.NaN()}},
+		"at f: cannot encode a value of type func()":                        map[string]any{"f": func() {}},
+		"cannot encode a map with keys of type bool":                        map[bool]int{},
+		"at Label: byte 0xFF is not valid UTF-8":                            tree{Label: "a\xff"},
+		"byte 0xFE is not valid UTF-8":                                      map[string]int{"\xfe": 1},
+		"at [0]: encoding toon_test.celsius: too cold":                      []celsius{{-300}},
+		`cannot encode "1x" as a number`:                                    json.Number("1x"),
+		"encoding json.RawMessage: line 1, column 2: the":                   json.RawMessage("["),
 	} {
 		_, err := toon.Marshal(v)
 		if _, ok := errors.AsType[*toon.TypeError](err); !ok || !strings.Contains(err.Error(), want) {

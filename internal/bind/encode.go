@@ -4,6 +4,7 @@ import (
 	"encoding"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
 	"sync"
@@ -16,15 +17,15 @@ import (
 // is reused. A value that has no JSON form is an [*Error].
 func Encode(v any, limits tape.Limits, use func(tape.Value) error) error {
 	e := encoders.Get().(*encoder)
-	e.Reset()
 	e.limits, e.maxDepth, e.maxBytes = limits, limits.Depth(), limits.Bytes()
-	e.document++
 	// A panic in a method of the user's abandons e, which is then in no state to be reused.
+	failure := e.root(v, 0)
+	if failure != nil && errors.Is(failure, errCycle) {
+		failure = e.root(v, cycleLevel) // so that the path ends where the cycle first closes
+	}
 	var err error
-	if failure := e.dynamic(v); failure != nil {
+	if failure != nil {
 		err = failure
-	} else if invalid := e.InvalidString(); invalid.Exists() {
-		err = invalidUTF8(invalid.Text(), reflect.TypeFor[string](), invalid.Path())
 	} else {
 		err = use(e.Value())
 	}
@@ -51,6 +52,22 @@ type encoder struct {
 
 // cycleLevel is where looking for cycles starts; most data never pays for it.
 const cycleLevel = 100
+
+// root starts a new document, with references counted from the given level.
+func (e *encoder) root(v any, level int) *Error {
+	e.Reset()
+	e.document, e.level = e.document+1, level
+	if failure := e.dynamic(v); failure != nil {
+		return failure
+	}
+	if e.Bytes() > e.maxBytes {
+		return &Error{Type: reflect.TypeOf(v), Err: e.limits.SizeError()}
+	}
+	if invalid := e.InvalidString(); invalid.Exists() {
+		return invalidUTF8(invalid.Text(), reflect.TypeFor[string](), invalid.Path())
+	}
+	return nil
+}
 
 // dynamic is value without reflection, for the scalars that decoded JSON is made of.
 func (e *encoder) dynamic(v any) *Error {

@@ -54,7 +54,7 @@ func (r *lineReader) fill() error {
 			r.buf = slices.Grow(r.buf, max(readChunk, len(r.buf)))
 		}
 		start := len(r.buf)
-		n, err := r.source.Read(r.buf[start:cap(r.buf)])
+		n, err := r.source.Read(r.buf[start:min(cap(r.buf), r.opts.Bytes()+1)])
 		r.buf = r.buf[:start+n]
 		if err == io.EOF {
 			r.source = nil
