@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -50,5 +51,6 @@ func (a *app) resolveTokenizer(ctx context.Context, name string) (*token.Encodin
 	if err != nil {
 		return nil, err
 	}
-	return huggingface.Parse(name, text)
+	encoding, err := huggingface.Parse(name, text)
+	return encoding, inFile(file, errors.Unwrap(err)) // the fault is in the file, where name may be its directory
 }

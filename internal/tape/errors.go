@@ -73,3 +73,32 @@ func Excerpt(text []byte) string {
 	}
 	return strconv.Quote(string(text[:end]) + "…")
 }
+
+// ErrorIn returns the error for a fault in a value that [ParseJSON] read with
+// no options. A tape keeps no offsets, so it counts values in the source again.
+func ErrorIn(v Value, cause error) *SyntaxError {
+	p := parser{src: v.doc.text[0]}
+	var scratch []byte
+	for i, left := 0, v.Index(); ; {
+		c, start := p.peek(i)
+		isValue := true
+		switch i = start + 1; c {
+		case ',', ':', ']', '}':
+			isValue = false
+		case '"':
+			scratch, i, _ = AppendUnquoted(scratch[:0], p.src, start) // it has been parsed
+			next, _ := p.peek(i)
+			isValue = next != ':'
+		case '[', '{':
+		default:
+			for i < len(p.src) && p.src[i] > ' ' && p.src[i] != ',' && p.src[i] != ']' && p.src[i] != '}' {
+				i++
+			}
+		}
+		if isValue && left == 0 {
+			return ErrorAt(p.src, start, cause)
+		} else if isValue {
+			left--
+		}
+	}
+}

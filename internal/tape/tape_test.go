@@ -80,6 +80,20 @@ func TestParseErrorsSayWhereAndWhy(t *testing.T) {
 	}
 }
 
+func TestErrorInFindsEveryValue(t *testing.T) {
+	const text = "{\"a\\\":\" : [-1.5e3 ,\"é]\",{}],\n \"b\":{\"c\":null},\"d\":true}"
+	root, err := tape.ParseJSON([]byte(text), tape.ParseOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, want := range [][2]int{{1, 1}, {1, 11}, {1, 12}, {1, 20}, {1, 25}, {2, 6}, {2, 11}, {2, 21}} {
+		v := root.Doc().Value(i)
+		if at := tape.ErrorIn(v, nil); [2]int{at.Line, at.Column} != want {
+			t.Errorf("%s is at %d:%d, want %v", v, at.Line, at.Column, want)
+		}
+	}
+}
+
 func TestParseOptions(t *testing.T) {
 	for _, c := range []struct {
 		text, want string

@@ -18,5 +18,5 @@ func ExampleLoad() {
 func ExampleParse() {
 	_, err := huggingface.Parse("bert", []byte(`{"model": {"type": "WordPiece"}}`))
 	fmt.Println(err)
-	// Output: bert: model: the model type WordPiece is not supported, so counts would not be exact
+	// Output: bert:1:11: model: the model type WordPiece is not supported, so counts would not be exact
 }

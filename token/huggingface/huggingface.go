@@ -13,7 +13,6 @@ package huggingface
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 
@@ -33,16 +32,21 @@ func Load(path string) (*token.Encoding, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Parse(path, data)
+	return parseFile(path, file, data)
 }
 
 // Parse makes an encoding with the given name from the content of a
-// tokenizer.json, which it does not keep. If the file is sound but cannot be
-// counted exactly, the error names the feature and wraps [errors.ErrUnsupported].
+// tokenizer.json, which it does not keep. An error starts with NAME:LINE:COLUMN
+// where it has a place. If the file is sound but cannot be counted exactly, the
+// error names the feature and wraps [errors.ErrUnsupported].
 func Parse(name string, data []byte) (*token.Encoding, error) {
+	return parseFile(name, name, data)
+}
+
+func parseFile(name, file string, data []byte) (*token.Encoding, error) {
 	e, err := parse(name, data)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return nil, &fileError{file, err}
 	}
 	return (*token.Encoding)(e), nil
 }
@@ -74,33 +78,18 @@ func parse(name string, data []byte) (*engine.Engine, error) {
 func parseJSON(data []byte) (tape.Value, error) {
 	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 	switch {
+	case len(bytes.TrimSpace(data)) == 0:
+		return tape.Value{}, errors.New("the file is empty, so download it again")
 	case bytes.HasPrefix(data, []byte("version https://git-lfs")):
 		return tape.Value{}, errors.New(`this is a Git LFS pointer; run "git lfs pull" to get the tokenizer itself`)
 	case !bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")):
 		return tape.Value{}, errors.New("not a JSON object; use the model's tokenizer.json, not its tokenizer.model, merges or weights")
 	}
 	root, err := tape.ParseJSON(data, tape.ParseOptions{})
-	if err != nil {
-		return root, fmt.Errorf("damaged or cut short, so download it again: %w", err)
+	if at, ok := errors.AsType[*tape.SyntaxError](err); ok {
+		at.Err = errors.New(at.Err.Error() + "; the file is damaged or cut short, so download it again")
 	}
-	return root, nil
-}
-
-// An unsupportedError names a feature of a sound file that we do not implement.
-type unsupportedError struct{ place, feature string }
-
-func (e *unsupportedError) Error() string {
-	return fmt.Sprintf("%s: %s is not supported, so counts would not be exact", e.place, e.feature)
-}
-
-func (e *unsupportedError) Unwrap() error { return errors.ErrUnsupported }
-
-func unsupported(at tape.Value, format string, args ...any) error {
-	return &unsupportedError{at.Path(), fmt.Sprintf(format, args...)}
-}
-
-func damaged(at tape.Value, format string, args ...any) error {
-	return fmt.Errorf("%s: %s; the file is damaged, so download it again", at.Path(), fmt.Sprintf(format, args...))
+	return root, err
 }
 
 // isSet reports whether a member is present and not null.

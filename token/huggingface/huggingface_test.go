@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tokpare/tokpare/internal/testgen"
 	"github.com/tokpare/tokpare/token"
 	"github.com/tokpare/tokpare/token/huggingface"
 	"github.com/tokpare/tokpare/token/internal/engine"
@@ -98,7 +99,7 @@ func TestTokens(t *testing.T) {
 			if got := bytes.Join(slices.Collect(e.Tokens([]byte(c.text))), []byte("|")); string(got) != c.want {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
-			for _, text := range sample.Texts(200) {
+			for _, text := range sample.Texts(testgen.Cases(200)) {
 				checkFormsAgree(t, e, c.text+text+c.text)
 			}
 		})
@@ -113,18 +114,18 @@ func TestRefusals(t *testing.T) {
 		want        string
 		unsupported bool
 	}{
-		{nil, "not a JSON object", false},
+		{nil, "the file is empty", false},
 		{[]byte("\n\x0e\n\x05<unk>"), "not its tokenizer.model", false},
 		{[]byte("version https://git-lfs.github.com/spec/v1\n"), "git lfs pull", false},
-		{[]byte(byteLevel[:100]), "cut short, so download it again: line 3", false},
+		{[]byte(byteLevel[:100]), "my.json:3:", false},
 		{[]byte(`{"tokenizer_class":"Qwen2Tokenizer"}`), "not its tokenizer_config.json", false},
 		{[]byte(`{"model":{"type":"BPE"}}`), `needs an object "vocab"`, false},
-		{edit(`"b":1`, `"b":-1`), "model.vocab.b: the ID is not a whole number", false},
+		{edit(`"b":1`, `"b":-1`), "my.json:6:24: model.vocab.b: the ID is not a whole number", false},
 		{edit(`"b c"`, `"b z"`), `model.merges[0]: the vocabulary lacks "b", "z"`, false},
 		{edit(`"b c"`, `7`), "model.merges[0]: it is not a pair", false},
 		{edit(`"content": "<b>"`, `"id": 1`), `added_tokens[0]: it has no "content"`, false},
 		{edit(`"BPE"`, `"Unigram"`), "the model type Unigram", true},
-		{edit(`"NFC"`, `"NFKC"`), "normalizer: the normalizer NFKC", true},
+		{edit(`"NFC"`, `"NFKC"`), "my.json:2:16: normalizer: the normalizer NFKC", true},
 		{edit(`"special": false`, `"lstrip": true`), `lstrip on the added token "<b>"`, true},
 		{withModelOption(byteLevel, `"dropout": 0.1`), "dropout", true},
 		{withModelOption(byteLevel, `"end_of_word_suffix": "</w>"`), `end_of_word_suffix "</w>"`, true},
@@ -136,7 +137,7 @@ func TestRefusals(t *testing.T) {
 		{preTokenizer(`{"type":"Split","pattern":{"Regex":"\\p{N}"},"behavior":"Removed","invert":true}`), `"behavior":"Removed"`, true},
 	} {
 		_, err := huggingface.Parse("my.json", c.file)
-		if err == nil || !strings.HasPrefix(err.Error(), "my.json: ") || !strings.Contains(err.Error(), c.want) {
+		if err == nil || !strings.HasPrefix(err.Error(), "my.json:") || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want an error with %q", err, c.want)
 		}
 		if errors.Is(err, errors.ErrUnsupported) != c.unsupported {
