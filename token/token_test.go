@@ -17,6 +17,7 @@ import (
 	loader "github.com/pkoukk/tiktoken-go-loader"
 
 	"github.com/tokpare/tokpare/internal/testenv"
+	"github.com/tokpare/tokpare/internal/testgen"
 	"github.com/tokpare/tokpare/token"
 	"github.com/tokpare/tokpare/token/cl100k"
 	"github.com/tokpare/tokpare/token/internal/engine"
@@ -72,8 +73,15 @@ func forEachBuiltIn(t *testing.T, test func(*testing.T, builtIn)) {
 	}
 }
 
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it needs megabytes of input")
+	}
+}
+
 func TestAgreesOnPayloads(t *testing.T) {
-	payloads := testenv.Payloads(t)
+	payloads := testenv.SamplePayloads(t)
 	forEachBuiltIn(t, func(t *testing.T, e builtIn) {
 		for _, payload := range payloads {
 			e.check(t, string(payload.JSON))
@@ -82,13 +90,13 @@ func TestAgreesOnPayloads(t *testing.T) {
 }
 
 func TestAgreesOnManyScripts(t *testing.T) {
-	texts := sample.Texts(4000)
+	texts := sample.Texts(testgen.Cases(4000))
 	forEachBuiltIn(t, func(t *testing.T, e builtIn) {
 		for _, text := range texts {
 			e.check(t, text)
 			e.check(t, text[len(text)/2:]) // often inside a character
 		}
-		e.check(t, strings.Join(texts[:1000], ""))
+		e.check(t, strings.Join(texts[:len(texts)/4], ""))
 	})
 }
 
@@ -109,6 +117,7 @@ func FuzzAgrees(f *testing.F) {
 
 // The oracle takes quadratic time on these. A run is periodic, so a short one foretells a long one.
 func TestMegabyteRuns(t *testing.T) {
+	skipIfShort(t)
 	forEachBuiltIn(t, func(t *testing.T, e builtIn) {
 		for _, unit := range []string{"a", " "} {
 			want := len(e.oracle.EncodeOrdinary(strings.Repeat(unit, 1<<10))) << 10
@@ -120,6 +129,7 @@ func TestMegabyteRuns(t *testing.T) {
 }
 
 func TestTablesMatchGenerator(t *testing.T) {
+	skipIfShort(t)
 	forEachBuiltIn(t, func(t *testing.T, e builtIn) {
 		want, err := tiktoken.Table(e.Name())
 		if err != nil {
@@ -180,6 +190,7 @@ func (w *heapWatcher) Read(p []byte) (int, error) {
 }
 
 func TestCountReaderMemoryIsBounded(t *testing.T) {
+	skipIfShort(t) // the race detector also makes pools drop their memory at random
 	for _, unit := range []string{`{"id":1,"name":"Ada"},`, "0123456789", "数据格式。"} {
 		text := strings.Repeat(unit, 4<<20/len(unit))
 		before, r := liveHeap(), &heapWatcher{Reader: strings.NewReader(text)}

@@ -50,7 +50,7 @@ func documents(t testing.TB, javaScript bool) []tape.Value {
 	g := testgen.New(1)
 	g.JavaScript = javaScript
 	var docs []tape.Value
-	for range 1500 {
+	for range testgen.Cases(1500) {
 		docs = append(docs, parse(t, string(g.Document())))
 	}
 	for _, text := range lookalikes {
@@ -147,14 +147,14 @@ func TestXMLIsWellFormed(t *testing.T) {
 			t.Fatalf("%s:\n%s\n%v", v, text, err)
 		}
 	}
-	if checked < 500 {
+	if checked < testgen.Cases(500) {
 		t.Errorf("only %d documents were accepted", checked)
 	}
 }
 
 func TestCSVKeepsText(t *testing.T) {
 	g := testgen.New(2)
-	for range 2000 {
+	for range testgen.Cases(2000) {
 		a, b := g.Text(), g.Text()
 		v := parse(t, fmt.Sprintf(`{"a":%s,"b":%s}`, tape.AppendQuoted(nil, []byte(a)), tape.AppendQuoted(nil, []byte(b))))
 		text, _ := write(t, "csv", v, format.Options{})

@@ -137,7 +137,7 @@ func TestPagesFillTheBudgetAndLoseNothing(t *testing.T) {
 
 func TestSmallestIsTheCheapestLosslessFormat(t *testing.T) {
 	g := testgen.New(3)
-	for range 300 {
+	for range testgen.Cases(300) {
 		v := parse(t, string(g.Document()))
 		got := apply(t, Policy{Format: Smallest}, v)
 		if same := apply(t, Policy{Format: got.Format.ID}, v); !got.Format.Lossless() || string(same.Text) != string(got.Text) {
@@ -153,7 +153,7 @@ func TestSmallestIsTheCheapestLosslessFormat(t *testing.T) {
 
 func TestEveryListedPathMatches(t *testing.T) {
 	g := testgen.New(4)
-	for range 1000 {
+	for range testgen.Cases(1000) {
 		v := parse(t, string(g.Document()))
 		paths := slices.DeleteFunc(Paths(v), func(path string) bool { return path == "" })
 		if s := (Policy{Fields: paths}).Select(v); len(s.Unmatched) > 0 {

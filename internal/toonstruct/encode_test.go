@@ -78,7 +78,7 @@ func check(t *testing.T, v any, opts tooncodec.EncodeOptions) bool {
 
 func TestSameBytesAsTheGeneralWay(t *testing.T) {
 	g, taken := testgen.New(1), 0
-	for range 1500 {
+	for range testgen.Cases(1500) {
 		typ := anyType(g, 4)
 		for range 8 {
 			v := reflect.New(typ)
@@ -88,8 +88,8 @@ func TestSameBytesAsTheGeneralWay(t *testing.T) {
 			}
 		}
 	}
-	if taken < 3000 {
-		t.Errorf("the shortcut took only %d of 12,000 values", taken)
+	if taken < testgen.Cases(3000) {
+		t.Errorf("the shortcut took only %d values", taken)
 	}
 }
 
