@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"os/exec"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -159,13 +160,14 @@ func TestPeerLlguidanceAgreesBothWays(t *testing.T) {
 }
 
 func TestPeerValidatorAgrees(t *testing.T) {
+	inexact := regexp.MustCompile(`\d[eE][+-]?\d{3}|\d{16}[.eE]`) // The peer reads these as floats.
 	all := models(t)
 	var cases []peerCase
 	for _, m := range all {
 		c := peerCase{Schema: m.Schema}
 		for seed, v := range m.instances(t, 300) {
 			text := testgen.New(uint64(seed)).Mutate([]byte(v.String()))
-			if _, err := tape.ParseJSON(text, tape.ParseOptions{}); err == nil {
+			if _, err := tape.ParseJSON(text, tape.ParseOptions{}); err == nil && !inexact.Match(text) {
 				c.Texts = append(c.Texts, string(text))
 			}
 		}

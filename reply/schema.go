@@ -58,7 +58,7 @@ func (s *Schema) Validate(json []byte) error {
 	return publicError(repair.Validate(string(json), s.compiled))
 }
 
-// Prompt returns an instruction to put after the task. It asks for a fenced
+// Prompt returns an instruction to send with the task. It asks for a fenced
 // block of TOON, and shows a skeleton with the schema's keys, types, choices
 // and descriptions.
 func (s *Schema) Prompt() string { return prompt.Write(s.compiled) }

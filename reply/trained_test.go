@@ -44,14 +44,14 @@ func tasks(seed uint64) map[string]string {
 func TestPeerTrainedModel(t *testing.T) {
 	url := testenv.TrainedLlama(t)
 	var asked, asTheyCome, repaired, constrained int
-	for seed := range uint64(6) {
-		tasks := tasks(seed)
-		for _, m := range models(t) {
-			if tasks[m.name] == "" {
+	for _, m := range models(t) {
+		for seed := range uint64(6) {
+			task := tasks(seed)[m.name]
+			if task == "" {
 				continue
 			}
 			asked++
-			message := tasks[m.name] + "\n\n" + m.Prompt()
+			message := m.Prompt() + "\n\n" + task
 			text, finished := chat(t, url, message, map[string]any{"temperature": 0, "max_tokens": 140})
 			unfenced := strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(text), "```toon\n"), "```")
 			if finished && m.checkStrictly(unfenced) == nil {

@@ -18,7 +18,7 @@ func newPromptCommand(a *app) *cobra.Command {
 		Use:   "prompt --schema FILE",
 		Short: "Write the instruction that makes a model answer in TOON",
 		Long: `Write a short instruction that shows a model the TOON layout of one schema.
-Put it after the task, and read the reply with "tokpare repair".
+Send it with the task, and read the reply with "tokpare repair".
 
 The instruction goes to standard output. Standard error gets its cost in
 tokens, and the number of rows at which a TOON reply has saved that much

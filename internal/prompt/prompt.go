@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tokpare/tokpare/internal/schema"
@@ -20,11 +21,11 @@ func Write(s *schema.Schema) string {
 	w := writer{open: map[*schema.Shape]string{}, shown: map[*schema.Shape]string{}, uses: map[string]int{}}
 	w.value(s.Shape, spot{})
 
-	text := "Reply with only a TOON block in this layout."
+	text := "Reply with only a TOON block in this layout. Replace each <...> with a value"
 	if w.counts {
-		text += " N is the number of items."
+		text += " and N with the number of items"
 	}
-	if w.rows {
+	if text += "."; w.rows {
 		text += " One row per item."
 	}
 	if w.strings {
@@ -64,6 +65,18 @@ type note struct {
 
 func (at spot) member(name string) spot {
 	return spot{keyed: true, name: name, path: strings.TrimPrefix(at.path+"."+name, ".")}
+}
+
+// variant tells the notes on one object of a union from those on the others.
+func (at spot) variant(f *schema.Form, i int) spot {
+	tag := strconv.Itoa(i + 1)
+	for _, field := range slices.Backward(f.Fields) {
+		if forms := field.Shape.Forms; len(forms) == 1 && len(forms[0].Enum) == 1 {
+			tag = string(forms[0].Enum[0].Text())
+		}
+	}
+	at.path += "(" + tag + ")"
+	return at
 }
 
 func indent(level int) string { return strings.Repeat("  ", level) }
@@ -112,6 +125,8 @@ func (w *writer) value(s *schema.Shape, at spot) {
 		}
 		if f.Kind == tape.Array {
 			w.array(f, at)
+		} else if len(s.Of(tape.Object)) > 1 {
+			w.object(f, at.variant(f, i))
 		} else {
 			w.object(f, at)
 		}

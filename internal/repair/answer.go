@@ -25,6 +25,7 @@ func (r *reply) read(a answer) (Result, error) {
 
 var (
 	denseOpening = pattern(`^(type [\pL_$@][\w$@-]* ?[(=]|\*[\pL_$@][\w$@-]*=)`)
+	denseTable   = pattern(`(?m)[\[{]\d+ rows: [^"]*$`)
 	rootHeader   = pattern(`^\[[^\[\]{}"]{0,12}\] ?[{:]|^\[\]$|^\{[^:"{}]+\} ?(\[.*\])?:$`)
 	jsonInTalk   = pattern(`^[^"\[{]+ [^"\[{]+ (\{ ?"|\[ ?[{"])`)
 )
@@ -36,7 +37,7 @@ func (r *reply) notation(a answer) (start int, name string) {
 		case a.language == "dense" || densecodec.HasLegend([]byte(l.text)):
 			return l.at, "dense"
 		case opens && !rootHeader().MatchString(l.text) && !r.isCountAbove(l, a):
-			if _, err := r.parseDense(l.at, a.end); err == nil && strings.Contains(r.text[l.at:a.end], " rows: ") && !isJSON(r.text[l.at:a.end]) {
+			if text := r.text[l.at:a.end]; denseTable().MatchString(text) && !isJSON(text) {
 				return l.at, "dense"
 			}
 			return l.at, "json"

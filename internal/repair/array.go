@@ -140,7 +140,7 @@ func (t *reader) item(l *list, want expectation, s *scope) error {
 	first, floor := t.rest[0], l.hyphen
 	if !l.unmarked || strings.HasPrefix(first.text, "* ") {
 		content := first.from(1).trim()
-		first.piece, first.indent = content, first.indent+max(content.at-first.at, 2)
+		first.piece, first.indent = content, first.indent+max(content.at-first.at, 2, t.step)
 		first.margin += "  "
 	} else {
 		floor = l.indent
@@ -160,7 +160,7 @@ func (t *reader) item(l *list, want expectation, s *scope) error {
 	case first.text != "[]" && rootHeader().MatchString(first.text):
 		return t.headed(t.take().piece, floor, want, object)
 	case first.text[0] == '{' || first.text[0] == '[' || !isField(first.text):
-		if t.take(); ellipsis().MatchString(first.text) || omission().MatchString(first.text) && strings.ContainsAny(first.text[:1], ".(["+"…"[:1]) {
+		if t.take(); ellipsis().MatchString(first.text) || omission().MatchString(first.text) && strings.IndexAny(first.text, ".…([") == 0 {
 			return t.leftOut(first.piece)
 		} else if l.fields != nil && first.text[0] == '{' {
 			return t.flowValue(first.piece)

@@ -34,7 +34,13 @@ func (t *reader) parseHeader(p piece, indent int) (h header, err error) {
 		before := p
 		switch c := p.text[0]; {
 		case c == '[' && !h.brackets && !colon:
+			if h.fields != nil {
+				t.fix(p.at, fixHeader, "moved a count from after the fields to before them")
+			}
 			p, err = t.parseCount(&h, p)
+		case colon && (strings.HasPrefix(p.text, "# ") || strings.HasPrefix(p.text, "// ")) && len(t.rest) > 0 && t.rest[0].indent > indent:
+			t.fix(p.at, fixPunctuation, "ignored a comment")
+			p = p.from(len(p.text))
 		case c == '{' && h.fields == nil && (!colon || fieldsAfterColon().MatchString(p.text)):
 			if colon {
 				t.fix(p.at, fixHeader, "moved a colon from before a header to after it")

@@ -40,7 +40,7 @@ func keyEnd(text string) int {
 	return start + i
 }
 
-var headerAfterKey = pattern(`^(\[[^\[\]]{0,16}\] ?(:|\{.*\}|$)|\{[^:]*\} ?(\[.*\])? ?:)`)
+var headerAfterKey = pattern(`^(\[[^\[\]]{0,24}\] ?(:|\{.*\}|$)|\{[^:]*\} ?(\[.*\])? ?:)`)
 
 // isField reports whether a line has a key. A colon with no space after it is
 // taken for part of a time or an address, unless it follows a plain name.
@@ -112,6 +112,9 @@ func (t *reader) belongs(l line, s *scope) (bool, error) {
 	case l.indent > s.indent:
 		// Under a field that has its value, a whole level looks like nesting.
 		mine, known = true, here || s.afterBlock || l.indent == s.indent+1
+		if s.list != nil && len(s.keys) == 1 && isField(l.text) { // A hyphen's line sets no margin.
+			s.indent, known = l.indent, true
+		}
 	case l.indent > s.floor:
 		mine, known = mine || s.floor < 0 || s.list != nil && !outside, known || s.floor < 0 || s.list != nil
 	case s.list != nil && !known:
@@ -124,12 +127,16 @@ func (t *reader) belongs(l line, s *scope) (bool, error) {
 	if !known && !isField(l.text) {
 		return false, t.stray(l)
 	} else if !known {
-		return false, t.refuse(l.at, Ambiguous, "the indentation does not show which object %s is in; indent by two spaces a level", excerpt(key))
+		return false, t.unclearParent(l)
 	}
 	if mine {
 		t.fix(l.at, fixIndentation, "placed a wrongly indented field in the one object that can hold it")
 	}
 	return mine, nil
+}
+
+func (t *reader) unclearParent(l line) error {
+	return t.refuse(l.at, Ambiguous, "the indentation does not show which object %s is in; indent by two spaces a level", excerpt(keyOf(l.text)))
 }
 
 func (t *reader) field(l line, s *scope) error {
@@ -159,6 +166,8 @@ func (t *reader) field(l line, s *scope) error {
 	case blockScalar().MatchString(value.text) && len(t.rest) > 0 && t.rest[0].indent > l.indent:
 		t.blockText(value, l)
 		return nil
+	case value.text[0] == '"' && quoteEnd(value.text) < 0:
+		return t.scalar(t.wrappedString(value), want)
 	case misplacedHeader().MatchString(value.text) && (value.text[len(value.text)-1] != ']' || t.itemsFollow(l.indent, s)) && !want.has(tape.String):
 		t.fix(value.at, fixHeader, "moved a colon from before a header to after it")
 		return t.headed(value, l.indent, want, s)
@@ -205,10 +214,17 @@ func (t *reader) nested(key line, want expectation, s *scope) error {
 		s.afterBlock = true
 		return t.array(header{piece: key.piece, count: noCount, indent: key.indent}, want, s)
 	}
-	if len(t.rest) == 0 || t.rest[0].indent < key.indent || t.rest[0].indent == key.indent && !t.startsFlat(want, s) {
+	if len(t.rest) == 0 || t.rest[0].indent < key.indent {
 		return t.absent(key, want)
 	}
 	next := t.rest[0]
+	if next.indent == key.indent && !t.startsFlat(want, s) {
+		// With wide indentation, the next line is the key's sibling to TOON and its child to YAML.
+		if t.step > 2 && s.list != nil && len(s.keys) == 1 && !s.awaits(keyOf(next.text)) {
+			return t.unclearParent(next)
+		}
+		return t.absent(key, want)
+	}
 	t.checkStep(next, key.indent)
 	switch {
 	case rootHeader().MatchString(next.text) && next.text != "[]":

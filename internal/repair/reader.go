@@ -17,6 +17,7 @@ type reader struct {
 	out    tape.Builder
 
 	rest    []line // not yet read
+	step    int    // the greatest common divisor of the lines' indentation
 	yaml    bool   // the answer is YAML rather than TOON, so YAML's spellings hold
 	misread bool   // a fix overrides what a strict decoder would accept
 	inFlow  bool   // inside brackets, where JSON's escapes need no fix
@@ -81,6 +82,11 @@ func (t *reader) prepare(tabWidth int, valid bool) error {
 		}
 	}
 	t.yaml = likeYAML && !likeTOON
+	for _, l := range t.rest {
+		for shift := l.indent - t.rest[0].indent; shift > 0; {
+			t.step, shift = shift, t.step%shift
+		}
+	}
 	return nil
 }
 
@@ -158,13 +164,22 @@ func (t *reader) root() error {
 	case l.text[0] == '[' || l.text[0] == '{':
 		t.take()
 		return t.headed(l.piece, l.indent, t.want, top)
-	case len(t.rest) == 1 && !isField(l.text) && (t.want == nil || !t.want.has(tape.Object) && !t.want.has(tape.Array)):
+	case len(t.rest) == 1 && !isField(l.text) && t.mayBeScalar(l.text):
 		t.take()
 		return t.scalar(l.piece, t.want)
 	case len(t.rest) == 1 && t.isTalk(l.text, true):
 		return t.refuse(l.at, NoAnswer, "the reply has no answer in it, only a sentence")
 	}
 	return t.object(&scope{parent: top, want: t.want, indent: l.indent, floor: -1, hyphen: -1})
+}
+
+// mayBeScalar reports whether a line can be the whole answer. Without a schema
+// a bare string is more likely talk, or a header that was not understood.
+func (t *reader) mayBeScalar(text string) bool {
+	if t.want == nil {
+		return text[0] == '"' || kindOf(text) != tape.String
+	}
+	return !t.want.has(tape.Object) && !t.want.has(tape.Array) || t.isExpectedScalar(piece{text: text}, t.want) && !t.want.takesAnyText()
 }
 
 func (t *reader) take() line {

@@ -52,6 +52,9 @@ func (t *reader) scalar(p piece, want expectation) error {
 		t.emit(p.at, tape.String, text)
 		return err
 	}
+	if p.text == "<text>" || p.text == "<any>" {
+		return t.refuse(p.at, MissingData, "%s is copied from the layout; write a value in its place", p.text)
+	}
 	kind, text := kindOf(p.text), p.text
 	if t.yaml {
 		if kind, text = yamlScalar(p.text, want); text != p.text {
@@ -131,6 +134,22 @@ func (t *reader) quoted(p piece) (string, error) {
 		return "", t.refuse(p.at+end, Ambiguous, `found %s after the closing quote; write a quote inside a string as \"`, excerpt(after))
 	}
 	return t.unescape(inside)
+}
+
+// wrappedString extends a string that its line leaves open to the line that
+// closes it, unless the lines between look like data.
+func (t *reader) wrappedString(p piece) piece {
+	end := p.at + quoteEnd(t.text[p.at:t.answer.end])
+	for _, l := range t.rest {
+		if l.at >= end || isField(l.text) || isItem(l.text) {
+			break
+		} else if l.end() == end {
+			t.fix(p.at, fixPunctuation, "read a line break or tab inside a string")
+			t.skipTo(end)
+			return piece{t.text[p.at:end], p.at}
+		}
+	}
+	return p
 }
 
 func (t *reader) unclosed(p piece) error {

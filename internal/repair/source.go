@@ -74,7 +74,10 @@ func (s *source) lines(start, end int) iter.Seq[line] {
 	return func(yield func(line) bool) {
 		afterBlank := false
 		for raw := range strings.Lines(s.text[start:end]) {
-			content := strings.TrimLeft(raw, " \t\u00a0")
+			content := strings.TrimLeft(raw, " \t")
+			if strings.HasPrefix(raw, "\u00a0\u00a0") || strings.HasPrefix(raw, "\u00a0 ") { // as pasted from a web page
+				content = strings.TrimLeft(raw, " \u00a0")
+			}
 			margin := raw[:len(raw)-len(content)]
 			l := line{piece{strings.TrimRight(content, " \r\n"), start + len(margin)}, margin, 0, afterBlank}
 			if start, afterBlank = start+len(raw), l.text == ""; !afterBlank && !yield(l) {

@@ -132,13 +132,13 @@ func (t *reader) tidyRows(tb *table, rows []piece) ([]piece, error) {
 	}
 	isBulleted := func(row piece) bool { return bullet().MatchString(row.text) }
 	for _, row := range rows {
-		if ellipsis().MatchString(row.text) || omission().MatchString(row.text) && (!tb.fits(row) || len(tb.leaves) == 1 && !startsSentence(row.text)) {
+		if ellipsis().MatchString(row.text) || (!tb.fits(row) || len(tb.leaves) == 1 && !startsSentence(row.text)) && omission().MatchString(row.text) {
 			return nil, t.leftOut(row)
 		}
 	}
 	if all(isBulleted) {
 		t.fix(rows[0].at, fixYAML, "removed bullets from a table's rows")
-		t.misread = true
+		t.misread = t.misread || isItem(rows[0].text) // An encoder quotes only this bullet.
 		for i, row := range rows {
 			rows[i] = row.from(len(bullet().FindString(row.text)))
 		}
@@ -210,6 +210,9 @@ func (t *reader) row(tb *table, row piece) error {
 	cells, err := t.rowCells(tb, row)
 	if err != nil {
 		return err
+	}
+	if first := cells[0].text; !tb.keyed && strings.Contains(first, ":") && first[0] != '"' {
+		t.fix(row.at, fixPunctuation, "read an unquoted colon as part of the text")
 	}
 	leaves := tb.leaves
 	var record func(columns []column) error
