@@ -12,9 +12,8 @@ import (
 )
 
 // parseByContent reads a text whose format nothing names. Valid JSON is JSON,
-// and dense names itself. Otherwise
-// every format that the text resembles is tried, and those that
-// succeed must agree.
+// and dense names itself. Otherwise every format that the text resembles is
+// tried, and those that succeed must agree.
 func parseByContent(text []byte, opts Options) (id string, root tape.Value, err error) {
 	if densecodec.HasLegend(text) {
 		root, err = parseDense(text, opts)
@@ -71,6 +70,26 @@ type guessError struct {
 
 func (e *guessError) Error() string { return e.err.Error() }
 func (e *guessError) Unwrap() error { return e.err }
+
+// misnamedError is a fault in a text that is valid in another format than its extension's.
+type misnamedError struct {
+	error
+	format string
+}
+
+func (e misnamedError) Unwrap() error { return e.error }
+
+// suspectName asks the content for a second opinion, if a text fails at its very start.
+func suspectName(err error, text []byte, opts Options) error {
+	if at, ok := errors.AsType[*tape.SyntaxError](err); !ok || at.Line > 1 || at.Column > 1 {
+		return err
+	}
+	opts.Warn = nil
+	if id, _, contentErr := parseByContent(text, opts); contentErr == nil {
+		return misnamedError{err, id}
+	}
+	return err
+}
 
 // later returns the error of the attempt that got further, or else the first.
 func later(first, second error) error {

@@ -41,6 +41,9 @@ func remedy(err error) string {
 	case errors.Is(err, tape.ErrDuplicateKey):
 		return "; --no-strict keeps the last value"
 	}
+	if misnamed, ok := errors.AsType[misnamedError](err); ok {
+		return fmt.Sprintf("; despite its name, the file reads as %s: use --from %[1]s", misnamed.format)
+	}
 	if guess, ok := errors.AsType[*guessError](err); ok {
 		return fmt.Sprintf("; if this is not meant as %s, name its format with --from", guess.format)
 	}

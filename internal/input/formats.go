@@ -85,6 +85,9 @@ func (f *File) Parse() (Document, error) {
 	if err == nil {
 		doc.Root, err = r.parse(text, f.opts)
 	}
+	if err != nil && f.opts.Format == "" {
+		err = suspectName(err, text, f.opts)
+	}
 	return doc, f.Explain(err)
 }
 

@@ -150,6 +150,16 @@ func TestJSON(t *testing.T) {
 		{name: "one record", text: `{"a":1}`, want: `[{"a":1}]`},
 		{name: "one array", text: `[1]`, want: `[[1]]`, says: "--from json"},
 		{name: "no records", text: "", want: `[]`, says: "no records"},
+		{name: "a record cut short", text: "{\"a\":1}\n{\"a\":\n{\"a\":3}\n{\"a\":4}\n", says: "a.jsonl:2:6: the JSON ends"},
+		{name: "a fault in a record of several lines", text: "{\n  \"a\": 1\n}\n{\n  \"a\" 2\n}\n", says: "a.jsonl:5:7:"},
+	})
+}
+
+func TestMisnamedFiles(t *testing.T) {
+	runCases(t, "a.json", []readCase{{name: "TOON as JSON", text: "rows[1]: 2", says: "use --from toon"}})
+	runCases(t, "a.toon", []readCase{
+		{name: "indented JSON as TOON", text: "{\n  \"a\": 1\n}", says: "use --from json"},
+		{name: "compact JSON as TOON", text: `{"a":1}`, want: `{"{\"a\"":"1}"}`, says: "this looks like JSON"},
 	})
 }
 

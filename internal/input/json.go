@@ -58,5 +58,33 @@ func parseJSONLines(text []byte, opts Options) (tape.Value, error) {
 func parseSequence(text []byte, opts Options) (tape.Value, error) {
 	options := jsonOptions(opts)
 	options.Sequence = true
-	return tape.ParseJSON(text, options)
+	lines, err := tape.ParseJSON(text, options)
+	if at, ok := errors.AsType[*tape.SyntaxError](err); ok && !isRefusal(err) {
+		if cut := cutShortLine(text, at.Line, options); cut != nil {
+			return lines, cut
+		}
+	}
+	return lines, err
+}
+
+// cutShortLine looks above a fault for a record that its writer did not finish.
+// Such a record takes in the lines after it, so the parser fails only further on.
+func cutShortLine(text []byte, faultLine int, options tape.ParseOptions) error {
+	var doc tape.Doc
+	var unfinished *tape.SyntaxError
+	number := 0
+	for line := range bytes.Lines(text) {
+		number++
+		_, err := doc.ParseJSON(bytes.TrimRight(line, "\r\n"), options)
+		switch {
+		case unfinished != nil && err == nil && line[0] == '{':
+			return unfinished
+		case unfinished != nil || number >= faultLine: // records of several lines, or the fault's own
+			return nil
+		}
+		if unfinished, _ = errors.AsType[*tape.SyntaxError](err); unfinished != nil {
+			unfinished.Line = number
+		}
+	}
+	return nil
 }

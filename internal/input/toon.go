@@ -3,6 +3,7 @@ package input
 import (
 	"bufio"
 	"bytes"
+	"errors"
 
 	"github.com/tokpare/tokpare/internal/tape"
 	"github.com/tokpare/tokpare/internal/tooncodec"
@@ -17,8 +18,16 @@ func parseTOON(text []byte, opts Options) (tape.Value, error) {
 	if opts.Indent == 0 {
 		opts.Indent = firstIndent(text)
 	}
-	return tooncodec.Parse(text, opts.TOON())
+	root, err := tooncodec.Parse(text, opts.TOON())
+	if err == nil && opensWithBrace(text) {
+		opts.warn(errors.New("this looks like JSON, but was read as TOON, in which { starts a key; if it is JSON, use --from json"))
+	}
+	return root, err
 }
+
+// opensWithBrace is true of no TOON that an encoder writes. Yet a JSON object
+// on one line is valid TOON: one key, and the rest as its text.
+func opensWithBrace(text []byte) bool { return bytes.HasPrefix(text, []byte("{")) }
 
 // firstIndent returns the spaces before the first line that has any, which in
 // TOON is one level deep.
@@ -32,7 +41,8 @@ func firstIndent(text []byte) int {
 }
 
 // IsStreamableTOON reports whether f is TOON that can be decoded as it is
-// read: it is strict, and needs none of [File.Parse]'s tidying. It consumes nothing.
+// read: it is strict, and needs none of [File.Parse]'s tidying or warnings. It
+// consumes nothing.
 func (f *File) IsStreamableTOON() bool {
 	if f.Format() != "toon" || f.opts.Lenient {
 		return false
@@ -40,5 +50,5 @@ func (f *File) IsStreamableTOON() bool {
 	buffered := bufio.NewReader(f.text)
 	f.text = buffered
 	head, _ := buffered.Peek(buffered.Size()) // the source repeats its error to the next read
-	return !bytes.HasPrefix(bytes.TrimSpace(head), []byte(fence)) && !endsLinesInCR(head)
+	return !bytes.HasPrefix(bytes.TrimSpace(head), []byte(fence)) && !endsLinesInCR(head) && !opensWithBrace(head)
 }
