@@ -45,7 +45,7 @@ func (a *app) resolveTokenizer(ctx context.Context, name string) (*token.Encodin
 	if info, err := os.Stat(name); err == nil && info.IsDir() {
 		file = filepath.Join(name, "tokenizer.json")
 	} else if err != nil && !strings.EqualFold(filepath.Ext(name), ".json") {
-		return nil, usageErrorf("unknown tokenizer %q; use o200k_base or cl100k_base, or the path of a tokenizer.json", name)
+		return nil, unknownTokenizer(name)
 	}
 	text, err := a.readText(ctx, file, input.Options{})
 	if err != nil {
@@ -53,4 +53,11 @@ func (a *app) resolveTokenizer(ctx context.Context, name string) (*token.Encodin
 	}
 	encoding, err := huggingface.Parse(name, text)
 	return encoding, inFile(file, errors.Unwrap(err)) // the fault is in the file, where name may be its directory
+}
+
+func unknownTokenizer(name string) error {
+	if own := builtInTokenizerOf(name); own != "" {
+		return usageErrorf("%s is a model; its tokenizer is %s", name, own)
+	}
+	return usageErrorf("unknown tokenizer %q; use o200k_base or cl100k_base, or the path of a tokenizer.json", name)
 }
