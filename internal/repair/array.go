@@ -140,6 +140,9 @@ func (t *reader) item(l *list, want expectation, s *scope) error {
 	first, floor := t.rest[0], l.hyphen
 	if !l.unmarked || strings.HasPrefix(first.text, "* ") {
 		content := first.from(1).trim()
+		if content.text != "" && content.at == first.at+1 {
+			t.fix(first.at, fixPunctuation, "added a space after a hyphen")
+		}
 		first.piece, first.indent = content, first.indent+max(content.at-first.at, 2, t.step)
 		first.margin += "  "
 	} else {
@@ -154,7 +157,7 @@ func (t *reader) item(l *list, want expectation, s *scope) error {
 		}
 		t.fix(first.at, fixYAML, "joined a hyphen to the line below it")
 		object.indent = t.rest[0].indent
-	case isItem(first.text):
+	case strings.HasPrefix(first.text, "- "):
 		t.fix(first.at, fixYAML, "counted a list that had no header")
 		return t.array(header{piece: first.until(0), count: noCount, indent: floor}, want, object)
 	case first.text != "[]" && rootHeader().MatchString(first.text):

@@ -75,6 +75,9 @@ func (r *reply) firstLines(a answer) (data, first int) {
 	return -1, first
 }
 
+// maxBlocks stops at a model that is stuck in a loop.
+const maxBlocks = 100
+
 // split sorts the reply into what is in fences, what is outside, and thoughts,
 // which it drops.
 func (r *reply) split(j *journal) (fenced, outside []answer, err error) {
@@ -84,8 +87,11 @@ func (r *reply) split(j *journal) (fenced, outside []answer, err error) {
 		j.fix(0, fixWrapping, "ignored a think block")
 		start = at[1]
 	}
-	for {
+	for blocks := 0; ; blocks++ {
 		l, found := r.nextBlock(start)
+		if found && blocks == maxBlocks {
+			return nil, nil, r.refuse(l.at, Ambiguous, "the reply has over %d blocks; send one answer, in one block", maxBlocks)
+		}
 		if strings.TrimSpace(r.text[start:l.at]) != "" {
 			outside = append(outside, answer{start: start, end: l.at})
 		}
@@ -105,11 +111,20 @@ func (r *reply) split(j *journal) (fenced, outside []answer, err error) {
 		var a answer
 		if a, start = r.block(l); isProgram(a.language) {
 			j.fix(l.at, fixWrapping, "ignored a block of code")
+		} else if fenced == nil && outside != nil && r.closesPrefill(l, outside[len(outside)-1]) {
+			j.fix(l.at, fixWrapping, "ignored a closing fence that had no opening")
 		} else {
 			j.fix(l.at, fixWrapping, "took the answer out of its fence")
 			fenced = append(fenced, a)
 		}
 	}
+}
+
+// closesPrefill reports whether a fence ends the reply straight after data, as
+// it does when the prompt itself opened the block.
+func (r *reply) closesPrefill(fence piece, before answer) bool {
+	data, _ := r.firstLines(before)
+	return data >= 0 && strings.TrimSpace(r.text[fence.at:]) == "```"
 }
 
 func isProgram(language string) bool {

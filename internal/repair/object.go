@@ -2,6 +2,8 @@ package repair
 
 import (
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/tokpare/tokpare/internal/tape"
 )
@@ -23,7 +25,12 @@ type scope struct {
 // awaits reports whether the schema names a key that the object still lacks.
 func (s *scope) awaits(key string) bool { return s.want.declares(key) && !s.keys[key] }
 
-func isItem(text string) bool { return text == "-" || strings.HasPrefix(text, "- ") }
+// isItem allows for a hyphen with no space after it, unless a number follows.
+func isItem(text string) bool {
+	rest, hyphen := strings.CutPrefix(text, "-")
+	next, _ := utf8.DecodeRuneInString(rest)
+	return hyphen && (rest == "" || next == ' ' || next == '"' || unicode.IsLetter(next))
+}
 
 // keyEnd returns the offset of the colon, bracket or brace that ends a line's key, or -1.
 func keyEnd(text string) int {

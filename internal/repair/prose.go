@@ -77,12 +77,13 @@ func (r *reply) isTalk(text string, setApart bool) bool {
 		return true // a fence's label, without the fence
 	case !isSentence(text):
 		return false
-	case !hasColon || strings.ContainsAny(key, ",!?'’*") || strings.Contains(key, ". ") || wordCount(key) >= 4:
+	case !hasColon || strings.ContainsAny(key, ",!?'’*") || strings.Contains(key, ". "):
 		return true
 	case value == "":
-		return r.want.isRecord() || wordCount(key) == 3 && strings.ToLower(key[1:]) == key[1:]
+		return r.want.isRecord() || wordCount(key) > 3 || wordCount(key) == 3 && strings.ToLower(key[1:]) == key[1:]
 	}
-	return r.want.isRecord() && setApart && wordCount(value) > 3
+	remark := r.want.isRecord() || r.want == nil && (key == "Note" || wordCount(key) > 3) && endsSentence(text)
+	return remark && setApart && wordCount(text) > 3
 }
 
 // SuspectKey returns a result's first key if that reads like a lead-in, which

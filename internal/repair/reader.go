@@ -1,6 +1,7 @@
 package repair
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -63,7 +64,7 @@ func (t *reader) prepare(tabWidth int, valid bool) error {
 			t.tabs, t.firstTab = true, l.at
 		}
 		t.spaces = t.spaces || strings.HasPrefix(l.margin, " ")
-		switch comment := l.text[0] == '#' || strings.HasPrefix(l.text, "// "); {
+		switch comment := isComment(l); {
 		case comment && omission().MatchString(l.text):
 			return t.leftOut(l.piece)
 		case l.text == "---" && (t.rest == nil || l.margin == ""):
@@ -71,7 +72,7 @@ func (t *reader) prepare(tabWidth int, valid bool) error {
 			t.fix(l.at, fixYAML, "ignored a line of dashes")
 			afterBlank = true
 		case comment:
-			if l.text[0] == '/' {
+			if !valid {
 				t.fix(l.at, fixPunctuation, "ignored a comment")
 			}
 		default:
@@ -90,6 +91,15 @@ func (t *reader) prepare(tabWidth int, valid bool) error {
 	return nil
 }
 
+// isComment is narrower than in TOON, where a row such as #ff0000,red is one:
+// with no count to miss it, that row would vanish.
+func isComment(l line) bool {
+	if len(l.text) > 1 && l.text[0] == '#' && l.text[1] != ' ' && l.text[1] != '#' {
+		return l.margin == "" && !isRow(l.text)
+	}
+	return l.text[0] == '#' || strings.HasPrefix(l.text, "// ")
+}
+
 func (t *reader) skipOpeningTalk() {
 	for len(t.rest) > 1 && t.answer.ending == unmarked {
 		l, next := t.rest[0], t.rest[1]
@@ -100,6 +110,11 @@ func (t *reader) skipOpeningTalk() {
 		t.fix(l.at, fixWrapping, "ignored text around the answer")
 		t.misread = t.misread || wordCount(l.text) > 1 || next.afterBlank
 		t.rest = t.rest[1:]
+		// Bullets are part of the talk if a header comes after them.
+		if end := slices.IndexFunc(t.rest, func(l line) bool { return !isItem(l.text) || isData(l.text) }); end > 0 &&
+			t.rest[end].afterBlank && t.rest[end].indent <= l.indent && countedHeader().MatchString(t.rest[end].text) {
+			t.rest = t.rest[end:]
+		}
 	}
 }
 

@@ -100,6 +100,8 @@ func (t *reader) isRowOf(tb *table, l line, found int, indented bool, s *scope) 
 	switch {
 	case isItem(l.text) && (l.indent <= s.hyphen || l.indent < tb.indent):
 		return false, nil
+	case l.text[0] == '[' && omission().MatchString(l.text):
+		return false, t.leftOut(l.piece)
 	case isField(l.text):
 		if !deeper || !tb.fits(l.piece) || s.awaits(keyOf(l.text)) || len(tb.leaves) == 1 && !due {
 			return false, nil
@@ -142,7 +144,7 @@ func (t *reader) tidyRows(tb *table, rows []piece) ([]piece, error) {
 		for i, row := range rows {
 			rows[i] = row.from(len(bullet().FindString(row.text)))
 		}
-	} else if i := slices.IndexFunc(rows, func(row piece) bool { return isItem(row.text) }); i >= 0 {
+	} else if i := slices.IndexFunc(rows, func(row piece) bool { return strings.HasPrefix(row.text, "- ") }); i >= 0 {
 		return nil, t.refuse(rows[i].at, Ambiguous, "only some rows start with a hyphen; rows have none, so quote a cell that does")
 	}
 	if all(func(row piece) bool {

@@ -25,6 +25,7 @@ var layers = [][]string{
 	{"internal/tooncodec", "internal/densecodec", "internal/bind", "token"},
 	{"internal/toonstruct"},
 	{"toon", "dense"},
+	{"internal/schema", "internal/prompt", "internal/grammar", "internal/repair"},
 	{"internal/format", "internal/input", "reply"},
 	{"internal/policy"},
 	{"internal/compare", "internal/gate", "internal/dataset", "internal/llm", "internal/stats", "internal/store", "internal/trial", "internal/price"},
