@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/tokpare/tokpare/internal/compare"
+	"github.com/tokpare/tokpare/internal/format"
 	"github.com/tokpare/tokpare/internal/input"
 	"github.com/tokpare/tokpare/internal/policy"
 	"github.com/tokpare/tokpare/internal/render"
@@ -182,7 +183,10 @@ func formatCosts(costs, whole compare.Costs, kept tape.Value, counter cancellabl
 			unfit = append(unfit, f)
 			continue
 		}
-		f.Tokens, f.Whole, f.Change = c.Tokens, whole.Of(f.ID).Tokens, changeOf(c.Tokens, costs.Baseline().Tokens)
+		f.Tokens, f.Whole = c.Tokens, whole.Of(f.ID).Tokens
+		if f.ID != format.Baseline {
+			f.Change = changeOf(c.Tokens, costs.Baseline().Tokens)
+		}
 		f.Preview = previewOf(kept, c.Format, counter.Encoding)
 		fit = append(fit, f)
 	}

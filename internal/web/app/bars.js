@@ -66,7 +66,7 @@ class Row {
     this.button.title = cost.skipped || (cost.caveat && `${cost.id} ${cost.caveat}`);
     this.#track.hidden = this.#tokens.hidden = this.#change.hidden = skipped;
     this.#why.hidden = !skipped;
-    this.#why.textContent = cost.skipped;
+    this.#why.textContent = skipped ? `skipped: ${cost.skipped}` : "";
     this.#tokens.textContent = int(cost.tokens);
     this.#change.textContent = cost.change.text;
     this.#change.className = `change ${cost.change.tone}`;

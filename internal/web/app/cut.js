@@ -65,10 +65,12 @@ export class Cut {
     this.#slider.max = String(m.records);
     this.#slider.value = String(m.records_kept);
     this.#slider.disabled = m.records < 2;
+    setText("#kept", `${int(m.after)} tokens`);
     setText("#records", `of ${int(m.records)}`);
   }
 
   #draw() {
+    this.#list.style.setProperty("--figure-width", `${int(this.#fields[0]?.tokens ?? 0).length}ch`);
     this.#list.replaceChildren(...this.#fields.map((field) => this.#item(field, "")));
   }
 

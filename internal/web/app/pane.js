@@ -50,7 +50,7 @@ export class Pane {
 /** @param {Preview} preview */
 function tokenSpans({ pieces = [], joined = {} }) {
   return pieces.map((text, i) => {
-    const span = make("span", "", text);
+    const span = make("span", text.startsWith("\n") ? "break" : "", text);
     if (joined[i]) span.dataset.tokens = String(joined[i]);
     return span;
   });
