@@ -153,7 +153,13 @@ func (w *writer) object(f *schema.Form, at spot) {
 		inner.lead, inner.level, lead = lead+key, at.level+1, indent(at.level)
 		w.value(s, inner)
 	}
+	if inList && f.Fields == nil && f.Rest == nil {
+		w.line(strings.TrimSuffix(lead, " "))
+	}
 	for _, field := range f.Fields {
+		if field.Shape.Forms == nil { // The schema forbids it.
+			continue
+		}
 		inner := w.field(field, at)
 		if !field.Required {
 			w.optional = append(w.optional, inner)

@@ -48,7 +48,7 @@ var sameAsBolts = map[string][]string{
 		"Sure! Here you go:\n" + bolts + "\n\nThanks!", "**Stock list**\n\n" + bolts, "以下是数据。\n" + bolts,
 		"<think>\n´´´toon\nbolts[1]{size,qty}:\n  M4,3\n´´´\n</think>\n\n´´´toon\n" + bolts + "\n´´´",
 		"<thinking>two sizes</thinking>" + bolts, "Two sizes, so:\nbolts[1]: x\n</think>\n" + bolts, "<think></think>\nHere it is.\n\n" + bolts,
-		bolts + "\n´´´", "Here is what I did:\n- I read it\n- I sorted it\n\n" + bolts, "Sure!\n" + bolts + "\n\nNote: all sizes are metric.",
+		"´´´\rbolts[2]{size,qty}:\r  M4,30\r  M6,12\r´´´", bolts + "\n´´´", "Here is what I did:\n- I read it\n- I sorted it\n\n" + bolts, "Sure!\n" + bolts + "\n\nNote: all sizes are metric.",
 		"Here is the JSON: " + boltsJSON + " Enjoy!", "The result:\n" + boltsJSON + "\nDone.", "´´´json\n" + boltsJSON,
 	},
 	fixCount: {

@@ -124,7 +124,7 @@ func FuzzParse(f *testing.F) {
 		for _, s := range []*schema.Schema{nil, byName[name]} {
 			result, err := Parse(text, Options{Schema: s})
 			if err != nil {
-				if r, ok := errors.AsType[*Refusal](err); !ok || r.Line < 1 || r.Line > strings.Count(text, "\n")+1 || r.Column < 1 {
+				if r, ok := errors.AsType[*Refusal](err); !ok || r.Line < 1 || r.Line > strings.Count(text, "\n")+strings.Count(text, "\r")+1 || r.Column < 1 {
 					t.Fatalf("the refusal has no place in the reply: %v", err)
 				}
 				continue

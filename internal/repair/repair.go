@@ -95,6 +95,9 @@ func (r *Refusal) Error() string {
 // Parse reads a reply. Its error is a [*Refusal].
 func Parse(text string, opts Options) (Result, error) {
 	text = strings.TrimPrefix(text, "\ufeff")
+	if !strings.Contains(text, "\n") { // Its lines, if it has several, end in CR alone.
+		text = strings.ReplaceAll(text, "\r", "\n")
+	}
 	r := &reply{source: source{text: text}, Options: opts}
 	if len(text) > opts.Bytes() {
 		return Result{}, &Refusal{Line: 1, Column: 1, Reason: Limit, Message: opts.SizeError().Error()}

@@ -90,9 +90,10 @@ func (s *source) lines(start, end int) iter.Seq[line] {
 // quoteEnd returns the offset after the quoted text that opens text, or -1.
 func quoteEnd(text string) int {
 	for i := 1; i < len(text); i++ {
-		if text[i] == text[0] {
+		switch text[i] {
+		case text[0]:
 			return i + 1
-		} else if text[i] == '\\' {
+		case '\\':
 			i++
 		}
 	}
