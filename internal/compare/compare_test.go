@@ -189,7 +189,8 @@ func TestCostliestFields(t *testing.T) {
 }
 
 func TestAFieldCostsWhatOmittingItSaves(t *testing.T) {
-	for _, s := range payloads(t) {
+	all := payloads(t)
+	for _, s := range all[:testgen.Cases(len(all))] {
 		whole := run(t, Options{}, s).Files[0]
 		field := whole.Fields[0]
 		without := run(t, Options{Omit: []string{field.Path}}, s).Files[0]

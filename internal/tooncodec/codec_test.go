@@ -182,6 +182,7 @@ func TestWhyNotTable(t *testing.T) {
 		`[]`:                                        `it has no records`,
 		`[{"a":1},2]`:                               `item 2 is a number`,
 		`[{"a":{"tags":[]}}]`:                       `"a.tags" holds an array`,
+		`[{"a":{"b":1,"Due dates":[]}}]`:            `"a.Due dates" holds an array`,
 		`[{"a":{}}]`:                                `"a" holds an empty object`,
 		`[{"a":null},{"a":1},{"a":{"b":1}}]`:        `"a" is null in record 1 but an object in record 3`,
 		`[{"u":{"a":1,"b":2}},{"u":{"a":1}}]`:       `record 2 lacks "u.b"`,

@@ -162,11 +162,8 @@ func (f *tableFinder) pushInOrder(model, record tape.Value) (base int) {
 type obstacle struct{ at, model tape.Value }
 
 func (o obstacle) describe(table tape.Value) string {
-	number, row := 1, table.First()
-	for row.Index()+row.Size() <= o.at.Index() {
-		number, row = number+1, row.Next()
-	}
-	field := strings.TrimPrefix(strings.TrimPrefix(o.at.Path(), row.Path()), ".")
+	row, number := childAround(table, o.at)
+	field := dottedPath(row, o.at)
 	switch {
 	case o.at.Kind() == tape.Object && o.model.Is(tape.Object):
 		if field != "" {
@@ -183,6 +180,24 @@ func (o obstacle) describe(table tape.Value) string {
 		return fmt.Sprintf("%q is %s in record 1 but %s in record %d", field, noun(o.model), noun(o.at), number)
 	}
 	return fmt.Sprintf("%q holds %s", field, noun(o.at))
+}
+
+// childAround returns the child that is or holds v, and its number from 1.
+func childAround(parent, v tape.Value) (child tape.Value, number int) {
+	for child, number = parent.First(), 1; child.Next().Index() <= v.Index(); number++ {
+		child = child.Next()
+	}
+	return child, number
+}
+
+// dottedPath names a field within its record, as --fields would.
+func dottedPath(record, field tape.Value) string {
+	var keys []string
+	for at := record; at != field; {
+		at, _ = childAround(at, field)
+		keys = append(keys, string(at.Key()))
+	}
+	return strings.Join(keys, ".")
 }
 
 // firstMissing returns the first of the model's keys that the record lacks.
