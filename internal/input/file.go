@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 
 	"github.com/tokpare/tokpare/internal/tape"
 )
@@ -22,28 +21,6 @@ type File struct {
 	source *meter
 	text   io.Reader
 	plain  bool // the text is the source's own bytes, so its size is known
-	closer io.Closer
-}
-
-// Open opens a path, or [Options.Stdin] for "-" and "".
-func Open(path string, opts Options) (*File, error) {
-	if path == "" || path == "-" {
-		if opts.Stdin == nil {
-			return nil, &Error{"stdin", errors.New("standard input cannot be used here; name a file")}
-		}
-		return NewFile("stdin", opts.Stdin, opts)
-	}
-	source, err := os.Open(path)
-	if err != nil {
-		return nil, fileError(path, err)
-	}
-	f, err := NewFile(path, source, opts)
-	if err != nil {
-		_ = source.Close() // it was only read
-		return nil, err
-	}
-	f.closer = source
-	return f, nil
 }
 
 // NewFile reads r as a file with the given name.
@@ -75,13 +52,6 @@ func (f *File) Read(p []byte) (int, error) {
 // Checked returns the same stream, but failing where it is not valid UTF-8.
 // [File.Explain] adds the file's name to that error.
 func (f *File) Checked() io.Reader { return located(f, utf8Checker{}) }
-
-// Close closes what [Open] opened.
-func (f *File) Close() {
-	if f.closer != nil {
-		_ = f.closer.Close() // it was only read
-	}
-}
 
 // Explain turns an error met in reading f into an [*Error].
 func (f *File) Explain(err error) error { return fileError(f.Name, err) }

@@ -1,10 +1,10 @@
 // Package input reads files as people save them. It is the one layer through
 // which every command reads its user's files.
 //
-// It has two levels. [Open] gives a [File]: a stream of UTF-8, whatever
+// It has two levels. [NewFile] gives a [File]: a stream of UTF-8, whatever
 // compression, byte-order mark or encoding the bytes had. [File.Parse] reads
 // that text as a document, in the format that the user, the file's extension
-// or its content names. [ReadFile], [Load] and [Parse] are the short ways.
+// or its content names. [Load] and [Parse] are the short ways.
 //
 // Untidiness with one meaning is accepted. Where a file could mean two things,
 // the [Error] names the place, the cause and the flag that settles it.
@@ -12,7 +12,8 @@ package input
 
 import (
 	"bytes"
-	"io"
+	"errors"
+	"os"
 
 	"github.com/tokpare/tokpare/internal/tape"
 )
@@ -27,7 +28,6 @@ type Options struct {
 	Indent    int    // spaces per level in TOON; by default, as in its first indented line
 	CSV       CSVOptions
 
-	Stdin    io.Reader               // what the path "-" reads
 	Progress func(done, total int64) // told of the bytes read so far; total is 0 if unknown
 	Warn     func(message string)    // told of what was left out, such as a title above a table
 
@@ -48,13 +48,20 @@ type Document struct {
 	Root   tape.Value
 }
 
-// Load reads the document at a path, or on standard input for "-" and "".
+// Load reads the document at a path.
 func Load(path string, opts Options) (Document, error) {
-	f, err := Open(path, opts)
+	if path == "" || path == "-" {
+		return Document{}, &Error{"stdin", errors.New("standard input cannot be used here; name a file")}
+	}
+	source, err := os.Open(path)
+	if err != nil {
+		return Document{}, fileError(path, err)
+	}
+	defer source.Close()
+	f, err := NewFile(path, source, opts)
 	if err != nil {
 		return Document{}, err
 	}
-	defer f.Close()
 	return f.Parse()
 }
 
@@ -65,15 +72,4 @@ func Parse(name string, data []byte, opts Options) (Document, error) {
 		return Document{}, err
 	}
 	return f.Parse()
-}
-
-// ReadFile returns the text at a path, or on standard input for "-" and "",
-// as valid UTF-8.
-func ReadFile(path string, opts Options) ([]byte, error) {
-	f, err := Open(path, opts)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	return f.ReadAll()
 }

@@ -218,9 +218,6 @@ func TestPaths(t *testing.T) {
 	if err != nil || doc.Format != "yaml" || doc.Root.String() != `{"a":1}` || done != 8 || total != 8 {
 		t.Errorf("Load: %s %s, %v, after %d of %d bytes", doc.Format, doc.Root, err, done, total)
 	}
-	if text, err := ReadFile("-", Options{Stdin: strings.NewReader("\uFEFFhi")}); string(text) != "hi" {
-		t.Errorf("ReadFile: %q, %v", text, err)
-	}
 	if _, err := Load(path+"x", Options{}); !errors.Is(err, fs.ErrNotExist) || !strings.HasPrefix(err.Error(), path+"x: ") {
 		t.Errorf("absent file: %v", err)
 	}

@@ -71,7 +71,6 @@ func readableText(data []byte, limits tape.Limits) []byte {
 	if err != nil {
 		return nil
 	}
-	defer f.Close()
 	text, _ := io.ReadAll(io.LimitReader(f, int64(limits.MaxBytes))) // the fault has been reported
 	return text
 }
