@@ -23,7 +23,7 @@ import (
 type tagged struct {
 	Renamed  string    `json:"renamed"`
 	Skipped  string    `json:"-"`
-	Dash     int       `json:"-,"`
+	Dash     int       `json:"-,"` //nolint:staticcheck // the key "-", as encoding/json spells it
 	Spaced   bool      `json:"two words"`
 	Empty    []int     `json:",omitempty"`
 	Pointer  *int      `json:"pointer,omitempty"`

@@ -69,7 +69,7 @@ func (e *encoder) direct(id tape.KeyID, kind reflect.Kind, v reflect.Value) bool
 func (e *encoder) field(id tape.KeyID, f *field, parent reflect.Value) *Error {
 	v, err := parent.FieldByIndexErr(f.Index)
 	if insideNilPointer := err != nil; insideNilPointer || f.Omits(v) || f.direct != reflect.Invalid && e.direct(id, f.direct, v) {
-		return nil
+		return nil //nolint:nilerr // encoding/json leaves out the fields of a nil embedded pointer
 	}
 	e.UniqueKey(id)
 	if f.Quoted {
