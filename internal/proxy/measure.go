@@ -30,8 +30,9 @@ func (p *Proxy) record(c *call, o outcome) {
 	if len(p.config.Recorders) == 0 || c.recorded.Swap(true) {
 		return
 	}
-	source := p.source(c.tool, c.client)
-	p.queue.add(len(o.result)+len(o.shaped.JSON)+len(c.arguments), func() {
+	source, arguments := p.source(c.tool, c.client), c.arguments
+	c.arguments = nil // a session may remember the call for long, in case of a replay
+	p.queue.add(len(o.result)+len(o.shaped.JSON)+len(arguments), func() {
 		var measured toolresult.Call
 		if err := guarded(func() (err error) {
 			measured, err = p.measure(o)
@@ -41,8 +42,8 @@ func (p *Proxy) record(c *call, o outcome) {
 			p.warnf("%s: a result could not be measured: %v", c.tool, err)
 		}
 		measured.Source, measured.Time, measured.Latency = source, c.start, o.latency
-		if p.config.Capture && o.result != nil && len(o.result)+len(c.arguments) <= toolresult.MaxCaptureBytes {
-			measured.Capture = &toolresult.Capture{Arguments: c.arguments, Result: slices.Clone(o.result)}
+		if p.config.Capture && o.result != nil && len(o.result)+len(arguments) <= toolresult.MaxCaptureBytes {
+			measured.Capture = &toolresult.Capture{Arguments: arguments, Result: slices.Clone(o.result)}
 		}
 		for _, recorder := range p.config.Recorders {
 			recorder.RecordCall(measured)

@@ -12,8 +12,8 @@ import (
 )
 
 // addedLatency calls a server directly and through a proxy in turn, and reports
-// the medians. The pause lets the proxy finish measuring, as it would while a
-// model thinks.
+// the difference of the medians, and of the best times for when the machine is
+// busy. The pause lets the proxy finish measuring, as it would while a model thinks.
 func addedLatency(b *testing.B, server []string, pause time.Duration, flags ...string) *process {
 	direct, proxy := start(b, server), start(b, proxied(server, append(flags, "--db", tempDB(b))...))
 	times := make(map[*process][]float64)
@@ -29,6 +29,7 @@ func addedLatency(b *testing.B, server []string, pause time.Duration, flags ...s
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(median(direct), "direct-ms")
 	b.ReportMetric(median(proxy)-median(direct), "added-ms")
+	b.ReportMetric(slices.Min(times[proxy])-slices.Min(times[direct]), "best-added-ms")
 	return proxy
 }
 
@@ -54,7 +55,7 @@ func BenchmarkMegabyteResult(b *testing.B) {
 	}{{"flat", testgen.Flat}, {"nested", testgen.Nested}} {
 		server := canned(b, megabyte(tt.generate))
 		for _, rule := range []string{"", "format: toon", "format: dense", "fields: [id], limit: 20", "format: dense, max_tokens: 10000"} {
-			b.Run(tt.data+"/"+rule, func(b *testing.B) { addedLatency(b, server, 100*time.Millisecond, "--policy", policyOf(b, rule)) })
+			b.Run(tt.data+"/"+rule, func(b *testing.B) { addedLatency(b, server, 150*time.Millisecond, "--policy", policyOf(b, rule)) })
 		}
 	}
 }
