@@ -199,9 +199,10 @@ func closingQuote(text []byte, i int) int {
 			}
 		}
 		for end := min(i+8, len(text)); i < end; i++ {
-			if text[i] == '"' {
+			switch text[i] {
+			case '"':
 				return i
-			} else if text[i] == '\\' {
+			case '\\':
 				i++
 			}
 		}

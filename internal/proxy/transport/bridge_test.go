@@ -56,10 +56,12 @@ func TestBridgeKeepsASessionAndResumes(t *testing.T) {
 
 func TestBridgeAnswersEveryRequest(t *testing.T) {
 	for want, server := range map[string]http.HandlerFunc{
-		"401 Unauthorized; give a credential": func(w http.ResponseWriter, _ *http.Request) { http.Error(w, `{"error":"invalid_token"}`, 401) },
-		"200 OK, with no MCP response":        func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>") },
+		"401 Unauthorized; give a credential": func(w http.ResponseWriter, _ *http.Request) {
+			http.Error(w, `{"error":"invalid_token"}`, http.StatusUnauthorized)
+		},
+		"200 OK, with no MCP response": func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>") },
 		`"error":{"code":-32000}`: func(w http.ResponseWriter, _ *http.Request) {
-			http.Error(w, `{"id":null,"error":{"code":-32000}}`, 400)
+			http.Error(w, `{"id":null,"error":{"code":-32000}}`, http.StatusBadRequest)
 		},
 		"without a response": func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Type", "text/event-stream") },
 		"cannot reach":       func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
