@@ -36,7 +36,7 @@ type scanner struct {
 
 const (
 	defaultWindow = 4 << 20
-	readSize      = 256 << 10
+	readSize      = 32 << 10
 	maxPartsDepth = 12 // OTLP, the deepest, has its spans at 6
 	byteOrderMark = "\uFEFF"
 )

@@ -202,17 +202,58 @@ func FuzzRead(f *testing.F) {
 		f.Add(archive.Files[0].Data)
 	}
 	f.Fuzz(func(t *testing.T, log []byte) {
-		for _, window := range []int{32, defaultWindow} {
-			entries, skips, err := readWith(window, bytes.NewReader(log))
-			if err != nil && !errors.Is(err, ErrNotALog) {
-				t.Fatal(err)
-			}
-			for _, e := range entries {
-				if e.Tool == "" || e.Latency < 0 || e.result != nil && !json.Valid(e.result) {
-					t.Fatalf("a bad entry: %+v", e)
-				}
-			}
-			summarize(entries, skips, err)
-		}
+		checkSurvives(t, log, 32)
+		checkSurvives(t, log, defaultWindow)
 	})
+}
+
+func checkSurvives(t *testing.T, log []byte, window int) {
+	entries, _, err := readWith(window, bytes.NewReader(log))
+	if err != nil && !errors.Is(err, ErrNotALog) {
+		t.Fatal(err)
+	}
+	for _, e := range entries {
+		if e.Tool == "" || e.Latency < 0 || e.result != nil && !json.Valid(e.result) {
+			t.Fatalf("a bad entry, %s, from %s", describe(e), log)
+		}
+	}
+}
+
+// Every value in each fixture is replaced in turn by one of each other type,
+// which a fuzzer of bytes is slow to arrive at.
+func TestAnyValueMayHaveAnyType(t *testing.T) {
+	for path, archive := range fixtures(t) {
+		root, err := tape.ParseJSON(archive.Files[0].Data, tape.ParseOptions{Sequence: true})
+		if err != nil {
+			t.Fatal(path, err)
+		}
+		for v := range root.Descendants() {
+			if testing.Short() && v.Index()%10 != 0 {
+				continue
+			}
+			for _, other := range []string{`null`, `""`, `-1e999`, `[{}]`, `{"type":[]}`} {
+				var b tape.Builder
+				emitReplacing(&b, root, v, parse([]byte("["+other+"]")).First())
+				checkSurvives(t, tape.AppendJSON(nil, b.Value()), defaultWindow)
+			}
+		}
+	}
+}
+
+func emitReplacing(b *tape.Builder, v, old, replacement tape.Value) {
+	switch {
+	case v == old:
+		tape.Emit(b, replacement)
+	case v.IsScalar():
+		tape.Emit(b, v)
+	default:
+		b.Open(v.Kind())
+		for child := range v.Children() {
+			if v.Is(tape.Object) {
+				b.Key(child.Key())
+			}
+			emitReplacing(b, child, old, replacement)
+		}
+		b.Close()
+	}
 }

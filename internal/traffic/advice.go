@@ -134,6 +134,8 @@ func (a *adviser) recommend() Recommendation {
 		return a.advise(option{rule: live, tokens: a.total.seen}, false, "its rule leaves data out, which is yours to judge")
 	case a.unmeasured == a.total.calls:
 		return a.advise(asSent, false, "the log does not hold its results")
+	case a.errors == a.total.calls && live.IsZero():
+		return a.advise(asSent, false, "all its calls failed, and errors are left alone")
 	case a.shapeable == 0 && live.IsZero():
 		return a.advise(asSent, false, "its results are not JSON")
 	}

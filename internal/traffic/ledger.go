@@ -7,7 +7,6 @@
 package traffic
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -283,7 +282,7 @@ func (t *tally) merge(other *tally) {
 	}
 }
 
-// suggestedLimit is the cap on records that the post-mortem's authors kept.
+// suggestedLimit is a page of records that serves most questions.
 const suggestedLimit = 20
 
 func (a *account) add(call *toolresult.Call, client *toolresult.Client, seen toolresult.Size) {
@@ -315,7 +314,7 @@ func (a *account) add(call *toolresult.Call, client *toolresult.Client, seen too
 
 // exceed counts a result that was too large, and remembers the strictest client.
 func (a *account) exceed(client *toolresult.Client) {
-	if a.overLimit++; a.overLimit == 1 || cmp.Less(tokenLimit(client), tokenLimit(&a.limitedBy)) {
+	if a.overLimit++; a.overLimit == 1 || tokenLimit(client) < tokenLimit(&a.limitedBy) {
 		a.limitedBy = *client
 	}
 }

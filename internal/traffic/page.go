@@ -3,14 +3,11 @@ package traffic
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/tokpare/tokpare/internal/compare"
-	"github.com/tokpare/tokpare/internal/format"
-	"github.com/tokpare/tokpare/internal/policy"
 	"github.com/tokpare/tokpare/internal/render"
 )
 
@@ -83,14 +80,16 @@ func toneOf(change float64) render.Tone {
 }
 
 func (r *Report) facts() render.Facts {
-	calls := render.Int(r.Total.Calls) + " to " + render.Count(len(r.Tools), "tool")
+	calls := render.Count(r.Total.Calls, "call") + " to " + render.Count(len(r.Tools), "tool")
 	if r.Period != nil {
 		from, to := r.Period.From.Format(time.DateOnly), r.Period.To.Format(time.DateOnly)
-		if calls += ", on " + from; from != to {
-			calls = strings.Replace(calls, ", on ", ", from ", 1) + " to " + to
+		if from == to {
+			calls += ", on " + from
+		} else {
+			calls += ", from " + from + " to " + to
 		}
 	}
-	facts := render.Facts{{Label: "Calls", Value: calls}}
+	facts := render.Facts{{Label: "Traffic", Value: calls}}
 	var clients []string
 	for _, c := range r.Clients {
 		text := c.name
@@ -111,25 +110,29 @@ func (r *Report) facts() render.Facts {
 func (r *Report) toolTable(tools []Tool) render.Table {
 	table := render.Table{Columns: named("Tool", numbers("Calls", "Tokens", "Share"),
 		[]render.Column{{Kind: render.Bar}, {Header: "Advice"}}, numbers("Change"))}
-	row := func(name string, calls, tokens, recommended int, advice render.Cell) render.Row {
-		part := share(tokens, r.Total.Tokens)
-		cells := append(render.Cells(name, render.Int(calls), render.Int(tokens), render.Percent(part)), render.Cell{Value: part}, advice)
-		if recommended != tokens {
-			cells = append(cells, changeCell(change(recommended, tokens)))
+	type sum struct{ calls, tokens, saving int }
+	sumOf := func(tools []Tool) (s sum) {
+		for i := range tools {
+			s = sum{s.calls + tools[i].Calls, s.tokens + tools[i].Tokens, s.saving + tools[i].saving()}
+		}
+		return s
+	}
+	row := func(name string, s sum, advice render.Cell) render.Row {
+		part := share(s.tokens, r.Total.Tokens)
+		cells := append(render.Cells(name, render.Int(s.calls), render.Int(s.tokens), render.Percent(part)), render.Cell{Value: part}, advice)
+		if s.saving != 0 {
+			cells = append(cells, changeCell(-share(s.saving, s.tokens)))
 		}
 		return render.Row{Cells: cells}
 	}
-	rest := r.Total
 	for i := range tools {
-		t := &tools[i]
-		table.Rows = append(table.Rows, row(r.label(t), t.Calls, t.Tokens, t.Recommended.Tokens, t.Recommended.cell()))
-		rest.Calls, rest.Tokens, rest.RecommendedTokens = rest.Calls-t.Calls, rest.Tokens-t.Tokens, rest.RecommendedTokens-t.Recommended.Tokens
+		table.Rows = append(table.Rows, row(r.label(&tools[i]), sumOf(tools[i:i+1]), tools[i].Recommended.cell()))
 	}
-	if others := len(r.Tools) - len(tools); others > 0 {
-		table.Rows = append(table.Rows, row(render.Int(others)+" more (see --top)", rest.Calls, rest.Tokens, rest.RecommendedTokens, render.Cell{}))
+	if others := r.Tools[len(tools):]; len(others) > 0 {
+		table.Rows = append(table.Rows, row(render.Int(len(others))+" more (see --top)", sumOf(others), render.Cell{}))
 	}
 	if len(r.Tools) > 1 {
-		total := row("Total", r.Total.Calls, r.Total.Tokens, r.Total.RecommendedTokens, render.Cell{})
+		total := row("Total", sumOf(r.Tools), render.Cell{})
 		total.Total, total.Cells[3], total.Cells[4] = true, render.Cell{}, render.Cell{}
 		table.Rows = append(table.Rows, total)
 	}
@@ -144,10 +147,13 @@ func (r Recommendation) cell() render.Cell {
 		return render.Cell{Text: "keep its rule", Tone: render.Muted}
 	case r.rule.IsZero():
 		return render.Cell{Text: "remove its rule"}
-	case r.rule.DropStructured:
-		return render.Cell{Text: r.Format + ", drop"}
 	}
-	return render.Cell{Text: r.Format}
+	return render.Cell{Text: briefly(r.rule.String())}
+}
+
+// briefly shortens a rule for a table, as in "dense, drop".
+func briefly(rule string) string {
+	return strings.Replace(strings.TrimPrefix(rule, "format: "), ", structured: drop", ", drop", 1)
 }
 
 func (r *Report) verdict() render.Note {
@@ -163,13 +169,14 @@ func (r *Report) verdict() render.Note {
 		}
 		return note
 	}
+	saved, primers := r.netSaving()
 	note.Tone = render.Good
 	note.Text = fmt.Sprintf("Changing %s would have saved %s of %s tokens (%s), and lost no data.", r.nameSome(changed),
-		render.Int(r.Total.saved()), render.Int(r.Total.Tokens), render.Percent(share(r.Total.saved(), r.Total.Tokens)))
-	if r.Total.saved() <= 0 {
+		render.Int(saved), render.Int(r.Total.Tokens), render.Percent(share(saved, r.Total.Tokens)))
+	if saved <= 0 {
 		note.Text = fmt.Sprintf("Change %s, as advised below.", r.nameSome(changed))
-	} else if r.Total.PrimerTokens > 0 {
-		note.Text += fmt.Sprintf(" That is after %s tokens of primers.", render.Int(r.Total.PrimerTokens))
+	} else if primers > 0 {
+		note.Text += fmt.Sprintf(" That is after %s tokens of primers.", render.Int(primers))
 	}
 	note.Text += " --write-policy FILE writes the rules."
 	return note
@@ -197,78 +204,6 @@ func wordDuration(d time.Duration) string {
 		return render.Float(d.Hours(), 1) + " hours"
 	}
 	return render.Float(d.Hours()/24, 1) + " days"
-}
-
-// addFormats sets the saving by traffic beside the mean over tools, which is the
-// figure that a benchmark of one sample for each tool would give.
-func (r *Report) addFormats(p *render.Page, top []Tool) {
-	tools := r.toolsWhere(func(t *Tool) bool { return t.shapeable })
-	if len(tools) == 0 {
-		return
-	}
-	// A format is judged at its best, so where the text is hidden, with structured: drop.
-	cost := func(t *Tool, id string) int {
-		if t.hidden {
-			return t.Formats[id].Dropped
-		}
-		return t.Formats[id].Tokens
-	}
-	hidden := slices.ContainsFunc(tools, func(t *Tool) bool { return t.hidden })
-	total := func(id string) int {
-		tokens := r.Total.Formats[id].Tokens
-		for _, t := range tools {
-			tokens += cost(t, id) - t.Formats[id].Tokens
-		}
-		return tokens
-	}
-	table := render.Table{Columns: named("Format", numbers("Tokens", "By calls", "Mean of tools", "Vs as sent"))}
-	table.Columns[2].Group, table.Columns[3].Group = "Vs compact JSON", "Vs compact JSON"
-	detail := "on every tool"
-	if hidden {
-		table.Columns, detail = append(table.Columns, numbers("Without drop")...), detail+", with structured: drop where needed"
-	}
-	for _, id := range slices.SortedStableFunc(slices.Values(r.formats), func(a, b string) int { return cmp.Compare(total(a), total(b)) }) {
-		mean := 0.0
-		for _, t := range tools {
-			mean += change(cost(t, id), cost(t, format.Baseline)) / float64(len(tools))
-		}
-		cells := append(render.Cells(id, render.Int(total(id))),
-			changeCell(change(total(id), total(format.Baseline))), changeCell(mean), changeCell(change(total(id), r.Total.unshaped)))
-		if hidden {
-			cells = append(cells, changeCell(r.Total.Formats[id].Change))
-		}
-		if id == policy.Smallest {
-			cells[0] = render.Cell{Text: id + " (adaptive)", Tone: render.Muted}
-		}
-		table.Add(cells...)
-	}
-	addSection(p, "Formats", detail, table)
-	p.Add(r.chart(top, cost))
-}
-
-// chart is the post-mortem's first figure.
-func (r *Report) chart(tools []Tool, cost func(*Tool, string) int) render.BarChart {
-	const rival = "toon"
-	always := render.BarSeries{Name: "Always " + rival, Format: render.Change}
-	advised := render.BarSeries{Name: "As advised", Format: render.Change}
-	calls := render.BarSeries{Name: "Share of calls", Format: render.Percent}
-	chart := render.BarChart{Title: "Change in tokens for each tool, beside its share of the calls", Panels: true, HTMLOnly: true}
-	add := func(s *render.BarSeries, x float64) {
-		s.Values, s.Tones = append(s.Values, x), append(s.Tones, toneOf(x))
-	}
-	for i := range tools {
-		t := &tools[i]
-		chart.Categories = append(chart.Categories, r.label(t))
-		if t.shapeable {
-			add(&always, change(cost(t, rival), t.unshaped))
-		} else {
-			add(&always, math.NaN())
-		}
-		add(&advised, change(t.Recommended.Tokens, t.unshaped))
-		calls.Values = append(calls.Values, share(t.Calls, r.Total.Calls))
-	}
-	chart.Series = []render.BarSeries{always, advised, calls}
-	return chart
 }
 
 func (r *Report) adviceTable(tools []Tool) render.Table {
@@ -335,7 +270,7 @@ func (r *Report) policyTable() render.Table {
 		optional(numbers("Forecast")))}
 	for _, t := range r.toolsWhere(func(t *Tool) bool { return len(t.Policies) > 0 }) {
 		for _, o := range t.Policies {
-			rule, predicted, forecast := strings.TrimPrefix(o.Rule, "format: "), render.Missing, render.Missing
+			rule, predicted, forecast := briefly(o.Rule), render.Missing, render.Missing
 			if o.Pages > 0 {
 				rule += " (and " + render.Count(o.Pages, "page") + ")"
 			}

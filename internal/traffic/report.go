@@ -147,7 +147,7 @@ type Server struct {
 	UncalledTokens   int    `json:"uncalled_tokens"` // in the definitions of tools that were never called
 }
 
-// ReportOptions adjust a report.
+// ReportOptions adjust a [Report].
 type ReportOptions struct {
 	Tokenizer compare.Tokenizer // prices the primers
 	Model     *compare.Model    // may be nil
@@ -303,8 +303,22 @@ func (l *Ledger) serverList() []Server {
 	return servers
 }
 
-// saved is the tokens that the advice saves, after the primers that it needs.
-func (t Total) saved() int { return t.Tokens - t.RecommendedTokens - t.PrimerTokens }
+// saving returns the tokens that following the advice would save. A rule that is
+// already in force adds none, even if some calls were made before it.
+func (t *Tool) saving() int {
+	if !t.Recommended.Change {
+		return 0
+	}
+	return t.Tokens - t.Recommended.Tokens
+}
+
+// netSaving returns the saving on all tools after the primers that it needs.
+func (r *Report) netSaving() (tokens, primers int) {
+	for _, t := range r.toolsWhere(func(t *Tool) bool { return t.Recommended.Change }) {
+		tokens, primers = tokens+t.saving(), primers+t.Recommended.PrimerTokens
+	}
+	return tokens - primers, primers
+}
 
 const (
 	month = 30 * 24 * time.Hour
@@ -316,9 +330,10 @@ func (r *Report) cost() *Cost {
 	if r.Model == nil || r.Model.Price == nil {
 		return nil
 	}
+	saved, _ := r.netSaving()
 	spend := func(times float64) Spend {
 		dollars := r.Model.Price.InputCost(times)
-		return Spend{dollars * float64(r.Total.Tokens), dollars * float64(r.Total.saved())}
+		return Spend{dollars * float64(r.Total.Tokens), dollars * float64(saved)}
 	}
 	cost := &Cost{Observed: spend(1)}
 	if r.Period != nil && r.Period.length() >= minPeriod {

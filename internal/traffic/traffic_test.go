@@ -204,7 +204,7 @@ func TestAdvice(t *testing.T) {
 		{"a summary is all that is read", "text", logOf(9, "s", "t", summary), false, "", "no format saves"},
 		{"indented JSON", "", logOf(9, "s", "t", asText(indented(`{"a":{"b":{"c":[1,[2]],"d":{"e":1}},"f":[{"g":[]},2]}}`))), true, "", "not compact"},
 		{"prose", "", logOf(9, "s", "t", `"It is sunny."`), false, "", "not JSON"},
-		{"errors", "", logOf(9, "s", "t", `{"isError":true,"content":[{"type":"text","text":`+quote(flat(30))+`}]}`), false, "", "not JSON"},
+		{"errors", "", logOf(9, "s", "t", `{"isError":true,"content":[{"type":"text","text":`+quote(flat(30))+`}]}`), false, "", "failed"},
 		{"scraps", "", logOf(500, "s", "t", quote(`{ "ok": true }`)), false, "", "8 tokens a call"},
 		{"a primer in many sessions", "", logOf(9, "s", "t", asText(flat(10))) + sessions, false, "", "primer"},
 	} {
