@@ -20,7 +20,6 @@ import (
 	"github.com/tokpare/tokpare/internal/render"
 	"github.com/tokpare/tokpare/internal/store"
 	"github.com/tokpare/tokpare/internal/tape"
-	"github.com/tokpare/tokpare/internal/testgen"
 	"github.com/tokpare/tokpare/internal/toolresult"
 	"github.com/tokpare/tokpare/internal/traffic"
 	"github.com/tokpare/tokpare/token/o200k"
@@ -374,23 +373,16 @@ func TestMoney(t *testing.T) {
 	}
 }
 
-func BenchmarkStore(b *testing.B) {
-	const calls, batch = 1_000_000, 10_000
-	s, samples := storeOf(b), make([]toolresult.Call, batch)
-	for i := range samples[:100] {
-		samples[i] = recorded(fmt.Sprint("tool", i%20), asBoth(string(testgen.Flat(1+i))), policy.Rule{}, i)
-		samples[i].Fields = nil
+// BenchmarkStores merges a million calls: one store, a hundred times over.
+func BenchmarkStores(b *testing.B) {
+	const stores, kinds, repeats = 100, 100, 100
+	calls := make([]toolresult.Call, kinds)
+	for i := range calls {
+		calls[i] = recorded(fmt.Sprint("tool", i%20), asBoth(flat(1+i)), policy.Rule{}, i)
 	}
-	for i := range samples {
-		samples[i] = samples[i%100]
-	}
-	for range calls / batch {
-		if err := s.Record(b.Context(), samples, nil); err != nil {
-			b.Fatal(err)
-		}
-	}
+	all := slices.Repeat([]*store.Store{storeOf(b, slices.Repeat(calls, repeats)...)}, stores)
 	for b.Loop() {
-		if got := reportOnStores(b, traffic.Options{}, s).Total.Calls; got != calls {
+		if got := reportOnStores(b, traffic.Options{}, all...).Total.Calls; got != stores*kinds*repeats {
 			b.Fatalf("%d calls", got)
 		}
 	}
