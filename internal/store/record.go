@@ -67,9 +67,10 @@ func (w *trafficWriter) source(s toolresult.Source) (int64, error) {
 	if known {
 		return id, nil
 	}
-	// The update changes nothing, but makes RETURNING yield a row that exists.
+	// The update changes nothing, but makes RETURNING yield a row that exists. It
+	// must not name the ID, or SQLite scans every call to check the foreign keys.
 	err := w.tx.QueryRowContext(w.ctx, `INSERT INTO sources (server, tool, client, profile, policy, tokenizer)
-		VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET id = id RETURNING id`,
+		VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET server = server RETURNING id`,
 		s.Server, s.Tool, s.Client, s.Profile, s.Policy, s.Tokenizer).Scan(&id)
 	w.sources[s] = id
 	return id, err
