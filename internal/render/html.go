@@ -145,7 +145,7 @@ func (h *htmlWriter) figure(title string, draw func()) {
 }
 
 func (t Table) html(h *htmlWriter) {
-	if len(t.Rows) == 0 {
+	if len(t.Rows) == 0 || t.Charted {
 		return
 	}
 	scales := t.scales()
@@ -183,10 +183,11 @@ func (h *htmlWriter) tableHead(columns []Column) {
 
 func (h *htmlWriter) tableRow(columns []Column, row Row, scales []extent) {
 	h.printf("<tr%s>", class(classIf(row.Strong, "strong"), classIf(row.Total, "total")))
+	const longName = 36 // beyond this it may wrap
 	filled := 0
 	for ; filled < len(columns) && !row.remarkAt(filled); filled++ {
 		cell, kind := row.cell(filled), columns[filled].Kind
-		h.printf("<td%s>", class(kind.class(), cell.Tone.class()))
+		h.printf("<td%s>", class(kind.class(), cell.Tone.class(), classIf(kind == Name && width(cell.Text) > longName, "long")))
 		if kind == Bar {
 			h.cellBar(scales[filled], cell.Value)
 		} else if cell.Link != "" {

@@ -174,14 +174,5 @@ func (t Table) markdownColumn(header string, kind ColumnKind, textOf func(Row) s
 	return cells
 }
 
-func (c BarChart) markdown(m *markdownWriter) {
-	if !c.HTMLOnly {
-		c.panelTable().markdown(m)
-	}
-}
-
-func (c LineChart) markdown(m *markdownWriter) {
-	if !c.HTMLOnly {
-		c.table().markdown(m)
-	}
-}
+func (BarChart) markdown(*markdownWriter)  {}
+func (LineChart) markdown(*markdownWriter) {}

@@ -79,6 +79,7 @@ type Table struct {
 	Title   string
 	Columns []Column
 	Rows    []Row
+	Charted bool // a chart shows every number in it, so HTML leaves it out
 }
 
 // Add appends a row of cells. A row may have fewer cells than there are columns.
@@ -131,14 +132,13 @@ func Cells(texts ...string) []Cell {
 }
 
 // A BarChart has a group of horizontal bars for each category, one for each
-// series. Negative values point left. HTML draws it as SVG, and the other media
-// as a table with bars.
+// series. Negative values point left. Only HTML draws charts, so a table nearby
+// must have the same numbers.
 type BarChart struct {
 	Title      string
 	Categories []string
 	Series     []BarSeries
 	Panels     bool // draw the series side by side, each on its own scale
-	HTMLOnly   bool // a table nearby has the same numbers
 }
 
 // A BarSeries is one quantity across the categories of a [BarChart].
@@ -149,21 +149,12 @@ type BarSeries struct {
 	Format func(float64) string // nil prints a plain number
 }
 
-// A LineChart plots series of points. HTML draws it as SVG, and the other media
-// as a table with a row for each x.
+// A LineChart plots series of points on two logarithmic axes, and leaves out
+// those that are not positive. Like a [BarChart], it is drawn only in HTML.
 type LineChart struct {
-	Title    string
-	X, Y     Axis
-	Series   []LineSeries
-	Dots     bool // leave the points unjoined
-	HTMLOnly bool // a table nearby has the same numbers
-}
-
-// An Axis is one dimension of a [LineChart]. A linear y axis includes zero.
-type Axis struct {
-	Label  string
-	Log    bool                 // points that are not positive are left out
-	Format func(float64) string // nil prints a plain number
+	Title          string
+	XLabel, YLabel string
+	Series         []LineSeries
 }
 
 // A LineSeries is one line of a [LineChart].

@@ -46,7 +46,6 @@ func samplePage() *Page {
 		models.Rows = append(models.Rows, Row{Cells: cells, Total: i == 2})
 	}
 
-	whole := func(x float64) string { return Float(100*x, 0) + "%" }
 	return &Page{Title: "Sample report", Subtitle: "Counted with o200k_base, against compact JSON", Blocks: []Block{
 		Facts{{"Calls", Int(1000), Plain}, {"Tokens seen", Int(820000), Plain}, {"Saving", Percent(0.384), Good}, {"Cost a month", Money(1234.5), Plain}},
 		Heading{"orders.json", "nested, 40 records"},
@@ -63,12 +62,9 @@ func samplePage() *Page {
 		BarChart{Title: "Accuracy per 1,000 tokens", Categories: []string{"large", "small"}, Series: []BarSeries{
 			{Name: "JSON", Values: []float64{23.4, 15.1}}, {Name: "TOON", Values: []float64{26.9, math.NaN()}}, {Name: "dense", Values: []float64{31, 12.25}},
 		}},
-		LineChart{Title: "Cost by size", X: Axis{Label: "Rows", Log: true}, Y: Axis{Label: "Tokens"}, Series: []LineSeries{
+		LineChart{Title: "Cost by size", XLabel: "Rows", YLabel: "Tokens", Series: []LineSeries{
 			{"JSON", []Point{{3, 120}, {30, 900}, {300, 8700}, {1000, 29000}}},
 			{"TOON", []Point{{3, 300}, {30, 700}, {300, 5100}, {1000, 16000}}},
-		}},
-		LineChart{Title: "Pass rate by run", Dots: true, X: Axis{Label: "Run"}, Y: Axis{Label: "Passed", Format: whole}, Series: []LineSeries{
-			{"off", []Point{{1, 0.6}, {2, 0.7}, {3, 0.65}}}, {"on", []Point{{1, 0.7}, {2, 0.6}, {3, 0.65}}},
 		}},
 		Note{Tone: Muted, Text: "Intervals are paired by case."},
 	}}
@@ -113,14 +109,13 @@ func TestColorChangesNoLayout(t *testing.T) {
 // pageOf puts one text in every place that takes text.
 func pageOf(text string) *Page {
 	format := func(float64) string { return text }
-	axis := Axis{Label: text, Format: format}
 	return &Page{Title: text, Subtitle: text, Blocks: []Block{
 		Heading{text, text}, Note{Text: text}, Note{Bad, text, text}, Facts{{text, text, Plain}},
-		Table{text, []Column{{Header: text, Group: text}, {Header: text, Kind: Prose}}, []Row{
+		Table{Title: text, Columns: []Column{{Header: text, Group: text}, {Header: text, Kind: Prose}}, Rows: []Row{
 			{Cells: Cells(text, text), Strong: true, Remark: text}, {Remark: text},
 		}},
 		BarChart{Title: text, Categories: []string{text}, Series: []BarSeries{{text, []float64{1}, nil, format}, {Name: text}}},
-		LineChart{Title: text, X: axis, Y: axis, Series: []LineSeries{{text, []Point{{1, 1}}}, {Name: text}}},
+		LineChart{Title: text, XLabel: text, YLabel: text, Series: []LineSeries{{text, []Point{{1, 1}}}, {Name: text}}},
 	}}
 }
 
@@ -227,7 +222,6 @@ func TestDegenerateFigures(t *testing.T) {
 			Table{}, Facts{}, BarChart{}, LineChart{},
 			BarChart{Categories: []string{"a", "b", "c"}, Series: []BarSeries{{Values: values}}},
 			LineChart{Series: []LineSeries{{Points: points}}},
-			LineChart{X: Axis{Log: true}, Y: Axis{Log: true}, Series: []LineSeries{{Points: points}}},
 		}}
 		for _, medium := range []func(io.Writer, *Page) error{Terminal{}.Draw, Markdown, HTMLFragment} {
 			if got := draw(t, medium, page); strings.Contains(got, "NaN") || strings.Contains(got, "Inf") {
@@ -246,8 +240,8 @@ func TestNumbers(t *testing.T) {
 		{Change(-0.237), "-23.7%"}, {Change(0.04), "+4.0%"}, {Change(0.0001), "0.0%"}, {Change(math.Inf(1)), Missing},
 		{Bytes(999), "999 B"}, {Bytes(1500), "1.5 kB"}, {Bytes(999_999), "1.0 MB"}, {Bytes(120_400_000), "120 MB"},
 		{Money(0), "$0.00"}, {Money(1234.5), "$1,234.50"}, {Money(0.0042), "$0.0042"}, {Money(-2), "-$2.00"},
-		{fmt.Sprint(roundTicks(0, 29000, true)), "[0 10000 20000 30000]"},
-		{fmt.Sprint(roundTicks(1, 3, true)), "[1 2 3]"},
+		{fmt.Sprint(newRuler([]float64{3, 1000})), "[1 10 100 1000]"},
+		{fmt.Sprint(newRuler([]float64{1, 1e7})), "[1 100 10000 1e+06 1e+08]"},
 	} {
 		if c[0] != c[1] {
 			t.Errorf("got %s, want %s", c[0], c[1])

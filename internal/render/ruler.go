@@ -8,63 +8,26 @@ import (
 // maxTicks is about as many labels as fit across a phone.
 const maxTicks = 6
 
-// A ruler is an axis with round ticks that enclose its values.
-type ruler struct {
-	Axis
-	ticks []float64
-}
+// A ruler is the ticks of a logarithmic axis: powers of ten that enclose its values.
+type ruler []float64
 
-func (a Axis) holds(value float64) bool {
-	return finite(value) && (!a.Log || value > 0)
-}
+func plottable(value float64) bool { return finite(value) && value > 0 }
 
-func newRuler(axis Axis, values []float64) ruler {
-	low, high := slices.Min(values), slices.Max(values)
-	if !axis.Log {
-		whole := !slices.ContainsFunc(values, func(v float64) bool { return v != math.Trunc(v) })
-		return ruler{axis, roundTicks(low, high, whole)}
+func newRuler(values []float64) (r ruler) {
+	const slop = 1e-9 // the logarithm of 1,000 is not quite 3
+	low := math.Floor(math.Log10(slices.Min(values)) + slop)
+	high := math.Ceil(math.Log10(slices.Max(values)) - slop)
+	step := max(1, math.Ceil((high-low)/(maxTicks-1)))
+	for exponent := low; exponent < high+step; exponent += step {
+		r = append(r, min(math.Pow(10, exponent), math.MaxFloat64))
 	}
-	ticks := roundTicks(math.Log10(low), math.Log10(high), true)
-	for i, exponent := range ticks {
-		ticks[i] = math.Pow(10, exponent)
-	}
-	return ruler{axis, ticks}
-}
-
-// roundTicks returns multiples of 1, 2 or 5 times a power of ten, from at most
-// low to at least high.
-func roundTicks(low, high float64, whole bool) []float64 {
-	const slop = 1e-9 // 0.3/0.1 is not quite 3
-	rough := (high - low) / (maxTicks - 1)
-	if rough == 0 || !finite(rough) {
-		return []float64{low}
-	}
-	unit := math.Pow(10, math.Floor(math.Log10(rough)))
-	step := 10 * unit
-	for _, multiple := range []float64{5, 2, 1} {
-		if multiple*unit >= rough*(1-slop) {
-			step = multiple * unit
-		}
-	}
-	if whole {
-		step = max(step, 1)
-	}
-	first, last := math.Floor(low/step+slop), math.Ceil(high/step-slop)
-	ticks := make([]float64, min(max(int(last-first), 0), maxTicks)+1)
-	for i := range ticks {
-		ticks[i] = (first + float64(i)) * step
-	}
-	return ticks
+	return r
 }
 
 // position returns where a value lies, from 0 at the first tick to 1 at the last.
 func (r ruler) position(value float64) float64 {
-	low, high := r.ticks[0], r.ticks[len(r.ticks)-1]
-	if low == high {
+	if len(r) == 1 {
 		return 0.5
 	}
-	if r.Log {
-		low, high, value = math.Log(low), math.Log(high), math.Log(value)
-	}
-	return extent{low, high}.position(value)
+	return extent{math.Log(r[0]), math.Log(r[len(r)-1])}.position(math.Log(value))
 }

@@ -128,7 +128,7 @@ func (c LineChart) html(h *htmlWriter) {
 	for i, series := range c.Series {
 		names = append(names, series.Name)
 		for _, p := range series.Points {
-			if c.X.holds(p.X) && c.Y.holds(p.Y) {
+			if plottable(p.X) && plottable(p.Y) {
 				lines[i] = append(lines[i], p)
 				xs, ys = append(xs, p.X), append(ys, p.Y)
 			}
@@ -138,26 +138,19 @@ func (c LineChart) html(h *htmlWriter) {
 	if len(xs) == 0 {
 		return
 	}
-	if !c.Y.Log {
-		ys = append(ys, 0)
-	}
-	p := plot{newRuler(c.X, xs), newRuler(c.Y, ys)}
+	p := plot{newRuler(xs), newRuler(ys)}
 	h.figure(c.Title, func() {
 		h.legend(names)
-		h.optional("<p class=\"y-label\">%s</p>\n", c.Y.Label)
-		h.printf(`<div class="plot"><svg width="100%%" height="%d" role="img" aria-label="%s">`, plotHeight, cmp.Or(c.Title, c.Y.Label))
+		h.optional("<p class=\"y-label\">%s</p>\n", c.YLabel)
+		h.printf(`<div class="plot"><svg width="100%%" height="%d" role="img" aria-label="%s">`, plotHeight, cmp.Or(c.Title, c.YLabel))
 		h.grid(p)
 		for i, points := range lines {
-			dodge := 0
-			if c.Dots { // equal values would hide each other
-				dodge = 4 * (2*i - len(lines) + 1)
-			}
-			h.printf("\n<g%s transform=\"translate(%d)\">", class(seriesClass(i)), dodge)
-			h.series(p, names[i], points, !c.Dots)
+			h.printf("\n<g%s>", class(seriesClass(i)))
+			h.series(p, names[i], points)
 			h.printf("</g>")
 		}
 		h.printf("</svg></div>\n")
-		h.optional("<p class=\"x-label\">%s</p>\n", c.X.Label)
+		h.optional("<p class=\"x-label\">%s</p>\n", c.XLabel)
 	})
 }
 
@@ -171,23 +164,23 @@ func (p plot) left(x float64) float64 { return 4 + 92*p.x.position(x) }
 func (p plot) top(y float64) float64 { return plotHeight * (1 - p.y.position(y)) }
 
 func (h *htmlWriter) grid(p plot) {
-	for _, y := range p.y.ticks {
-		h.printf(`<line%s x2="100%%" y1="%.1f" y2="%.1[2]f"/><text x="-8" y="%.1[2]f" text-anchor="end">%s</text>`,
-			class("grid", classIf(y == 0, "axis")), p.top(y), formatWith(p.y.Format, y))
+	for _, y := range p.y {
+		h.printf(`<line class="grid" x2="100%%" y1="%.1f" y2="%.1[1]f"/><text x="-8" y="%.1[1]f" text-anchor="end">%s</text>`,
+			p.top(y), formatWith(nil, y))
 	}
-	for _, x := range p.x.ticks {
+	for _, x := range p.x {
 		h.printf(`<line class="axis" x1="%.2f%%" x2="%.2[1]f%%" y1="%d" y2="%d"/><text x="%.2[1]f%%" y="%[4]d" text-anchor="middle">%s</text>`,
-			p.left(x), plotHeight, plotHeight+5, plotHeight+16, formatWith(p.x.Format, x))
+			p.left(x), plotHeight, plotHeight+5, plotHeight+16, formatWith(nil, x))
 	}
 }
 
-func (h *htmlWriter) series(p plot, name string, points []Point, joined bool) {
+func (h *htmlWriter) series(p plot, name string, points []Point) {
 	for i, point := range points {
-		if joined && i > 0 {
+		if i > 0 {
 			h.printf(`<line x1="%.2f%%" y1="%.1f" x2="%.2f%%" y2="%.1f"/>`,
 				p.left(points[i-1].X), p.top(points[i-1].Y), p.left(point.X), p.top(point.Y))
 		}
 		h.printf(`<circle cx="%.2f%%" cy="%.1f" r="4"><title>%s: %s at %s</title></circle>`,
-			p.left(point.X), p.top(point.Y), name, formatWith(p.y.Format, point.Y), formatWith(p.x.Format, point.X))
+			p.left(point.X), p.top(point.Y), name, formatWith(nil, point.Y), formatWith(nil, point.X))
 	}
 }

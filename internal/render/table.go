@@ -2,9 +2,7 @@ package render
 
 import (
 	"iter"
-	"maps"
 	"math"
-	"slices"
 	"strings"
 )
 
@@ -103,63 +101,4 @@ func (s BarSeries) at(category int) Cell {
 	}
 	cell.Text = formatWith(s.Format, cell.Value)
 	return cell
-}
-
-// table is the chart for a medium that has no pictures.
-func (c BarChart) table() Table {
-	if c.Panels || len(c.Series) == 1 {
-		return c.panelTable()
-	}
-	t := Table{Title: c.Title, Columns: []Column{{}, {}, {Kind: Number}, {Kind: Bar}}}
-	for i, category := range c.Categories {
-		for _, series := range c.Series {
-			bar := series.at(i)
-			t.Add(Cell{Text: category}, Cell{Text: series.Name}, bar, bar)
-			category = ""
-		}
-	}
-	return t
-}
-
-// panelTable has a number and a bar for each series.
-func (c BarChart) panelTable() Table {
-	t := Table{Title: c.Title, Columns: []Column{{}}}
-	for _, series := range c.Series {
-		t.Columns = append(t.Columns, Column{Header: series.Name, Kind: Number}, Column{Kind: Bar})
-	}
-	for i, category := range c.Categories {
-		cells := Cells(category)
-		for _, series := range c.Series {
-			cells = append(cells, series.at(i), series.at(i))
-		}
-		t.Add(cells...)
-	}
-	return t
-}
-
-// table is the chart for a medium that has no pictures. A series with several
-// points at one x lists them all.
-func (c LineChart) table() Table {
-	t := Table{Title: c.Title, Columns: []Column{{Header: c.X.Label, Kind: Number}}}
-	byX := map[float64][][]string{}
-	for i, series := range c.Series {
-		t.Columns = append(t.Columns, Column{Header: series.Name, Kind: Number, Group: c.Y.Label})
-		for _, p := range series.Points {
-			if !finite(p.X) {
-				continue
-			}
-			if byX[p.X] == nil {
-				byX[p.X] = make([][]string, len(c.Series))
-			}
-			byX[p.X][i] = append(byX[p.X][i], formatWith(c.Y.Format, p.Y))
-		}
-	}
-	for _, x := range slices.Sorted(maps.Keys(byX)) {
-		texts := []string{formatWith(c.X.Format, x)}
-		for _, ys := range byX[x] {
-			texts = append(texts, strings.Join(ys, " "))
-		}
-		t.Add(Cells(texts...)...)
-	}
-	return t
 }

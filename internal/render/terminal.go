@@ -183,14 +183,5 @@ func (c Code) terminal(s *screen) {
 	}
 }
 
-func (c BarChart) terminal(s *screen) {
-	if !c.HTMLOnly {
-		c.table().terminal(s)
-	}
-}
-
-func (c LineChart) terminal(s *screen) {
-	if !c.HTMLOnly {
-		c.table().terminal(s)
-	}
-}
+func (BarChart) terminal(*screen)  {}
+func (LineChart) terminal(*screen) {}

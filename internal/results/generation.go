@@ -85,13 +85,15 @@ func (r GenerationReport) Page() *render.Page {
 	}
 	page.Add(groupTable("By case", "Case", r.ByCase, tracks, first, final, number("Tokens", meanTokens)))
 	page.Add(groupTable("By group", "Group", r.ByGroup, tracks, first, final))
+	if len(r.Efficiency) > 1 {
+		page.Add(render.Note{Tone: render.Muted, Text: "As in the paper, invoice is aligned in the table of accuracy, and non-aligned in the figures of efficiency."})
+	}
 	for _, e := range r.Efficiency {
 		title := "Final accuracy per 1,000 tokens: " + e.Group
 		oneDecimal := func(x float64) string { return render.Float(x, 1) }
-		page.Add(
-			groupTable(title, "Model", e.ByModel, tracks, number("", func(s ArmScore) string { return oneDecimal(s.Efficiency) })),
-			groupChart(title, e.ByModel, tracks, func(s ArmScore) float64 { return s.Efficiency }, oneDecimal),
-		)
+		table := groupTable(title, "Model", e.ByModel, tracks, number("", func(s ArmScore) string { return oneDecimal(s.Efficiency) }))
+		table.Charted = true
+		page.Add(table, groupChart(title, e.ByModel, tracks, func(s ArmScore) float64 { return s.Efficiency }, oneDecimal))
 	}
 	for _, scaling := range r.Scaling {
 		page.Add(scaling.blocks(r.Arms)...)

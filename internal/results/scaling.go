@@ -121,10 +121,7 @@ func (s Scaling) blocks(arms []string) []render.Block {
 }
 
 func (s Scaling) chart(arms []string) render.LineChart {
-	chart := render.LineChart{
-		Title: "Tokens against rows: " + s.Shape, HTMLOnly: true,
-		X: render.Axis{Label: "Rows", Log: true}, Y: render.Axis{Label: "Tokens", Log: true},
-	}
+	chart := render.LineChart{Title: "Tokens against rows: " + s.Shape, XLabel: "Rows", YLabel: "Tokens"}
 	for _, arm := range arms {
 		series := render.LineSeries{Name: arm}
 		for _, b := range s.BreakEven {

@@ -259,7 +259,7 @@ func groupTable(title, header string, groups []Breakdown, arms []string, measure
 
 // groupChart draws one figure of each arm for each group.
 func groupChart(title string, groups []Breakdown, arms []string, value func(ArmScore) float64, format func(float64) string) render.BarChart {
-	chart := render.BarChart{Title: title, HTMLOnly: true}
+	chart := render.BarChart{Title: title}
 	for _, g := range groups {
 		chart.Categories = append(chart.Categories, g.Name)
 	}

@@ -65,7 +65,7 @@ func (r *Report) chart(tools []Tool) render.BarChart {
 	always := render.BarSeries{Name: "Always " + rival, Format: render.Change}
 	advised := render.BarSeries{Name: "As advised", Format: render.Change}
 	calls := render.BarSeries{Name: "Share of calls", Format: render.Percent}
-	chart := render.BarChart{Title: "Change in tokens for each tool, beside its share of the calls", Panels: true, HTMLOnly: true}
+	chart := render.BarChart{Title: "Change in tokens for each tool, beside its share of the calls", Panels: true}
 	add := func(s *render.BarSeries, x float64) {
 		s.Values, s.Tones = append(s.Values, x), append(s.Tones, toneOf(x))
 	}
