@@ -49,6 +49,7 @@ type measurement struct {
 	Before      int                 `json:"before"` // all of the data, as compact JSON
 	After       int                 `json:"after"`  // what is kept, in the best format
 	Change      change              `json:"change"`
+	CutChange   string              `json:"cut_change,omitempty"` // from leaving things out, before any format
 	Records     int                 `json:"records"`
 	RecordsKept int                 `json:"records_kept"`
 	Formats     []formatCost        `json:"formats"` // the cheapest first
@@ -162,6 +163,9 @@ func (q question) measure(ctx context.Context, doc input.Document) (measurement,
 		Policy: q.policyFile(file.Best), Command: q.command(doc.Format),
 	}
 	m.Change = changeOf(m.After, m.Before)
+	if !kept.Omission.IsEmpty() {
+		m.CutChange = changeOf(file.Formats.Baseline().Tokens, m.Before).Text
+	}
 
 	var wg sync.WaitGroup
 	wg.Go(func() {

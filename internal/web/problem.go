@@ -35,6 +35,11 @@ func problemOf(err error) *problem {
 		p.Message = strings.TrimPrefix(p.Message, in.Name+": ")
 		p.Message = strings.TrimPrefix(p.Message, fmt.Sprintf("%s:%d:%d: ", in.Name, p.Line, p.Column))
 	}
+	// Remedies name flags. Of those, serve has the limits, and the page has --from.
+	p.Message = strings.ReplaceAll(p.Message, "with --from", `under "Read as"`)
+	if strings.Contains(p.Message, " --") && !strings.Contains(p.Message, " --max-") {
+		p.Message += " (tokpare convert takes such flags; open what it writes)"
+	}
 	return p
 }
 

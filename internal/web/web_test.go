@@ -152,6 +152,7 @@ func TestRefusals(t *testing.T) {
 	}{
 		{"POST", "/app/measure", large, 413, "up to 1.0 kB. Start tokpare serve with a larger --max-size"},
 		{"POST", "/app/measure", gzipped(large), 200, "raise it with --max-size"},
+		{"POST", "/app/measure", []byte(`{"a":1,"a":2}`), 200, "--no-strict keeps the last value (tokpare convert takes"},
 		{"POST", "/app/measure?limit=some", nil, 400, "whole number"},
 		{"POST", "/app/measure?limit=-1", nil, 400, "negative"},
 		{"POST", "/traffic", nil, 405, ""},

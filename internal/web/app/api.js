@@ -17,6 +17,7 @@
  * @property {number} before
  * @property {number} after
  * @property {Change} change
+ * @property {string} [cut_change]
  * @property {number} records
  * @property {number} records_kept
  * @property {FormatCost[]} formats

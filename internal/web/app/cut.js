@@ -43,10 +43,6 @@ export class Cut {
     return Math.min(Math.max(Math.floor(Number(this.#cap.value)), 0), 2 ** 31 - 1);
   }
 
-  get isActive() {
-    return this.#omitted.size > 0 || this.limit > 0;
-  }
-
   reset() {
     this.#omitted.clear();
     this.#cap.value = "";
@@ -61,7 +57,7 @@ export class Cut {
       this.#fields = fields;
       this.#draw();
     }
-    this.#keepAll.disabled = !this.isActive;
+    this.#keepAll.disabled = this.#omitted.size === 0 && this.limit === 0;
     this.#slider.max = String(m.records);
     this.#slider.value = String(m.records_kept);
     this.#slider.disabled = m.records < 2;

@@ -71,9 +71,10 @@ function show({ excerpt, problem, measurement }) {
 function showMeasurement(m) {
   setText("#before", int(m.before));
   setText("#after", int(m.after));
-  setText("#after-label", `${cut.isActive ? "What you keep, as" : "As"} ${m.best}`);
-  setText("#saving", m.change.text);
+  setText("#after-label", `${m.cut_change ? "What you keep, as" : "As"} ${m.best}`);
+  setText("#saving", m.after === m.before ? "" : m.change.text);
   find("#saving", HTMLElement).className = m.change.tone;
+  setText("#cut-saving", m.cut_change ? `The cut alone gives ${m.cut_change}. For what is left:` : "");
   setText("#verdict", m.verdict);
   setText("#command", m.command);
   setText("#policy", m.policy);

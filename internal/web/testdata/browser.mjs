@@ -26,6 +26,12 @@ async function replaceText(page, text) {
   await settled(page);
 }
 
+async function paste(page, text) {
+  await page.evaluate((copied) => navigator.clipboard.writeText(copied), text);
+  await page.press("#editor", "Control+a");
+  await page.press("#editor", "Control+v");
+}
+
 /** Drops a file as the operating system does. */
 async function drop(page, name, content) {
   const file = path.join(env.SCRATCH, name);
@@ -135,7 +141,8 @@ pageTest("a dropped file is read as the command reads it", async (page) => {
 pageTest("bad input shows its place and keeps the text", async (page) => {
   await open(page);
   const text = readFileSync(example("orders.json"), "utf8").replace(`"id": "ord_48230"`, `"id😀": ?`);
-  await replaceText(page, text);
+  await paste(page, text);
+  await page.waitForSelector("[data-state=problem]");
   const line = text.slice(0, text.indexOf("😀")).split("\n").length;
   assert.equal(await page.textContent("#jump"), `Line ${line}, column 14`);
   assert.equal(await page.inputValue("#editor"), text);
@@ -171,9 +178,7 @@ pageTest("5 MB is measured whole and shown in part", async (page) => {
   const { orders } = JSON.parse(readFileSync(example("orders.json"), "utf8"));
   const text = JSON.stringify(Array.from({ length: 9000 }, (_, id) => ({ ...orders[id % orders.length], id })));
   assert.ok(text.length > 5e6);
-  await page.evaluate((large) => navigator.clipboard.writeText(large), text);
-  await page.press("#editor", "Control+a");
-  await page.press("#editor", "Control+v");
+  await paste(page, text);
   await page.locator("#about", { hasText: "9,000 records" }).waitFor();
   writeFileSync(path.join(env.SCRATCH, "data.json"), text);
   await checkAgainstCommand(page, env.SCRATCH);
