@@ -170,6 +170,7 @@ var refusals = []struct {
 	{"", bolts + "\n...", MissingData, 4},
 	{"", "t[N]:\n  - a\n  - ...", MissingData, 3},
 	{"", "t[2]{a,b}:\n  1,2\n  [more rows]", MissingData, 3},
+	{"", "t[1]{id,name}:\n  Ada is first; Bram is second", MissingData, 2},
 	{"", "t[N]: a,b,…", MissingData, 1},
 	{"", "t[N]{a,b}:\n  <text>,<text>", MissingData, 2},
 	{"", "[1, 2, ...]", MissingData, 1},

@@ -167,7 +167,11 @@ func (t *reader) tidyRows(tb *table, rows []piece) ([]piece, error) {
 // chooseDelimiter changes the delimiter to another that fits every row, if the declared one does not.
 func (t *reader) chooseDelimiter(tb *table, rows []piece) {
 	for _, d := range append([]byte{tb.delimiter}, delimiters...) {
-		if len(tb.leaves) > 1 && !slices.ContainsFunc(rows, func(row piece) bool { return len(split(row, d)) != len(tb.leaves) }) {
+		misfit := func(row piece) bool {
+			inSentence := d == ';' && d != tb.delimiter && strings.Contains(row.text, "; ")
+			return inSentence || len(split(row, d)) != len(tb.leaves)
+		}
+		if len(tb.leaves) > 1 && !slices.ContainsFunc(rows, misfit) {
 			if d != tb.delimiter {
 				t.fix(rows[0].at, fixDelimiter, "read a delimiter that the brackets did not declare")
 			}
