@@ -10,7 +10,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"strings"
 	"sync"
 	"time"
 )
@@ -102,7 +101,6 @@ func (c *Client) send(ctx context.Context, method, path string, body []byte) ([]
 	if response.StatusCode/100 != 2 {
 		return nil, c.advise(statusError(response.StatusCode, response.Header, c.redact(string(data))))
 	}
-	const shortestSecret = 12 // a placeholder such as "ollama" may well be a word of a reply
 	if len(c.key) < shortestSecret {
 		return data, nil
 	}
@@ -136,14 +134,6 @@ func (c *Client) advise(e *Error) *Error {
 		e.Message += " (check the model's name and the base URL)"
 	}
 	return e
-}
-
-// redact removes the key from text that a server may have echoed it in.
-func (c *Client) redact(text string) string {
-	if len(c.key) < len("none") { // a placeholder such as "x" would only garble the text
-		return text
-	}
-	return strings.ReplaceAll(text, c.key, "[key]")
 }
 
 // interval returns how much of the rate limits a request of this size uses up.

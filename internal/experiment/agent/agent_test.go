@@ -74,7 +74,7 @@ func TestEachArmSeesItsOwnEncoding(t *testing.T) {
 			if primed := list.Description == toolresult.Primer("toon"); primed != (got.Arm == "tabular") {
 				t.Errorf("%s describes the tool as %q", got.Arm, list.Description)
 			}
-			if len(first.Tools) != 8 || !strings.HasSuffix(first.System, "Rows are in order.") {
+			if len(first.Tools) != 9 || !strings.HasSuffix(first.System, "Rows are in order.") {
 				t.Errorf("%s offers %d tools, after %q", got.Arm, len(first.Tools), first.System)
 			}
 		}
@@ -182,6 +182,15 @@ func TestAResumedRunRepeatsNoFinishedTrial(t *testing.T) {
 	f.Policies[0].Rules["list"] = policy.Rule{Policy: policy.Policy{Format: "yaml"}}
 	if f.run(); len(f.journal.entries("call")) != 9 {
 		t.Errorf("after an edit of the policy the tool has run %d times, want 9", len(f.journal.entries("call")))
+	}
+}
+
+func TestAKeyThatTheServerPrintsIsRemoved(t *testing.T) {
+	const key = "xai-dummy-0123456789"
+	t.Setenv("XAI_API_KEY", key)
+	wantAnswers(t, newFixture(t, parrot(call("env", "{}"))).run(), "[key]", "[key]")
+	if got := newFixture(t, parrot(call("die", `{"dump":true}`))).run()[0].Error; strings.Contains(got, key) || !strings.Contains(got, "[key]") {
+		t.Errorf("the trial failed with %q", got)
 	}
 }
 

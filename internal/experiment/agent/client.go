@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tokpare/tokpare/internal/llm"
 	"github.com/tokpare/tokpare/internal/proxy/jsonrpc"
 	"github.com/tokpare/tokpare/internal/proxy/transport"
 	"github.com/tokpare/tokpare/internal/tape"
@@ -45,7 +46,7 @@ func (e *rpcError) Error() string { return "MCP error " + e.code + ": " + e.mess
 // errorOf tells the server's refusal from a failure to reach it, which the
 // bridge to a remote server reports in the same form.
 func errorOf(failure jsonrpc.Raw) error {
-	message := failure.Get("message").Str()
+	message := llm.RedactKeys(failure.Get("message").Str())
 	if cause, ours := strings.CutPrefix(message, transport.ErrorPrefix); ours {
 		return errors.New(cause)
 	}

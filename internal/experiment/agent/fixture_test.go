@@ -113,7 +113,11 @@ func newServer(revision string, j journal) *mcp.Server {
 		j.add("start %d", child.Process.Pid)
 		return "started", nil
 	})
-	add("die", false, func(context.Context, *mcp.CallToolRequest) (string, error) {
+	add("env", false, func(context.Context, *mcp.CallToolRequest) (string, error) { return os.Getenv("XAI_API_KEY"), nil })
+	add("die", false, func(_ context.Context, r *mcp.CallToolRequest) (string, error) {
+		if strings.Contains(string(r.Params.Arguments), "dump") {
+			log.Print(os.Getenv("XAI_API_KEY"))
+		}
 		log.Fatal("out of memory")
 		return "", nil
 	})

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tokpare/tokpare/internal/llm"
 	"github.com/tokpare/tokpare/internal/policy"
 	"github.com/tokpare/tokpare/internal/proxy"
 	"github.com/tokpare/tokpare/internal/proxy/jsonrpc"
@@ -95,7 +96,7 @@ func (c *connection) explain(err error) error {
 		err = fmt.Errorf("%w and exited with status %d", err, c.status)
 	}
 	if said := strings.TrimSpace(strings.ToValidUTF8(string(c.stderr), "")); said != "" {
-		err = fmt.Errorf("%w; its last output: %s", err, said)
+		err = fmt.Errorf("%w; its last output: %s", err, llm.RedactKeys(said))
 	}
 	return err
 }
