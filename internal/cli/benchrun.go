@@ -51,7 +51,7 @@ func (a *app) runExperiment(ctx context.Context, b *benchFlags, e experiment.Exp
 		return context.Cause(ctx)
 	}
 	trials := results.Of(ended)
-	if progress.Spend.Calls == 0 && len(trials.Scored()) == len(e.Plans) {
+	if progress.Spend.Calls == 0 && progress.Failed == 0 && len(trials) == len(e.Plans) && len(trials.Scored()) > 0 {
 		a.notef("Every trial was already in %s, so nothing was sent. Another --db runs them afresh.", runner.Store.Path())
 	}
 	unfinished := explainUnfinished(b, runErr, progress, trials, len(e.Plans))

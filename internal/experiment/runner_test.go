@@ -300,3 +300,26 @@ func TestBadRunsAreRefusedBeforeAnyRequest(t *testing.T) {
 	}
 	l.wantRequests(0)
 }
+
+func TestAGrammarThatTheServerCannotKeepIsPaidForOnce(t *testing.T) {
+	for name, c := range map[string]struct {
+		response llmtest.Response
+		requests int
+	}{
+		"ignored": {llmtest.Response{Body: `{"choices":[{"message":{"content":"free text"},"finish_reason":"stop"}]}`}, 1},
+		"refused": {llmtest.Response{Status: 400, Text: "tools[0].type must be function"}, 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			l, e := newLab(t, llmtest.Sequence(c.response)), quiz(1, "yes")
+			e.Plans[0].Ask = func(ctx context.Context, s *Session) (Answer, error) {
+				request := llm.Prompt("Say yes.")
+				request.Grammar = &llm.Grammar{Lark: `start: "yes"`}
+				_, err := s.Complete(ctx, request)
+				return Answer{}, err
+			}
+			l.wantStatuses(l.run(e), trial.Unsupported)
+			l.wantStatuses(l.run(e), trial.Unsupported)
+			l.wantRequests(c.requests)
+		})
+	}
+}

@@ -73,6 +73,9 @@ func (s *Session) call(ctx context.Context, model Model, call trial.Call) (llm.R
 	case saved.Reply != nil:
 		s.calls = append(s.calls, saved)
 		return *saved.Reply, nil
+	case saved.Error.Ignored():
+		s.calls = append(s.calls, saved)
+		return llm.Reply{}, saved.Error
 	case s.dry:
 		return llm.Reply{}, unsent{model, call.Request}
 	}
@@ -136,7 +139,7 @@ func (s *Session) send(ctx context.Context, model Model, call *trial.Call, faile
 		return err
 	}
 	call.Cost = model.cost(call.Usage())
-	if llm.KindOf(err) != llm.Unsupported || call.Usage().Total() > 0 { // else it was never sent
+	if llm.KindOf(err) != llm.Unsupported || call.Error.Ignored() { // else nothing was billed
 		spent = spendOf(model, call.Usage())
 	}
 	return r.health.note(model, call.Error, failedBefore)

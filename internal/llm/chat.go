@@ -198,7 +198,8 @@ func (chatWire) decode(t target, r Request, body []byte) (Reply, error) {
 		if len(message.ToolCalls) > 0 && message.ToolCalls[0].Custom != nil {
 			reply.Message = Message{Text: message.ToolCalls[0].Custom.Input}
 		} else if !reply.CutOff {
-			return Reply{}, &Error{Kind: Unsupported, Message: "the server ignored the custom tool that holds the grammar", Usage: reply.Usage}
+			const message = "the server ignored the custom tool that holds the grammar"
+			return Reply{}, &Error{Kind: Unsupported, Status: http.StatusOK, Message: message, Usage: reply.Usage}
 		}
 	}
 	return reply, nil

@@ -123,6 +123,10 @@ func (c *Client) Complete(ctx context.Context, r Request) (Reply, error) {
 		return Reply{}, err
 	}
 	reply, err := c.exchange(ctx, t, r)
+	// Most compatible servers, and OpenAI's older models, know no custom tools.
+	if r.Grammar != nil && t.server == openAI && KindOf(err) == Rejected {
+		return Reply{}, c.refusedGrammar(err)
+	}
 	if err == nil && !reply.CutOff && len(reply.ToolCalls) == 0 && strings.TrimSpace(reply.Text) == "" {
 		return Reply{}, &Error{Kind: Empty, Message: "the reply is empty", Usage: reply.Usage}
 	}

@@ -64,6 +64,10 @@ func (k Kind) Transient() bool {
 	return k == Unreachable || k == Timeout || k == RateLimited || k == ServerFault
 }
 
+// Ignored reports whether the server answered, and so billed, without honouring
+// the request. To ask again would only pay for the same.
+func (e *Error) Ignored() bool { return e != nil && e.Kind == Unsupported && e.Status == http.StatusOK }
+
 func (e *Error) worthRetrying() bool {
 	const maxWait = 10 * time.Minute // a longer one is better spent between two runs
 	return e.Kind.Transient() && !e.final && e.retryAfter <= maxWait

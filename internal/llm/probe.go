@@ -123,9 +123,13 @@ func (c *Client) checkGrammar(ctx context.Context, t target, gbnf string) error 
 		return nil
 	})
 	if KindOf(err) == Rejected {
-		return errorf(Unsupported, "%s refused the grammar: %v", c.model, err)
+		return c.refusedGrammar(err)
 	}
 	return err
+}
+
+func (c *Client) refusedGrammar(rejection error) *Error {
+	return errorf(Unsupported, "%s refused the grammar: %v", c.model, rejection)
 }
 
 // renameRule renames a rule of a GBNF grammar, sparing literals and comments.
