@@ -169,10 +169,10 @@ func (p policyTest) evidence(comparisons int) evidence {
 	if err != nil {
 		margin = DefaultMargin
 	}
-	attempted := p.touched.Where(func(t *trial.Trial) bool { return t.Arm == p.arm || t.Status == trial.Done })
+	scored := p.touched.Scored()
 	return evidence{
-		accuracy: p.accuracy(p.touched.Scored()), atWorst: p.accuracy(attempted), tokens: p.change(p.trials.Scored(), Tokens),
-		margin: margin / 100, comparisons: comparisons,
+		accuracy: p.accuracy(scored), atWorst: p.accuracy(p.touched.atWorst(p.arm)), tokens: p.change(p.trials.Scored(), Tokens),
+		nonePassed: scored.Rate(trial.Correct).Right == 0, margin: margin / 100, comparisons: comparisons,
 	}
 }
 

@@ -134,6 +134,19 @@ func TestFewerTokensThatCostMoreShow(t *testing.T) {
 	wantRows(t, rowsOf(t, agentReport(t, off, on)), "Cost $0.020 $0.030 +50.0%", "▌ Fewer tokens more money")
 }
 
+func TestNothingShipsOnTasksThatAlwaysFail(t *testing.T) {
+	for passed, want := range map[bool]Verdict{true: Ship, false: Inconclusive} {
+		var trials Trials
+		for task := range 60 {
+			trials = append(trials, agentTrial(PolicyOff, task, 1, passed, 1000), agentTrial("toon", task, 1, passed, 700))
+		}
+		got := newPolicyTest(Group{"m", trials}, "toon", PolicyOff).evidence(1).decide()
+		if got.Verdict != want || got.MoreTasks != nil || strings.Contains(got.Reason, "No trial passed") == passed {
+			t.Errorf("%s: %s", got.Verdict, got.Reason)
+		}
+	}
+}
+
 // A world is the truth behind simulated experiments of three runs.
 type world struct {
 	tasks, policies int

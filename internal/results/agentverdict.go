@@ -38,6 +38,7 @@ type evidence struct {
 	accuracy    stats.Difference
 	atWorst     stats.Difference // with the policy's unscored trials taken as wrong
 	tokens      stats.Change
+	nonePassed  bool // in either arm, so that there was no accuracy to lose
 	margin      float64
 	comparisons int // in the whole report
 }
@@ -70,7 +71,7 @@ func (e evidence) decide() Decision {
 		return d
 	case d.AccuracyDiffers && e.looksHarmful(), d.TokensDiffer && e.tokens.Value > 0:
 		d.Verdict = DoNotShip
-	case e.saves() && e.withinMargin(e.accuracy) && e.withinMargin(e.atWorst):
+	case e.saves() && !e.nonePassed && e.withinMargin(e.accuracy) && e.withinMargin(e.atWorst):
 		d.Verdict = Ship
 	}
 	d.Reason = e.tokensFinding(d.TokensDiffer) + " " + e.accuracyFinding(d.AccuracyDiffers)
@@ -94,6 +95,9 @@ func (e evidence) accuracyFinding(differs bool) string {
 	if a.Pairs == 0 {
 		return "No task called a tool that the policy shapes."
 	}
+	if e.nonePassed {
+		return "No trial passed in either arm, so a loss could not show."
+	}
 	finding := "The pass rate is level"
 	if a.Value != 0 {
 		finding = fmt.Sprintf("The pass rate is %s points %s, %s", render.Float(100*math.Abs(a.Value), 1), direction(a.Value), againstNoise(differs))
@@ -114,6 +118,9 @@ func (e evidence) accuracyFinding(differs bool) string {
 func (e evidence) remedy() (moreTasks *int, advice string) {
 	if e.accuracy.Pairs == 0 {
 		return nil, "Add tasks that do."
+	}
+	if e.nonePassed {
+		return nil, "Check the tasks' expected answers against the model's, in tokpare bench report --export csv."
 	}
 	if e.saves() && e.withinMargin(e.accuracy) {
 		return nil, "But had the policy's unscored trials been wrong, it would not be; complete them."

@@ -3,8 +3,11 @@ package results
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/tokpare/tokpare/internal/render"
+	"github.com/tokpare/tokpare/internal/stats"
+	"github.com/tokpare/tokpare/internal/trial"
 )
 
 // A LossCheck is the outcome of a gate on accuracy, in sentences.
@@ -23,21 +26,35 @@ func CheckLoss(trials Trials, maxLoss float64) (LossCheck, error) {
 		return LossCheck{}, errors.New("a loss of accuracy needs a baseline and an arm to compare with it")
 	}
 	var check LossCheck
-	allowed := render.Float(100*maxLoss, 1)
 	for _, model := range trials.GroupBy(ByModel) {
 		for _, c := range o.compare(model.Trials.Scored(), o.Arms, o.baselines()[:1]) {
-			const rounding = 1e-9
-			switch d := c.Accuracy; {
-			case d.Pairs == 0:
-				return LossCheck{}, fmt.Errorf("on %s, %s", model.Name, c.Verdict)
-			case -d.Value > maxLoss+rounding:
-				check.Breaches = append(check.Breaches, fmt.Sprintf("on %s, %s loses %s points of accuracy against %s, and %s are allowed (interval %s)",
-					model.Name, c.Arm, render.Float(-100*d.Value, 1), c.Baseline, allowed, PointsInterval(d.Interval)))
-			case -d.Low > maxLoss+rounding:
-				check.Doubts = append(check.Doubts, fmt.Sprintf("on %s, %s passes, but %s cannot rule out a loss of %s points",
-					model.Name, c.Arm, render.Count(d.Cases, o.design.caseNoun), render.Float(-100*d.Low, 1)))
+			if err := check.add(model, c, maxLoss, d.caseNoun); err != nil {
+				return LossCheck{}, err
 			}
 		}
 	}
 	return check, nil
+}
+
+func (l *LossCheck) add(model Group, c Comparison, maxLoss float64, caseNoun string) error {
+	const rounding = 1e-9
+	tooLow := func(difference float64) bool { return -difference > maxLoss+rounding }
+	points := func(difference float64) string { return render.Float(-100*difference, 1) }
+	pairs := model.Trials.atWorst(c.Arm).Pairs(c.Arm, c.Baseline, Named(trial.Correct))
+	switch d, atWorst := c.Accuracy, stats.CompareRates(pairs); {
+	case d.Pairs == 0:
+		return fmt.Errorf("on %s, %s", model.Name, c.Verdict)
+	case tooLow(d.Value):
+		l.Breaches = append(l.Breaches, fmt.Sprintf("on %s, %s loses %s points of accuracy against %s, and %s are allowed (interval %s)",
+			model.Name, c.Arm, points(d.Value), c.Baseline, points(-maxLoss), PointsInterval(d.Interval)))
+	case tooLow(atWorst.Value):
+		return fmt.Errorf("on %s, %s has %s that could hide a loss of %s points; the report says why",
+			model.Name, c.Arm, render.Count(atWorst.Pairs-d.Pairs, "unscored trial"), points(atWorst.Value))
+	case !slices.ContainsFunc(pairs, func(p stats.Pair) bool { return p.Baseline > 0 }):
+		l.Doubts = append(l.Doubts, fmt.Sprintf("on %s, %s passes, but %s is never right, so there was nothing to lose", model.Name, c.Arm, c.Baseline))
+	case tooLow(d.Low):
+		l.Doubts = append(l.Doubts, fmt.Sprintf("on %s, %s passes, but %s cannot rule out a loss of %s points",
+			model.Name, c.Arm, render.Count(d.Cases, caseNoun), points(d.Low)))
+	}
+	return nil
 }

@@ -58,6 +58,7 @@ func TestCheckLoss(t *testing.T) {
 		breaches, doubts int
 	}{
 		{"rrrrrrrrrr", "wwwwwrrrrr", 0.5, 0, 0},
+		{"rrrrrrrrrc", "cccwwrrrrr", 0.5, 0, 0},  // unscored trials that could not change the outcome
 		{"rrrrrrrwww", "wwwwwrrrrr", 0.3, 0, 1},  // exactly at the limit
 		{"rrrrrrrwww", "rrrrrrrrrr", 0.29, 1, 0}, // a gain on one model hides no loss on the other
 	} {
@@ -70,6 +71,20 @@ func TestCheckLoss(t *testing.T) {
 		if _, err := CheckLoss(unjudgeable, 1); err == nil {
 			t.Error("a gate passed with nothing to compare")
 		}
+	}
+}
+
+func TestAGateIsNotPassedByTrialsWithoutAScore(t *testing.T) {
+	_, err := CheckLoss(slices.Concat(answers("m", "json-compact", "rrrrrrrrrr"), answers("m", "dense", "rrrrrrrcfc")), 0.2)
+	if err == nil || !strings.Contains(err.Error(), "dense has 3 unscored trials that could hide a loss of 30.0 points") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAGateWarnsOfABaselineThatIsNeverRight(t *testing.T) {
+	check, err := CheckLoss(slices.Concat(answers("m", "json-compact", "wwww"), answers("m", "dense", "wwww")), 1)
+	if err != nil || len(check.Doubts) != 1 || !strings.Contains(check.Doubts[0], "json-compact is never right") {
+		t.Errorf("got %+v, %v", check, err)
 	}
 }
 

@@ -84,6 +84,12 @@ func (ts Trials) Scored() Trials {
 	return ts.Where(func(t *trial.Trial) bool { return t.Status == trial.Done })
 }
 
+// atWorst adds to the scored trials the rest of one arm's, which then count as
+// wrong. That shows whether a conclusion rests on leaving them out.
+func (ts Trials) atWorst(arm string) Trials {
+	return ts.Where(func(t *trial.Trial) bool { return t.Arm == arm || t.Status == trial.Done })
+}
+
 // A Figure is a number that each trial has.
 type Figure func(*trial.Trial) float64
 
