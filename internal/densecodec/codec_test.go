@@ -48,7 +48,7 @@ func roundTrip(tb testing.TB, v tape.Value, opts densecodec.EncodeOptions) []byt
 }
 
 func TestAwkwardDocumentsSurvive(t *testing.T) {
-	for seed := range uint64(4000) {
+	for seed := range uint64(testgen.Cases(4000)) {
 		json := testgen.New(seed).Document()
 		v := parseJSON(t, json)
 		roundTrip(t, v, everyOption[seed%4])
@@ -57,8 +57,8 @@ func TestAwkwardDocumentsSurvive(t *testing.T) {
 }
 
 func TestRepetitiveDocumentsSurviveAndUseEveryMark(t *testing.T) {
-	clauses := map[string]int{}
-	for seed := range uint64(800) {
+	clauses, documents := map[string]int{}, testgen.Cases(800)
+	for seed := range uint64(documents) {
 		text := roundTrip(t, parseJSON(t, repetitive(seed)), everyOption[max(0, int(seed%8)-4)])
 		legend, _, _ := strings.Cut(string(text), "\n")
 		for clause := range strings.SplitSeq(legend, "; ") {
@@ -66,14 +66,14 @@ func TestRepetitiveDocumentsSurviveAndUseEveryMark(t *testing.T) {
 		}
 	}
 	for _, clause := range densecodec.Clauses() {
-		if clauses[clause] < 25 {
+		if clauses[clause] < documents/32 {
 			t.Errorf("only %d documents had the clause %q", clauses[clause], clause)
 		}
 	}
 }
 
 func TestPayloadsSurvive(t *testing.T) {
-	for _, payload := range testenv.Payloads(t) {
+	for _, payload := range testenv.SamplePayloads(t) {
 		v := parseJSON(t, payload.JSON)
 		for _, opts := range everyOption {
 			text := roundTrip(t, v, opts)
@@ -96,7 +96,7 @@ func TestPartOfADocumentIsEncodedAlone(t *testing.T) {
 }
 
 func TestTextThatIsCutOffIsRefused(t *testing.T) {
-	for seed := range uint64(60) {
+	for seed := range uint64(testgen.Cases(60)) {
 		text := densecodec.Force(parseJSON(t, repetitive(seed)), densecodec.EncodeOptions{})
 		for end := len(text) - 1; end >= 0; end -= 1 + (len(text)-end)/40 {
 			if v, err := densecodec.Parse(text[:end], densecodec.DecodeOptions{}); err == nil {
@@ -107,7 +107,7 @@ func TestTextThatIsCutOffIsRefused(t *testing.T) {
 }
 
 func TestDamagedTextIsReadOrRefusedWithAPosition(t *testing.T) {
-	for seed := range uint64(300) {
+	for seed := range uint64(testgen.Cases(300)) {
 		g, text := testgen.New(seed), densecodec.Force(parseJSON(t, repetitive(seed)), densecodec.EncodeOptions{})
 		for range 5 {
 			checkDecode(t, g.Mutate(text))
@@ -188,9 +188,9 @@ func TestDepthIsLimitedHoweverItArises(t *testing.T) {
 }
 
 func TestOutputStaysWithinTheDefaultLimits(t *testing.T) {
-	long := strings.Repeat("x", 4000)
+	long, rows := strings.Repeat("x", 4000), max(testgen.Cases(3000), 1000)
 	for _, json := range [][]byte{
-		repeat(3000, `{"id":%d,"licence":"`+long+`"}`), repeat(3000, `{"`+long+`":%d}`), deep(tape.DefaultMaxDepth-1, 1),
+		repeat(rows, `{"id":%d,"licence":"`+long+`"}`), repeat(rows, `{"`+long+`":%d}`), deep(tape.DefaultMaxDepth-1, 1),
 	} {
 		v := parseJSON(t, json)
 		decodesTo(t, encode(v, densecodec.EncodeOptions{}), v)

@@ -1,6 +1,10 @@
 package densecodec
 
-import "github.com/tokpare/tokpare/internal/tape"
+import (
+	"unicode/utf8"
+
+	"github.com/tokpare/tokpare/internal/tape"
+)
 
 // The encoder knows no tokenizer. Its costs are rough counts of tokens, from
 // what byte-pair vocabularies have in common: a word is about one, and so are
@@ -37,13 +41,64 @@ func valueCost(kind tape.Kind, size int) int {
 func (s *survey) beatsJSON(text []byte) bool {
 	// Quotes are nearly free, so only what is gone beside them counts.
 	const clearBytes, clearPercent = 400, 15
+	// So many bytes repay the longest legend even if all of them were in rulers.
+	const clearRulerBytes = 16 << 10
 	size := s.size(s.root)
-	if len(text)+clearBytes+size/100*clearPercent < size-s.quotes {
+	gain := size - s.quotes - len(text) - size/100*clearPercent
+	ruled := gain <= clearRulerBytes && hasRuler(text)
+	if gain > clearBytes && !ruled {
 		return true
 	}
+	json := tape.AppendJSON(make([]byte, 0, size+size/16), s.root)
+	if ruled {
+		text, json = shortenRulers(text), shortenRulers(json)
+	}
 	const marginTokens, marginPercent = 6, 2
-	plain := estimateTokens(tape.AppendJSON(make([]byte, 0, size+size/16), s.root))
+	plain := estimateTokens(json)
 	return estimateTokens(text)+marginTokens+plain*marginPercent/100 < plain
+}
+
+// A ruler is a long run of padding or of one mark, such as ------ or ──────.
+// Vocabularies hold up to 128 bytes of one in a token, so to write it only once
+// saves next to nothing.
+const shortestRuler = 16
+
+// rulerLength returns the length of the ruler that opens text, or zero.
+func rulerLength(text []byte) int {
+	const period = 6 // a whole number of marks of one, two or three bytes
+	n := 0
+	for ; n < len(text); n++ {
+		c := text[n]
+		isCostly := c < utf8.RuneSelf && isLetter(c) || isDigit(c) || c == ','
+		if isCostly || n >= period && c != text[n-period] {
+			break
+		}
+	}
+	if n < shortestRuler {
+		return 0
+	}
+	return n
+}
+
+// hasRuler looks only here and there, so it may miss a short one.
+func hasRuler(text []byte) bool {
+	for i := 0; i < len(text); i += shortestRuler {
+		if rulerLength(text[i:]) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// shortenRulers returns a text whose length says what the rulers cost.
+func shortenRulers(text []byte) []byte {
+	const shrinkage = 32
+	short := make([]byte, 0, len(text))
+	for len(text) > 0 {
+		n := max(rulerLength(text), 1)
+		short, text = append(short, text[:1+n/shrinkage]...), text[n:]
+	}
+	return short
 }
 
 // estimateTokens cuts text into runs of letters, digits and punctuation, and prices each by its length.

@@ -29,6 +29,9 @@ func tokensAs(t *testing.T, id string, v tape.Value) int {
 
 // With -v this prints the figures of docs/dense.md.
 func TestSavingsOnRealPayloads(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the mean needs every payload in every format")
+	}
 	ids := []string{"dense", "dense-no-refs", "dense-no-templates", "dense-basic", "tron", "toon"}
 	payloads, logSums := testenv.Payloads(t), make([]float64, len(ids))
 	t.Log("columns:", ids)
@@ -54,7 +57,7 @@ func TestSavingsOnRealPayloads(t *testing.T) {
 
 func TestSmallDocumentsNeverCostMoreThanJSON(t *testing.T) {
 	seen := map[string]bool{}
-	for _, payload := range testenv.Payloads(t) {
+	for _, payload := range testenv.SamplePayloads(t) {
 		for v := range parseJSON(t, payload.JSON).Descendants() {
 			if v.IsScalar() || v.Bytes() > 3000 || seen[v.String()] {
 				continue
@@ -63,6 +66,20 @@ func TestSmallDocumentsNeverCostMoreThanJSON(t *testing.T) {
 			if text := encode(v, densecodec.EncodeOptions{}); densecodec.HasLegend(text) {
 				if dense, json := o200k.Encoding().Count(text), tokensAs(t, format.Baseline, v); dense > json {
 					t.Errorf("%d tokens against JSON's %d:\n%s", dense, json, text)
+				}
+			}
+		}
+	}
+}
+
+func TestRepeatedRulersNeverCostMoreThanJSON(t *testing.T) {
+	for _, mark := range []string{"-", "=", "*", " ", "_", ".", "#", "~", "─", "═", "-="} {
+		for _, length := range []int{32, 40, 64, 80, 120, 700} {
+			for _, rows := range []int{2, 3, 5, 10, 40} {
+				v := parseJSON(t, repeat(rows, `{"id":%d,"text":"`+strings.Repeat(mark, length)+`"}`))
+				dense, json := tokensAs(t, "dense", v), tokensAs(t, format.Baseline, v)
+				if dense > json || rows == 40 && dense == json {
+					t.Errorf("%d rows of %d times %q: %d tokens against JSON's %d", rows, length, mark, dense, json)
 				}
 			}
 		}
@@ -89,7 +106,7 @@ func TestFlatTablesCostNoMoreThanTOON(t *testing.T) {
 		oneOf(`"Dune (1965)"`, `"Salt, Smoke"`, `"北港"`, `""`), oneOf(`"open"`, `"closed"`), oneOf(`"5kg"`, `"12ms"`),
 	}
 	keys := strings.Fields("id x value name created_at unitPrice y status")
-	for range 1000 {
+	for range testgen.Cases(1000) {
 		rows, chosen := make([]string, testgen.Pick(g, 20, 20, 21, 25, 40, 100)), make([]func(int) string, 1+g.IntN(1+g.IntN(len(keys))))
 		for i := range chosen {
 			chosen[i] = testgen.Pick(g, columns...)
