@@ -67,6 +67,22 @@ func TestAValueThatDoesNotFitIsLocated(t *testing.T) {
 	}
 }
 
+func TestASyntaxErrorHasItsPath(t *testing.T) {
+	for text, want := range map[string]string{
+		"{users:[1,*nobody]}":                              "users[1]",
+		"{users:[2 rows: id,name\n1,a\n2\n]}":              "users[1]",
+		"{users:[3 rows: id,name\n1,a\n]}":                 "users",
+		"{1 rows: a.b,at.lat,at.tags\nada:1,2,[x,~]\n}":    "ada.at.tags[1]",
+		"type t(a)={a,b:{c:1,d},e}\n[t(1,b.d:{\"k k\":})]": `[0].b.d["k k"]`,
+		"*v=[1,~]\n[*v]":                                   "",
+	} {
+		err := dense.Unmarshal([]byte(text), new(any))
+		if syntax, ok := errors.AsType[*dense.SyntaxError](err); !ok || syntax.Path != want || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want the path %s", text, err, want)
+		}
+	}
+}
+
 func TestUseNumberKeepsDigits(t *testing.T) {
 	var v any
 	decoder := dense.NewDecoder(strings.NewReader("[1.50]"))

@@ -12,13 +12,14 @@ import (
 // SyntaxError says that the input is not valid dense (or, for [FromJSON], valid
 // JSON), or that it passes a limit.
 type SyntaxError struct {
-	Line   int   // from 1
-	Column int   // from 1, in characters
-	Err    error // the cause and, where one is known, the fix
+	Line   int    // from 1
+	Column int    // from 1, in characters
+	Path   string // of the innermost value that was being read, such as users[3]; empty in a definition
+	Err    error  // the cause and, where one is known, the fix
 }
 
 func (e *SyntaxError) Error() string {
-	return "dense: " + bind.Describe(e.Line, e.Column, "", e.Err)
+	return "dense: " + bind.Describe(e.Line, e.Column, e.Path, e.Err)
 }
 
 // Unwrap returns the cause.
@@ -46,7 +47,7 @@ func publicError(err error) error {
 		return &TypeError{misfit.Line, misfit.Column, misfit.Path, misfit.Type, misfit.Err}
 	}
 	if syntax, ok := errors.AsType[*tape.SyntaxError](err); ok {
-		return &SyntaxError{syntax.Line, syntax.Column, syntax.Err}
+		return (*SyntaxError)(syntax)
 	}
 	if errors.Is(err, tape.ErrSize) {
 		return fmt.Errorf("dense: %w", err)

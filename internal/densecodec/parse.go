@@ -178,6 +178,9 @@ func (p *parser) valueDefinition() error {
 func (p *parser) detachedValue() (definition, error) {
 	index := uint32(len(p.nodes))
 	if err := p.value(0); err != nil {
+		if syntax, ok := errors.AsType[*tape.SyntaxError](err); ok {
+			syntax.Path = "" // the value has no one place in the document
+		}
 		return definition{}, err
 	}
 	if n := p.nodes[index]; n.form == formReference {
@@ -286,7 +289,11 @@ func (p *parser) container(label uint32, f form, closer byte) error {
 	if isTable {
 		err = p.table(f, closer)
 	} else {
-		err = p.list(closer, func() error { return p.child(f) })
+		count := 0
+		err = p.list(closer, func() error {
+			count++
+			return p.child(f, count-1, p.value)
+		})
 	}
 	if err != nil {
 		return err
@@ -317,12 +324,20 @@ func (p *parser) list(closer byte, item func() error) error {
 	return nil
 }
 
-func (p *parser) child(parent form) error {
+// child reads the key, if it has one, of a container's n-th child, and has read do the rest.
+func (p *parser) child(parent form, n int, read func(label uint32) error) error {
 	label, err := p.childLabel(parent)
 	if err != nil {
 		return err
 	}
-	return p.value(label)
+	switch err := read(label); {
+	case err == nil:
+		return nil
+	case parent == formArray:
+		return tape.Within(tape.IndexStep(n), err)
+	default:
+		return tape.Within(tape.KeyStep(p.keyName(tape.KeyID(label))), err)
+	}
 }
 
 // childLabel reads the key and the colon that a child of an object has.

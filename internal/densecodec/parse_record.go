@@ -34,6 +34,7 @@ func (p *parser) table(f form, closer byte) error {
 	if err != nil {
 		return err
 	}
+	row := func(label uint32) error { return p.recordCells(t, label, p.pos, false) }
 	for rows := uint64(0); ; rows++ {
 		if c := p.skipBlanks(); c != '\n' && c != closer && p.pos < len(p.src) {
 			return p.unexpected("',' or the end of the line")
@@ -49,11 +50,7 @@ func (p *parser) table(f form, closer byte) error {
 		case rows == declared:
 			return p.countError(start, declared, fmt.Sprintf("has more, or lacks its '%c'", closer))
 		}
-		label, err := p.childLabel(f)
-		if err != nil {
-			return err
-		}
-		if err := p.recordCells(t, label, p.pos, false); err != nil {
+		if err := p.child(f, int(rows), row); err != nil {
 			return err
 		}
 	}
@@ -195,7 +192,21 @@ func (p *parser) cell(t *recordType, n, frame int, enclosed bool) (err error) {
 		p.pos++
 		return nil
 	}
-	return p.value(target)
+	if err := p.value(target); err != nil {
+		return tape.Within(p.stepsTo(t.pattern, target), err)
+	}
+	return nil
+}
+
+// stepsTo returns the path from a pattern to one of its slots.
+func (p *parser) stepsTo(pattern, target uint32) string {
+	var steps []byte
+	for i := pattern + 1; i <= target; i++ {
+		if p.slots[i].end > target {
+			steps = append(steps, tape.KeyStep(p.keyName(p.slots[i].key))...)
+		}
+	}
+	return string(steps)
 }
 
 func (p *parser) cellName(t *recordType, frame int) (uint32, error) {

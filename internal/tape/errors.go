@@ -30,6 +30,14 @@ func (e *SyntaxError) Error() string {
 // Unwrap returns the cause.
 func (e *SyntaxError) Unwrap() error { return e.Err }
 
+// Within adds steps to the front of a syntax error's path, and returns err.
+func Within(steps string, err error) error {
+	if syntax, ok := errors.AsType[*SyntaxError](err); ok {
+		syntax.Path = PrependPath(steps, syntax.Path)
+	}
+	return err
+}
+
 // ErrorAt returns the error for a fault at a byte offset in src.
 func ErrorAt(src []byte, offset int, cause error) *SyntaxError {
 	before := src[:min(offset, len(src))]

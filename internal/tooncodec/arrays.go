@@ -115,7 +115,7 @@ func (d *decoder) checkElement(h *header) error {
 func (d *decoder) element(h *header, depth, index int) error {
 	if !h.hasFields {
 		if err := d.listItem(d.text[1+leadingSpaces(d.text[1:]):], depth); err != nil {
-			return within(tape.IndexStep(index), err)
+			return tape.Within(tape.IndexStep(index), err)
 		}
 		return nil
 	}
@@ -135,9 +135,9 @@ func (d *decoder) element(h *header, depth, index int) error {
 		cells = cells[colon+1:]
 	}
 	if err := d.row(h, cells); err != nil && h.keyed {
-		return within(tape.KeyStep(d.keys.Latest(d.keys.Depth())), err)
+		return tape.Within(tape.KeyStep(d.keys.Latest(d.keys.Depth())), err)
 	} else if err != nil {
-		return within(tape.IndexStep(index), err)
+		return tape.Within(tape.IndexStep(index), err)
 	}
 	return d.advance()
 }

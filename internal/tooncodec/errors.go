@@ -25,14 +25,6 @@ func (r *lineReader) errorf(piece []byte, format string, args ...any) error {
 	return r.errorAt(piece, fmt.Errorf(format, args...))
 }
 
-// within adds a step to the front of a syntax error's path.
-func within(step string, err error) error {
-	if syntax, ok := errors.AsType[*tape.SyntaxError](err); ok {
-		syntax.Path = tape.PrependPath(step, syntax.Path)
-	}
-	return err
-}
-
 func (r *lineReader) blankLineError() error {
 	return &tape.SyntaxError{Line: r.blankBefore, Column: 1, Err: errors.New("a blank line inside a table or list; remove it")}
 }

@@ -127,7 +127,7 @@ func (d *decoder) field(text []byte, depth int) (err error) {
 		err = d.headed(text[split:], depth, true)
 	}
 	if err != nil {
-		return within(tape.KeyStep(d.keys.Latest(level)), err)
+		return tape.Within(tape.KeyStep(d.keys.Latest(level)), err)
 	}
 	return nil
 }
