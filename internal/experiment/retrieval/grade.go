@@ -28,6 +28,9 @@ const roundedPlaces = 2
 // with a few words, or on the first or last line of an explanation. A reply that
 // offers several values is wrong.
 func (q Question) Accepts(reply string) bool {
+	if strings.TrimSpace(reply) == q.Answer {
+		return true // even if it looks like a fence or the end of some reasoning
+	}
 	reply = experiment.Unwrap(reply)
 	if q.kind == nameSet {
 		_, afterColon, _ := strings.Cut(reply, ":")
@@ -60,7 +63,7 @@ func bare(text string) string {
 }
 
 // leadIns end the words with which a sentence introduces its value.
-var leadIns = []string{" is ", ": ", " = "}
+var leadIns = []string{" is ", ": ", ":** ", " = "}
 
 // conclusion returns what follows a sentence's last lead-in.
 func conclusion(line string) string {

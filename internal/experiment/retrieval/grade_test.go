@@ -26,10 +26,12 @@ func TestAccepts(t *testing.T) {
 		{yesNo, "NO", []string{"no", "**NO** - three are missing", "NO\n\nRows are missing."}, []string{"YES", "Nothing is wrong", "No problems found"}},
 		{
 			plainText, "Engineering",
-			[]string{"engineering", `"Engineering"`, "Engineering.", "The department is Engineering.", "Engineering\nThat is row 4."},
+			[]string{"engineering", `"Engineering"`, "Engineering.", "The department is Engineering.", "Engineering\nThat is row 4.", "**Answer:** Engineering"},
 			[]string{"Sales", "Engineering or Sales", "It is not Engineering", "Sales Engineering", ""},
 		},
 		{plainText, "fix: it is slow", []string{"fix: it is slow", `The title is "fix: it is slow".`}, []string{"slow"}},
+		{plainText, "Strip </think> tags", []string{"Strip </think> tags"}, []string{"tags"}},
+		{plainText, "```go fences break", []string{"```go fences break\n"}, []string{""}},
 		{plainText, "2025-01-09", []string{"January 9, 2025", "9 Jan 2025", "2025/01/09"}, []string{"2025-09-01", "January 2025"}},
 		{plainText, "2025-01-09T10:00:00Z", []string{"2025-01-09 10:00:00", "2025-01-09T11:00:00+01:00"}, []string{"2025-01-09"}},
 		{

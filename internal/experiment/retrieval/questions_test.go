@@ -118,7 +118,7 @@ func TestAReaderGetsTheAnswersOfBuiltInDatasets(t *testing.T) {
 }
 
 func TestAReaderGetsTheAnswersOfRealPayloads(t *testing.T) {
-	for _, payload := range testenv.Payloads(t) {
+	for _, payload := range testenv.SamplePayloads(t) {
 		t.Run(payload.Name, func(t *testing.T) {
 			questions := checkAnswers(t, own(parse(string(payload.JSON)), 0))
 			countable := payload.Name != "gh-commits.json" // whose fields are all unique or constant
@@ -167,7 +167,7 @@ func TestNothingAmbiguousIsAsked(t *testing.T) {
 
 func TestAnyDocumentGivesAnswerableQuestionsOrNone(t *testing.T) {
 	documents := []string{`1`, `"a"`, `[]`, `{}`, `[null,null,null]`, `[{},{},{}]`, `[[],[],[]]`}
-	for seed := range uint64(150) {
+	for seed := range uint64(testgen.Cases(150)) {
 		documents = append(documents, string(testgen.New(seed).Document()))
 	}
 	for _, text := range documents {
