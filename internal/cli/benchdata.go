@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -86,16 +87,22 @@ func (a *app) loadDatasets(ctx context.Context, f *dataFlags, defaultRows func(d
 		}
 	}
 	var contents []string
-	for _, name := range f.files {
-		doc, err := a.load(ctx, name, f.input.Options)
+	for i, path := range f.files {
+		doc, err := a.load(ctx, path, f.input.Options)
 		if err != nil {
 			return nil, nil, err
 		}
-		if slices.ContainsFunc(datasets, func(d dataset.Dataset) bool { return d.Name == doc.Name }) {
+		// Saved trials carry the name, so it should not depend on how the path is spelled.
+		name := filepath.Base(doc.Name)
+		isTaken := func(d dataset.Dataset) bool { return d.Name == name }
+		if slices.ContainsFunc(datasets, isTaken) {
+			name = doc.Name
+		}
+		if slices.ContainsFunc(datasets, isTaken) || slices.Contains(f.files[:i], path) {
 			return nil, nil, usageErrorf("the dataset %s is named twice", doc.Name)
 		}
 		root := policy.Policy{Limit: f.rows}.Select(doc.Root).Value
-		datasets, contents = append(datasets, dataset.Dataset{Name: doc.Name, Root: root}), append(contents, root.String())
+		datasets, contents = append(datasets, dataset.Dataset{Name: name, Root: root}), append(contents, name, root.String())
 	}
 	if len(contents) > 0 {
 		setup["data"] = experiment.Digest(contents...)

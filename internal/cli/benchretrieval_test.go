@@ -82,6 +82,16 @@ func TestRetrievalOracleScoresFullMarks(t *testing.T) {
 	}
 }
 
+func TestAnotherPathToTheSameDataResumes(t *testing.T) {
+	t.Parallel()
+	u, examples := newModelUser(t, llmtest.Sequence(llmtest.Response{Text: "42"})), filepath.Join(testenv.Root(t), "examples")
+	quiz := func(path string) []string {
+		return u.asking("bench", "retrieval", "--questions", "2", "--rows", "4", "--formats", "dense", "--data", path)
+	}
+	u.run(0, "This run made 2 calls", quiz(examples+"/orders.json")...)
+	u.run(0, "nothing was sent", quiz(examples+"/../examples/orders.json")...)
+}
+
 func TestAlwaysSayingNoScoresHalfOnValidation(t *testing.T) {
 	t.Parallel()
 	u := newModelUser(t, llmtest.Sequence(llmtest.Response{Text: "NO"}))
