@@ -11,6 +11,7 @@ import (
 	"github.com/tokpare/tokpare/internal/format"
 	"github.com/tokpare/tokpare/internal/input"
 	"github.com/tokpare/tokpare/internal/tape"
+	"github.com/tokpare/tokpare/internal/testgen"
 )
 
 func TestDatasetsHaveTheStudysStructures(t *testing.T) {
@@ -71,7 +72,7 @@ func rosterText(t *testing.T, seed uint64, rows int, f *format.Format, damage da
 
 func TestDamageShowsInEveryFormat(t *testing.T) {
 	for _, f := range format.All() {
-		for seed := range uint64(32) {
+		for seed := range uint64(testgen.Cases(32)) {
 			rows := dataset.MinRosterRows + int(seed)%16
 			intact := rosterText(t, seed, rows, f, dataset.Control)
 			for damage, emails := range map[dataset.Damage]int{

@@ -74,24 +74,8 @@ func (d Difference) Significant() bool { return d.P < Alpha }
 // confirming a true difference of the size seen. It is zero if the difference
 // is significant, and if none was seen.
 func (d Difference) CasesToSettle() int {
-	if d.Significant() {
-		return 0
-	}
-	return d.casesToResolve(math.Abs(d.Value))
-}
-
-// CasesToRuleOut returns about how many more cases would give an 80% chance of
-// showing that the arm loses less than margin, a fraction. It is zero if that is
-// shown already, and if the loss seen is no less.
-func (d Difference) CasesToRuleOut(margin float64) int {
-	if d.Low > -margin {
-		return 0
-	}
-	return d.casesToResolve(d.Value + margin)
-}
-
-func (d Difference) casesToResolve(gap float64) int {
-	if gap < 1e-9 || d.Cases == 0 {
+	gap := math.Abs(d.Value)
+	if d.Significant() || gap < 1e-9 {
 		return 0
 	}
 	const z = z975 + z80
