@@ -3,6 +3,7 @@ package tape
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -51,8 +52,15 @@ func AppendEscape(dst []byte, c byte) []byte {
 func AppendUnquoted(dst, src []byte, i int) (text []byte, end int, err error) {
 	for start := i; ; {
 		end := PlainEnd(src, i+1)
-		dst = append(dst, src[i+1:end]...)
+		if need := end - i + utf8.UTFMax; need > cap(dst)-len(dst) {
+			// A tool's result is one long string, which append would copy a score of times.
+			dst = slices.Grow(dst, max(need, min(3*len(dst), len(src)-i)))
+		}
+		dst = AppendShort(dst, src[i+1:end])
 		switch {
+		case end+1 < len(src) && src[end] == '\\' && src[end+1] == '"': // by far the commonest escape
+			dst, i = append(dst, '"'), end+1
+			continue
 		case end < len(src) && src[end] == '"':
 			return dst, end + 1, nil
 		case end+1 >= len(src):
