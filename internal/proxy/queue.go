@@ -41,16 +41,18 @@ func newQueue(capacity int) *queue {
 	return q
 }
 
-// add queues a job that holds on to some bytes. One job may overfill the queue.
+// add queues a job that holds on to some bytes. However large, it takes half of
+// the room at most, so that the calls after it do not wait while it is measured.
 func (q *queue) add(bytes int, run func()) {
+	weight := min(bytes+jobOverhead, q.capacity/2)
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for q.weight >= q.capacity {
 		q.changed.Wait()
 	}
 	if !q.closed {
-		q.jobs = append(q.jobs, job{run, bytes + jobOverhead})
-		q.weight += bytes + jobOverhead
+		q.jobs = append(q.jobs, job{run, weight})
+		q.weight += weight
 		q.changed.Broadcast()
 	}
 }
