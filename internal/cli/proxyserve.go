@@ -39,6 +39,9 @@ func (c *proxyCommand) relayToCommand(ctx context.Context, p *proxy.Proxy) error
 	})()
 
 	err = p.Relay(c.In, c.Out, server)
+	if server.Overstayed() {
+		c.warnf("the server did not exit after the end of its input, and was stopped")
+	}
 	if status := server.Wait(); status != 0 {
 		return exitStatus(status)
 	}

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"io"
 	"sync"
+	"time"
 
 	"github.com/tokpare/tokpare/internal/proxy/jsonrpc"
+	"github.com/tokpare/tokpare/internal/proxy/transport"
 	"github.com/tokpare/tokpare/internal/toolresult"
 )
 
@@ -48,6 +50,7 @@ func (p *Proxy) Relay(clientIn io.Reader, clientOut io.Writer, server io.ReadWri
 			}
 			return err
 		})
+		s.letFinish(server)
 	}()
 	err := p.eachLine(server, func(line jsonrpc.Raw, whole bool) error {
 		if whole {
@@ -59,6 +62,17 @@ func (p *Proxy) Relay(clientIn io.Reader, clientOut io.Writer, server io.ReadWri
 	mu.Lock()
 	defer mu.Unlock()
 	return errors.Join(err, clientErr)
+}
+
+// letFinish ends the input of a server that closing would soon stop,
+// and waits for the calls under way: a script may send its requests and leave.
+func (s *session) letFinish(server io.Closer) {
+	const poll = 50 * time.Millisecond
+	if input, ok := server.(interface{ CloseWrite() error }); ok && input.CloseWrite() == nil {
+		for deadline := time.Now().Add(transport.FinishGrace); s.requests.Len() > 0 && time.Now().Before(deadline); {
+			time.Sleep(poll)
+		}
+	}
 }
 
 func (p *Proxy) eachLine(r io.Reader, handle func(line jsonrpc.Raw, whole bool) error) error {

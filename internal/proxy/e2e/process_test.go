@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -50,9 +51,35 @@ func TestSignalsPassThrough(t *testing.T) {
 
 func TestServerThatOutstaysItsInputIsStopped(t *testing.T) {
 	t.Parallel()
-	if status := start(t, shell("sleep 600")).finish(); status != 0 {
+	p := start(t, shell("sleep 600"))
+	if status := p.finish(); status != 0 || !strings.Contains(p.stderr.String(), "was stopped") {
 		t.Errorf("status %d", status)
 	}
+}
+
+func TestSlowCallOutlivesTheEndOfInput(t *testing.T) {
+	t.Parallel()
+	const response = `{"id":1,"result":{}}`
+	p := start(t, shell(`cat >/dev/null; sleep 5.5; echo '`+response+`'`))
+	_, _ = io.WriteString(p.in, `{"id":1,"method":"tools/call","params":{"name":"tool"}}`+"\n")
+	p.in.Close()
+	if got, _ := io.ReadAll(p.out); string(got) != response+"\n" || p.finish() != 0 {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestServerDiesWithAKilledProxy(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux ties a process to its parent")
+	}
+	t.Parallel()
+	p := start(t, shell(`echo "pid $$" >&2; exec sleep 70`))
+	status := "/proc/" + p.await(`pid (\d+)\n`) + "/status"
+	_ = p.Process.Kill()
+	eventually(t, "the server to die", func() bool {
+		text, err := os.ReadFile(status)
+		return err != nil || bytes.Contains(text, []byte("zombie"))
+	})
 }
 
 func TestOnlyCaptureStoresPayloads(t *testing.T) {

@@ -27,6 +27,13 @@ func New[K comparable, V any](capacity int) *Map[K, V] {
 	return &Map[K, V]{capacity: capacity, entries: make(map[K]*list.Element)}
 }
 
+// Len returns the number of entries.
+func (m *Map[K, V]) Len() int {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return len(m.entries)
+}
+
 // Get returns a key's value, which counts as a use.
 func (m *Map[K, V]) Get(key K) (value V, ok bool) {
 	m.mu.Lock()

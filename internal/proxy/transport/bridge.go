@@ -21,9 +21,10 @@ import (
 const (
 	defaultRetry = time.Second // before a stream is resumed, unless the server says
 	maxResumes   = 3           // tries in a row that bring nothing
-	// finishGrace is how long requests may go on after the client's input ends.
-	finishGrace = 30 * time.Second
 )
+
+// FinishGrace is how long requests may go on after the client's input ends.
+const FinishGrace = 30 * time.Second
 
 // A Bridge makes a [Remote] look like a server on stdio. It does a Streamable
 // HTTP client's part: sessions, the standalone stream and resumption up to
@@ -80,7 +81,7 @@ func (b *Bridge) run(fromClient io.Reader) {
 			b.send(message[:len(message)-1])
 		}
 	}
-	defer time.AfterFunc(finishGrace, func() { b.end(io.EOF) }).Stop()
+	defer time.AfterFunc(FinishGrace, func() { b.end(io.EOF) }).Stop()
 	b.requests.Wait()
 	b.end(io.EOF)
 }

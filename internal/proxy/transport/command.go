@@ -98,6 +98,9 @@ func (p *Process) Read(buf []byte) (int, error) {
 
 func (p *Process) Write(buf []byte) (int, error) { return p.stdin.Write(buf) }
 
+// CloseWrite ends the server's input, and leaves it to finish in its own time.
+func (p *Process) CloseWrite() error { return p.stdin.Close() }
+
 // Close ends the server's input. One that does not then exit is terminated,
 // and at last killed, as the specification's stdio shutdown lays down.
 func (p *Process) Close() error {
@@ -150,13 +153,16 @@ func (p *Process) hasExited() bool {
 	}
 }
 
+// Overstayed reports whether the server had to be stopped after the end of its input.
+func (p *Process) Overstayed() bool { return p.overstay.Load() }
+
 // Wait returns the server's exit status as a shell would give it. A server that
 // had to be stopped after the end of its input has not failed.
 func (p *Process) Wait() int {
 	<-p.exited
 	state := p.cmd.ProcessState
 	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-		if p.overstay.Load() {
+		if p.Overstayed() {
 			return 0
 		}
 		return 128 + int(status.Signal())

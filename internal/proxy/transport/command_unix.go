@@ -4,7 +4,6 @@ package transport
 
 import (
 	"os"
-	"os/exec"
 	"syscall"
 )
 
@@ -12,8 +11,6 @@ import (
 func OtherSignals() []os.Signal {
 	return []os.Signal{syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2}
 }
-
-func isolate(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} }
 
 func signalGroup(leader *os.Process, signal os.Signal) {
 	if number, ok := signal.(syscall.Signal); ok {
