@@ -62,7 +62,7 @@ func (t Tool) Shape(rule policy.Rule) []byte {
 		case key == "outputSchema" && rule.DropStructured:
 		case key == "outputSchema" && rule.Omits():
 			b.Key(member.Key())
-			loosener{&b, member.Get("$ref").Exists()}.schema(member, true)
+			loosener{&b, refersElsewhere(member)}.schema(member, true)
 		case key == "inputSchema" && rule.FieldsArgument && member.Is(tape.Object) && !t.HasFieldsArgument():
 			b.Key(member.Key())
 			b.Open(tape.Object)
@@ -115,6 +115,8 @@ func addProperty(b *tape.Builder, schema tape.Value, name, propertySchema string
 	b.Close()
 }
 
+const noticeSchema = `{"type":"string"}`
+
 // A loosener rewrites a JSON Schema so that it holds for any selection from a
 // document that it held for. Which part of a result is the records is known only
 // once there is a result, so it withdraws every promise that something is
@@ -123,6 +125,16 @@ func addProperty(b *tape.Builder, schema tape.Value, name, propertySchema string
 type loosener struct {
 	out       *tape.Builder
 	rootIsRef bool // so that any of the definitions may describe the root
+}
+
+// refersElsewhere reports whether a schema, or one that it combines, is a $ref.
+func refersElsewhere(schema tape.Value) bool {
+	for _, combinator := range []string{"allOf", "anyOf", "oneOf"} {
+		if slices.ContainsFunc(slices.Collect(schema.Get(combinator).Children()), refersElsewhere) {
+			return true
+		}
+	}
+	return schema.Get("$ref").Exists()
 }
 
 // schema writes one schema. If it may describe the root, it admits the notice.
@@ -139,7 +151,7 @@ func (l loosener) schema(schema tape.Value, atRoot bool) {
 		l.keyword(keyword, atRoot)
 	}
 	if atRoot {
-		addProperty(l.out, schema, NoticeKey, `{"type":"string"}`, func(v tape.Value) { l.schema(v, false) })
+		addProperty(l.out, schema, NoticeKey, noticeSchema, func(v tape.Value) { l.schema(v, false) })
 	}
 	l.out.Close()
 }
@@ -164,8 +176,10 @@ func (l loosener) keyword(keyword tape.Value, atRoot bool) {
 	}
 	l.out.Key([]byte(key))
 	switch key {
-	case "properties", "patternProperties":
+	case "properties":
 		l.each(keyword, false)
+	case "patternProperties":
+		l.patterns(keyword, atRoot)
 	case "$defs", "definitions":
 		l.each(keyword, atRoot && l.rootIsRef)
 	case "allOf", "anyOf":
@@ -193,6 +207,27 @@ func (l loosener) each(schemas tape.Value, atRoot bool) {
 			l.out.Key(schema.Key())
 		}
 		l.schema(schema, atRoot)
+	}
+	l.out.Close()
+}
+
+// patterns keeps those of the root from claiming the notice, as ^.*$ would.
+func (l loosener) patterns(schemas tape.Value, atRoot bool) {
+	if !atRoot || !schemas.Is(tape.Object) {
+		l.each(schemas, false)
+		return
+	}
+	notice, _ := parseJSON([]byte(noticeSchema)) // a constant
+	l.out.Open(tape.Object)
+	for schema := range schemas.Children() {
+		l.out.Key(schema.Key())
+		l.out.Open(tape.Object)
+		l.out.Key([]byte("anyOf"))
+		l.out.Open(tape.Array)
+		l.schema(schema, false)
+		tape.Emit(l.out, notice)
+		l.out.Close()
+		l.out.Close()
 	}
 	l.out.Close()
 }

@@ -118,7 +118,7 @@ func (m Meter) prices(payload tape.Value) []int {
 	smallest := math.MaxInt
 	for _, f := range candidates() {
 		cost := compare.Measure(payload, f, m.Tokenizer)
-		if cost.Skipped != "" {
+		if cost.Skipped != "" || cost.Bytes == 0 {
 			cost.Tokens = prices[0] // as Shape falls back on compact JSON
 		}
 		prices, smallest = append(prices, cost.Tokens), min(smallest, cost.Tokens)

@@ -143,7 +143,9 @@ func (s *shaper) cutText(p *heldPayload, pol policy.Policy) (cut, error) {
 		return s.Counter.Count(body) + s.Counter.Count([]byte(bracket(notice)))
 	}
 	text, err := s.apply(p, pol, price)
-	if _, unfit := errors.AsType[*format.UnfitError](err); unfit && isAdvisable(pol.Format) {
+	_, unfit := errors.AsType[*format.UnfitError](err)
+	// TOON writes {} as no text, which tells a model nothing and which some providers refuse.
+	if unfit && isAdvisable(pol.Format) || err == nil && len(text.body) == 0 {
 		pol.Format = format.Baseline
 		return s.apply(p, pol, price)
 	}

@@ -90,6 +90,7 @@ func TestShape(t *testing.T) {
 			`{"x":1.50,"content":[{"type":"image","data":"AA"},{"text":"{\"a\":1}","type":"text","annotations":{}},{"type":"new"}]}`,
 			`{"x":1.50,"content":[{"type":"image","data":"AA"},{"text":"a: 1","type":"text","annotations":{}},{"type":"new"}]}`,
 		},
+		{"no text is left empty", toon, resultOf("", "{ }"), resultOf("", "{}")},
 		{"a cap that is not reached", first, resultOf(`{"r":[1]}`, "[ 1 ]"), ""},
 		{"an error", drop, `{"isError":true,` + resultOf(list, list)[1:], ""},
 		{"not JSON", toon, resultOf("", "[FILE] a.txt", "42", `{"a":1,"a":2}`), ""},
@@ -116,7 +117,7 @@ func layouts(document string) []string {
 func TestPredictionEqualsShipment(t *testing.T) {
 	meter := Meter{o200k.Encoding()}
 	documents := []string{string(testgen.Flat(8)), string(testgen.Nested(3)), `[]`, `{}`, `7`, `"a"`, `null`}
-	for seed := range uint64(30) {
+	for seed := range uint64(testgen.Cases(30)) {
 		documents = append(documents, string(testgen.New(seed).Document()))
 	}
 	for _, document := range documents {
@@ -197,6 +198,8 @@ func TestShapedSchemaAdmitsShapedResults(t *testing.T) {
 	page := `{"type":"object","properties":{"items":{"type":"array","minItems":2,"items":` + row + `}},"additionalProperties":false,"maxProperties":1}`
 	for schema, document := range map[string]string{
 		page: `{"items":` + rows + `}`,
+		`{"anyOf":[{"$ref":"#/$defs/page"}],"$defs":{"page":` + page + `}}`:                            `{"items":` + rows + `}`,
+		`{"type":"object","patternProperties":{"^.*$":{"type":"array","items":` + row + `}}}`:          `{"items":` + rows + `}`,
 		`{"$ref":"#/$defs/page","$defs":{"page":` + page + `}}`:                                        `{"items":` + rows + `}`,
 		`{"oneOf":[` + page + `,{"required":["error"],"properties":{"items":{"items":` + row + `}}}]}`: `{"items":` + rows + `}`,
 		`{"type":"array","items":{"$ref":"#/$defs/row"},"$defs":{"row":` + row + `}}`:                  rows,
