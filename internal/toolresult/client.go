@@ -17,10 +17,11 @@ type Client struct {
 	Limit Size
 	// OverLimit says what happens then, as a phrase that follows "it".
 	OverLimit string
+	// Saves is set if the result then goes to a file, for the agent to search.
+	Saves bool
 
 	keepsEnd  bool     // over the limit, the cut is in the middle
-	saves     bool     // over the limit, the result goes to a file
-	preview   int      // and the model gets this many bytes of it
+	preview   int      // the bytes that the model gets of a result that is saved
 	announces []string // parts of the names by which the client introduces itself
 }
 
@@ -30,7 +31,7 @@ var clients = []Client{
 	{ID: "structured", Name: "a client that reads structured data", ReadsStructured: true},
 	{
 		ID: "claude-code", Name: "Claude Code", ReadsStructured: true, announces: []string{"claude-code"},
-		Limit: Size{Bytes: 50_000, Tokens: 25_000}, OverLimit: "is saved to a file, with a 2 KB preview", saves: true, preview: 2 << 10,
+		Limit: Size{Bytes: 50_000, Tokens: 25_000}, OverLimit: "is saved to a file, with a 2 KB preview", Saves: true, preview: 2 << 10,
 	},
 	{
 		ID: "claude-desktop", Name: "Claude Desktop", announces: []string{"claude-ai", "claude-desktop"},
@@ -48,7 +49,7 @@ var clients = []Client{
 	{ID: "openai-agents", Name: "the OpenAI Agents SDK"},
 	{
 		ID: "vscode", Name: "VS Code", ReadsStructured: true, announces: []string{"visual studio code", "vscode"},
-		Limit: Size{Bytes: 8 << 10}, OverLimit: "is saved to a file", saves: true,
+		Limit: Size{Bytes: 8 << 10}, OverLimit: "is saved to a file", Saves: true,
 	},
 }
 

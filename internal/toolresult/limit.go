@@ -23,7 +23,7 @@ func (c Client) Cut(text string, counter policy.Counter) (shown string, cut bool
 		notice := fmt.Sprintf("\n[%d of %d bytes are not shown: the result is over the client's limit]\n", len(text)-n, len(text))
 		return strings.TrimSpace(strings.ToValidUTF8(text[:n-end]+notice+text[len(text)-end:], ""))
 	}
-	if c.saves {
+	if c.Saves {
 		return keep(min(c.preview, len(text))), true
 	}
 	tooMany := sort.Search(len(text), func(n int) bool { return exceeds(keep(n)) })

@@ -229,6 +229,15 @@ func TestWarnsWhenAFormatCannotHelp(t *testing.T) {
 	}
 }
 
+func TestWarnsWhenAFormatWouldDefeatJQ(t *testing.T) {
+	log := logOf(3, "s", "t", asText(flat(700)))
+	for client, want := range map[string]bool{"vscode": true, "codex": false, "text": false} {
+		if got := strings.Join(reportOnLog(t, client, log).Warnings, "\n"); strings.Contains(got, "jq") != want {
+			t.Errorf("client %q: the warnings are %q", client, got)
+		}
+	}
+}
+
 func TestToolsOfOneNameAreKeptApart(t *testing.T) {
 	r := reportOnLog(t, "", logOf(5, "", "mcp__wiki__search", `"nothing found"`)+logOf(4, "", "mcp__shop__search", asText(flat(40))))
 	if len(r.Tools) != 2 || r.Tools[0].Name() != "shop/search" || r.Tools[1].Name() != "wiki/search" {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tokpare/tokpare/internal/render"
+	"github.com/tokpare/tokpare/internal/toolresult"
 )
 
 // warnings lists what a reader should know before trusting the figures.
@@ -21,6 +22,10 @@ func (r *Report) warnings(mixedTokenizers bool) []string {
 	}
 	if tools := r.toolsWhere((*Tool).dependsOnClient); len(tools) > 0 && slices.ContainsFunc(r.Clients, func(c Client) bool { return c.Assumed }) {
 		warnf("The client is not known, and is taken to read the text. Claude Code, Codex and VS Code would read the structured data of %s, where a format alone cannot help. Name yours with --client.",
+			r.nameSome(tools))
+	}
+	if tools := r.toolsWhere((*Tool).savesOtherThanJSON); len(tools) > 0 {
+		warnf("The client saved results of %s to files, where an agent turns to jq, which reads only JSON. Cap them with max_tokens, or use json-compact.",
 			r.nameSome(tools))
 	}
 	if tools := r.toolsWhere(func(t *Tool) bool { return t.Unmeasured > 0 }); len(tools) > 0 {
@@ -48,6 +53,12 @@ func (r *Report) warnings(mixedTokenizers bool) []string {
 func (t *Tool) isDropping() bool { return t.Recommended.rule.DropStructured && !t.Recommended.Change }
 
 func (t *Tool) dependsOnClient() bool { return t.structured && !t.hidden && !t.isDropping() }
+
+// savesOtherThanJSON reports whether, as advised, results may land in a file in another notation.
+func (t *Tool) savesOtherThanJSON() bool {
+	rule := t.Recommended.rule
+	return t.limitedBy.Saves && rule.MaxTokens == 0 && rule.Limit == 0 && toolresult.Primer(rule.Format) != ""
+}
 
 func (r *Report) toolsWhere(is func(*Tool) bool) []*Tool {
 	var tools []*Tool
