@@ -59,6 +59,7 @@ type Tool struct {
 	shapeable  bool
 	structured bool
 	hidden     bool
+	dropped    bool // by the rule in force
 	limitedBy  toolresult.Client
 }
 
@@ -203,6 +204,7 @@ func (a *adviser) report() Tool {
 		Errors: a.errors, Largest: a.largest, OverLimit: a.overLimit, BuiltIn: a.builtIn, Unmeasured: a.unmeasured,
 		Formats: a.total.formatCosts(a.formats), Fields: a.costliestFields(), Usage: a.usage.estimate(), Policies: a.outcomes(),
 		unshaped: a.total.unshaped, shapeable: a.shapeable > 0, structured: a.structured > 0, hidden: a.hidden > 0, limitedBy: a.limitedBy,
+		dropped: policy.ParseRule(a.liveRule()).DropStructured,
 	}
 	if a.timed > 0 {
 		t.LatencyMS = float64((a.latency / time.Duration(a.timed)).Microseconds()) / 1000

@@ -49,8 +49,8 @@ func (r *Report) warnings(mixedTokenizers bool) []string {
 	return warnings
 }
 
-// isDropping reports whether the rule in force already drops the structured data.
-func (t *Tool) isDropping() bool { return t.Recommended.rule.DropStructured && !t.Recommended.Change }
+// isDropping reports whether the rule in force drops the structured data, and should go on doing so.
+func (t *Tool) isDropping() bool { return t.dropped && t.Recommended.rule.DropStructured }
 
 func (t *Tool) dependsOnClient() bool { return t.structured && !t.hidden && !t.isDropping() }
 
