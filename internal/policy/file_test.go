@@ -2,6 +2,7 @@ package policy
 
 import (
 	"os"
+	"reflect"
 	"strings"
 	"testing"
 )
@@ -28,6 +29,23 @@ func TestLoadRules(t *testing.T) {
 	}
 	if rules, err := loadRulesFrom(t, "version: 1\ntools:\n  # nothing to change\n"); err != nil || len(rules) != 0 {
 		t.Errorf("got %v, %v", rules, err)
+	}
+}
+
+// Every later release must read this file as it is.
+func TestVersion1FileKeepsItsMeaning(t *testing.T) {
+	want := Rules{
+		"list_orders": {Policy: Policy{Format: "toon"}, DropStructured: true},
+		"search": {
+			Policy: Policy{
+				Format: "json-compact", Fields: []string{"id", "status", "customer"}, Omit: []string{"customer.note"},
+				Limit: 5, MaxTokens: 400,
+			},
+			FieldsArgument: true,
+		},
+	}
+	if got, err := LoadRules("testdata/v1.yaml"); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, %v", got, err)
 	}
 }
 

@@ -65,6 +65,18 @@ func allCalls(t testing.TB, s *Store) (calls []toolresult.Call) {
 	return calls
 }
 
+// captured returns one column of the captures, the oldest first.
+func captured(t *testing.T, s *Store, column string) (values []string) {
+	t.Helper()
+	if err := s.scan(t.Context(), `SELECT `+column+` FROM captures ORDER BY call`, func(r *row) error {
+		values = append(values, string(r.text()))
+		return nil
+	}); err != nil {
+		t.Fatal(err)
+	}
+	return values
+}
+
 func TestTrafficRoundTrip(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "new dir", "a+b #1%20.db")
 	s := openAt(t, path)
@@ -196,10 +208,7 @@ func TestCapturesAreBoundedAndPrivate(t *testing.T) {
 	}
 	calls[len(calls)-1].Capture.Result = make([]byte, toolresult.MaxCaptureBytes)
 	mustRecord(t, s, calls...)
-	var kept []string
-	if err := s.EachCapture(t.Context(), func(_ toolresult.Source, c toolresult.Capture) { kept = append(kept, string(c.Arguments)) }); err != nil {
-		t.Fatal(err)
-	}
+	kept := captured(t, s, "arguments")
 	if len(kept) != MaxCapturesPerSource || kept[0] != "10" || kept[len(kept)-1] != "109" {
 		t.Errorf("kept %v", kept)
 	}

@@ -17,8 +17,8 @@ import (
 const sourceColumns = "server, tool, client, profile, policy, tokenizer"
 
 // EachCall passes every call to visit, in the order of recording, in constant
-// memory. The call is valid only until visit returns, and has neither Fields
-// nor a Capture: see [Store.FieldCosts] and [Store.EachCapture].
+// memory. The call is valid only until visit returns, and has neither a
+// Capture nor Fields, for which see [Store.FieldCosts].
 func (s *Store) EachCall(ctx context.Context, visit func(*toolresult.Call)) error {
 	// Calls first, so that none can be of a source that is added meanwhile.
 	var last int64
@@ -73,16 +73,6 @@ func (s *Store) Definitions(ctx context.Context) ([]toolresult.Definition, error
 		return nil
 	})
 	return definitions, err
-}
-
-// EachCapture passes every capture to visit, the oldest first. Its bytes are
-// valid only until visit returns.
-func (s *Store) EachCapture(ctx context.Context, visit func(toolresult.Source, toolresult.Capture)) error {
-	return s.scan(ctx, `SELECT `+sourceColumns+`, arguments, result
-		FROM captures JOIN sources ON id = source ORDER BY call`, func(r *row) error {
-		visit(r.source(), toolresult.Capture{Arguments: r.text(), Result: r.text()})
-		return nil
-	})
 }
 
 // scan runs a query on SQLite's own interface. database/sql would box each
