@@ -31,7 +31,7 @@ func HTML(w io.Writer, page *Page) error {
 <title>%s</title>
 <style>
 %sbody { margin: 0; background: var(--tp-page); }
-main { max-width: 62rem; margin: 0 auto; padding: clamp(1rem, 4vw, 3rem); }
+main { max-width: 66rem; margin: 0 auto; padding: clamp(1rem, 4vw, 3rem); }
 </style>
 </head>
 <body>
@@ -183,7 +183,7 @@ func (h *htmlWriter) tableHead(columns []Column) {
 
 func (h *htmlWriter) tableRow(columns []Column, row Row, scales []extent) {
 	h.printf("<tr%s>", class(classIf(row.Strong, "strong"), classIf(row.Total, "total")))
-	const longName = 36 // beyond this it may wrap
+	const longName = 24 // beyond this it may wrap
 	filled := 0
 	for ; filled < len(columns) && !row.remarkAt(filled); filled++ {
 		cell, kind := row.cell(filled), columns[filled].Kind

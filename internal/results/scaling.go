@@ -121,7 +121,7 @@ func (s Scaling) blocks(arms []string) []render.Block {
 }
 
 func (s Scaling) chart(arms []string) render.LineChart {
-	chart := render.LineChart{Title: "Tokens against rows: " + s.Shape, XLabel: "Rows", YLabel: "Tokens"}
+	chart := render.LineChart{Title: "Tokens against rows: " + s.Shape, XLabel: "Rows (log scale)", YLabel: "Tokens (log scale)"}
 	for _, arm := range arms {
 		series := render.LineSeries{Name: arm}
 		for _, b := range s.BreakEven {

@@ -115,7 +115,8 @@ export class Editor {
     if (box.readOnly || text.length > Number(box.dataset.editableBytes) || (file && !text)) {
       event.preventDefault();
       const parts = box.readOnly ? [text] : [box.value.slice(0, box.selectionStart), text, box.value.slice(box.selectionEnd)];
-      this.load(text ? new Blob(parts) : file);
+      const content = text ? new Blob(parts) : file;
+      if (content) void this.#open(content);
     }
   }
 
@@ -139,13 +140,14 @@ export class Editor {
   /**
    * Copies a file, since a browser refuses to read one again after it has
    * changed on disk. What is refused leaves the present document as it is.
-   * @param {File} file
+   * @param {Blob} content
    */
-  async #open(file) {
-    const refuse = (/** @type {string} */ why) => this.show(undefined, { message: `${file.name} was not opened. ${why}`, line: 0, column: 0 });
-    if (file.size > Number(this.#box.dataset.maxBytes)) return refuse(this.#box.dataset.tooLarge ?? "");
+  async #open(content) {
+    const name = content instanceof File ? content.name : "";
+    const refuse = (/** @type {string} */ why) => this.show(undefined, { message: `${name || "The text"} was not taken. ${why}`, line: 0, column: 0 });
+    if (content.size > Number(this.#box.dataset.maxBytes)) return refuse(this.#box.dataset.tooLarge ?? "");
     try {
-      this.load(new File([await file.arrayBuffer()], file.name));
+      this.load(new File([await content.arrayBuffer()], name));
     } catch {
       refuse("It cannot be read; is it a folder?");
     }
