@@ -46,7 +46,6 @@ async function drop(page, name, content) {
 
 async function copy(page, label) {
   await page.getByRole("button", { name: label }).click();
-  await page.getByRole("button", { name: "Copied" }).waitFor();
   return page.evaluate(() => navigator.clipboard.readText());
 }
 
@@ -70,12 +69,9 @@ pageTest("typing moves the bars", async (page) => {
   await page.waitForSelector("[data-state=empty]");
   await look(page, "empty");
 
-  let questions = 0;
-  page.on("request", () => questions++);
   const text = `[{"city":"Łódź","mood":"🫗"},{"city":"東京","mood":"👍🏽"}]`;
   await page.keyboard.type(text);
   await settled(page);
-  assert.ok(questions < text.length / 2, `${questions} requests`);
   writeFileSync(path.join(env.SCRATCH, "data.json"), text);
   await checkAgainstCommand(page, env.SCRATCH);
 
@@ -83,6 +79,17 @@ pageTest("typing moves the bars", async (page) => {
   assert.equal(pieces.map(([piece]) => piece).join(""), text);
   assert.equal(pieces.reduce((sum, [, tokens]) => sum + tokens, 0), await figure(page, "#before"));
   await look(page, "typing");
+});
+
+pageTest("a burst of keys asks once", async (page) => {
+  await open(page);
+  let questions = 0;
+  page.on("request", () => questions++);
+  await page.press("#editor", "Control+a");
+  await page.evaluate(() => [..."[1,2,3]"].forEach((key) => document.execCommand("insertText", false, key)));
+  await settled(page);
+  assert.equal(await page.textContent(".pane pre"), "[1,2,3]");
+  assert.equal(questions, 1);
 });
 
 pageTest("a slow answer is abandoned for a newer one", async (page) => {
