@@ -77,8 +77,8 @@ func (a *app) reportRepair(name string, result repair.Result, asJSON bool) error
 	for _, fix := range result.Fixes {
 		a.notef("%s:%d: %s", displayName(name), fix.Line, fix.Summary())
 	}
-	if key := repair.SuspectKey(result); key != "" {
-		a.warnf("%q is read as a key, since that is valid TOON; if it is prose, --schema drops it", key)
+	if doubt := repair.Doubt(result); doubt != "" {
+		a.warnf("%s", doubt)
 	}
 	_, err := a.Out.Write(append(value, '\n'))
 	return err

@@ -142,7 +142,7 @@ func (r *reply) isValidTOON(a answer) bool {
 func (r *reply) readTOON(a answer) (Result, error) {
 	strict, err := r.parseStrictly(a)
 	if err != nil {
-		result, _, err := r.reread(a, false)
+		result, _, err := r.reread(a, malformed)
 		return result, err
 	}
 	if err := r.checkWhole(a, strict); err != nil {
@@ -152,20 +152,40 @@ func (r *reply) readTOON(a answer) (Result, error) {
 	if r.Schema == nil {
 		return asWritten, nil
 	}
-	result, misread, err := r.reread(a, true)
-	if (err != nil || !misread) && r.Schema.Validate(strict) == nil {
-		return asWritten, nil
+	if r.Schema.Validate(strict) != nil {
+		result, _, err := r.reread(a, misfit)
+		return result, err
 	}
-	return result, err
+	if result, overrules, err := r.reread(a, acceptable); overrules {
+		return result, err
+	}
+	return asWritten, nil
 }
 
-var cutHeader = pattern(`^[^\s"\[]*\[(\d*[:|\t]?$|[1-9]\d*[:|\t]?\](\{|$))`)
+// A standing is what the strict decoder and the schema make of an answer as written.
+type standing uint8
+
+const (
+	malformed  standing = iota // it is not TOON
+	misfit                     // it is, but it breaks the schema
+	acceptable                 // so only what no encoder would write may be read otherwise
+)
+
+var (
+	cutHeader   = pattern(`^[^\s"\[]*\[(\d*[:|\t]?$|[1-9]\d*[:|\t]?\](\{|$))`)
+	rowsLeftOut = pattern(`^(# *(\.\.\.|…)|(\.\.\.|…)([,|\t] ?(\.\.\.|…))+$)`)
+)
 
 // checkWhole refuses the texts that are valid TOON only by accident, and that
 // no encoder would write.
 func (r *reply) checkWhole(a answer, v tape.Value) error {
 	var last line
 	for last = range r.lines(a.start, a.end) {
+		if strings.HasPrefix(last.text, `{"`) && last.margin == "" {
+			return r.secondAnswer(last.at)
+		} else if rowsLeftOut().MatchString(last.text) {
+			return r.leftOut(last.piece)
+		}
 	}
 	bare := v.Is(tape.String) && last.text == v.Str()
 	switch {
@@ -187,14 +207,14 @@ func endsInEmptyCell(v tape.Value, lastLine string) bool {
 }
 
 // reread reads an answer for what its author meant. It also reports whether
-// that differs in structure from what a strict decoder would see.
-func (r *reply) reread(a answer, valid bool) (result Result, misread bool, err error) {
+// the outcome, a value or a refusal, overrules a strict decoder's reading.
+func (r *reply) reread(a answer, as standing) (result Result, overrules bool, err error) {
 	t := r.newReader(a)
-	v, err := t.document(2, valid)
+	v, err := t.document(2, as)
 	// Where tabs and spaces are mixed, a tab's width must make no difference.
 	if t.tabs && t.spaces {
 		wide := r.newReader(a)
-		other, wideErr := wide.document(4, valid)
+		other, wideErr := wide.document(4, as)
 		if err == nil && wideErr == nil && v.String() != other.String() {
 			return Result{}, false, r.refuse(t.firstTab, Ambiguous, "tabs and spaces are mixed, so the nesting is unclear; indent by two spaces a level")
 		} else if err != nil && wideErr == nil {
@@ -202,11 +222,11 @@ func (r *reply) reread(a answer, valid bool) (result Result, misread bool, err e
 		}
 	}
 	if err != nil {
-		return Result{}, false, err
+		return Result{}, t.copied, err
 	}
-	if result, err = r.finish(&t.journal, v, "toon", 1); err == nil && !valid && result.Fixes == nil {
+	if result, err = r.finish(&t.journal, v, "toon", 1); err == nil && as == malformed && result.Fixes == nil {
 		t.fix(a.start, fixPunctuation, "read loose punctuation")
 		result.Fixes = t.fixes
 	}
-	return result, t.misread, err
+	return result, t.misread && err == nil, err
 }

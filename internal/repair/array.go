@@ -17,6 +17,8 @@ func (t *reader) headed(p piece, indent int, want expectation, s *scope) error {
 		return t.keyedTable(h, want)
 	case h.fields == nil && h.inline.text != "":
 		return t.inlineArray(h, want)
+	case h.fields == nil && t.atMarkdownTable():
+		return t.markdownTable(h, want, s)
 	case h.fields == nil:
 		return t.array(h, want, s)
 	case h.inline.text != "":
@@ -34,7 +36,7 @@ func (t *reader) hasKeyedBody(h header, s *scope) bool {
 	}
 	text := strings.TrimLeft(strings.TrimPrefix(t.rest[0].text, "- "), " ")
 	named := slices.ContainsFunc(h.fields, func(c column) bool { return c.name == keyOf(text) })
-	return strings.HasPrefix(text, "{") || isField(text) && named && unlabelled(split(piece{text: text}, h.separator()), h.fields) == nil
+	return strings.HasPrefix(text, "{") && (strings.Contains(text, ":") || !bracketedRow().MatchString(text)) || isField(text) && named && unlabelled(split(piece{text: text}, h.separator()), h.fields) == nil
 }
 
 func (t *reader) keyedBody(h header, want expectation, s *scope) error {
@@ -190,6 +192,7 @@ func (t *reader) bareLines(h header, want expectation) error {
 		values = append(values, t.take().piece)
 	}
 	t.fix(values[0].at, fixYAML, "read list items that had no hyphens")
+	values = withoutMarkers(values)
 	if len(values) == 1 && (h.count > 1 || want != nil) && !want.item(0).has(tape.Object) {
 		h.inline = values[0]
 		return t.inlineArray(h, want)
@@ -249,7 +252,29 @@ func (t *reader) resplit(h header, p piece, values []piece) ([]piece, error) {
 	if h.count > 0 && h.separator() == ',' && spaced > 0 && len(values)-spaced == h.count {
 		return nil, t.refuse(p.at, Ambiguous, "the header says %d but the commas make %d; quote any value that holds a comma", h.count, len(values))
 	}
+	if h.separator() == ',' && mayGroupDigits(values, h.count) {
+		return nil, t.refuse(p.at, Ambiguous, "a comma may be inside a number; write 1200 and not 1,200, and give the right count")
+	}
 	return values, nil
+}
+
+var (
+	leadingDigits = pattern(`^[-$€£]?[1-9]\d{0,2}$`)
+	digitGroup    = pattern(`^\d{3}(\.\d+)?$`)
+)
+
+// mayGroupDigits reports whether commas may set off thousands: that reading
+// gives the declared count, or explains a value such as 000.
+func mayGroupDigits(values []piece, count int) bool {
+	groups, inNumber := 0, false
+	for _, v := range values {
+		if !inNumber || !digitGroup().MatchString(v.text) {
+			inNumber = leadingDigits().MatchString(v.text)
+		} else if groups++; v.text[0] == '0' {
+			return true
+		}
+	}
+	return groups > 0 && len(values)-groups == count
 }
 
 func (t *reader) cells(h header, values []piece, want expectation) error {

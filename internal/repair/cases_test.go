@@ -64,6 +64,7 @@ var sameAsBolts = map[string][]string{
 		"bolts[2]{size,qty}:\n  size: M4, qty: 30\n  size: M6, qty: 12", "bolts[2]{size,qty}:\n  - size: M4, qty: 30\n  - size: M6, qty: 12",
 		"bolts[2]{size,qty}:\n  - {size: M4, qty: 30}\n  - {\"size\": \"M6\", \"qty\": 12}", "bolts[2]{size,qty}:\n  size: M4\n  qty: 30\n  size: M6\n  qty: 12",
 		"bolts{size,qty}[2]:\n  M4,30\n  M6,12",
+		"bolts[2]:\n  | size | qty |\n  |---|---|\n  | M4 | 30 |\n  | M6 | 12 |", "bolts:\n| **size** | qty |\n|:---|---:|\n| M4 | 30 |\n| M6 | 12 |",
 	},
 	fixIndentation: {
 		"bolts[2]{size,qty}:\nM4,30\nM6,12", "bolts[2]{size,qty}:\n M4,30\n     M6,12", "bolts[2]{size,qty}:\n  M4,30\nM6,12",
@@ -75,6 +76,7 @@ var sameAsBolts = map[string][]string{
 	fixYAML: {
 		"bolts:\n  - size: M4\n    qty: 30\n  - size: M6\n    qty: 12", "---\nbolts:\n- size: 'M4'\n  qty: 30 # in stock\n- size: \"M6\"\n  qty: 12",
 		"bolts[2]:\n  -\n    size: M4\n    qty: 30\n  -\n    size: M6\n    qty: 12\n\nOK then!", "bolts[N]{size,qty}:\n- M4,30\n- M6,12",
+		"bolts[N]{size,qty}:\n  'M4',30\n  'M6',12",
 		"bolts: [\n  {\"size\": \"M4\", \"qty\": 30},\n  {\"size\": \"M6\", \"qty\": 12}\n]",
 	},
 	fixDelimiter: {
@@ -83,6 +85,7 @@ var sameAsBolts = map[string][]string{
 		"bolts[2]{size,qty}:\n  | M4 | 30 |\n  | M6 | 12 |",
 	},
 	fixPunctuation: {
+		"bolts[N]{size,qty}:\n  [M4,30],\n  [M6,12]", "bolts[N]{size,qty}:\n  {M4,30}\n  {M6,12}",
 		"bolts[2]\n  - size: M4\n    qty: 30\n  - size: M6\n    qty: 12", "// stock\n" + bolts, "bolts[2]{size,qty}: # stock\n  M4,30\n  M6,12",
 		"{'bolts': [{'size': 'M4', 'qty': 30}, {size: 'M6', qty: 12,},]}",
 	},
@@ -117,7 +120,22 @@ var repairs = []struct{ schema, reply, want string }{
 	{"", `{"a": True, "b": None} `, `{"a":true,"b":null}`},
 	{"", "Here it is.\n# dense JSON: quotes optional\n{a:1,b:[x,y]}\nEnjoy the data!", `{"a":1,"b":["x","y"]}`},
 	{"", "´´´\n{a:1,b:[x,y]}\n´´´", `{"a":1,"b":["x","y"]}`},
+	{"", "Here is the table.\n\n| a | b |\n|---|---|\n| 1 | x, y |\n\nAnything else?", `[{"a":1,"b":"x, y"}]`},
+	{"", "t[2]:\n  1. a\n  2. b", `{"t":["a","b"]}`},
+	{"", "ids[2]: 101,102,103", `{"ids":[101,102,103]}`},
+	{"", "t:\n- 'a' or 'b'\n- 'it's'", `{"t":["'a' or 'b'","it's"]}`},
+	{"", "´´´\nrun: |-\n  ´´´sh\n  ls\n  ´´´\nn: 1\n´´´", unmask(`{"run":"´´´sh\nls\n´´´","n":1}`)},
+	{"", "name: Ada\nHope this helps!", `{"name":"Ada"}`},
 
+	{"bolts", "bolts[2]{size,qty}:\n  [M4,30]\n  [M6,12]", boltsJSON},
+	{"bolts", "[2]{size,qty}:\n  M4,30\n  M6,12", boltsJSON},
+	{"bolts", "Bolts[2]{Size,**qty**}:\n  M4,30\n  M6,12", boltsJSON},
+	{"jars", "[1]{id,label,price}:\n  1,'plum, spiced',4.5", `[{"id":1,"label":"plum, spiced","price":4.5}]`},
+	{"order", "ref: 'A: 1'", `{"ref":"A: 1"}`},
+	{"order", "ref: 'A1'\ntags: ['a', 'b']\ntotal: ~", `{"ref":"A1","tags":["a","b"],"total":null}`},
+	{"order", "ref: A1 # theirs\nid: 3 # ours", `{"ref":"A1","id":3}`},
+	{"order", "ref: A1,\nid: 3,\npaid: true", `{"ref":"A1","id":3,"paid":true}`},
+	{"order", "ref:\n  A1\nid: 3", `{"ref":"A1","id":3}`},
 	{"bolts", "Output:\n\n" + bolts + "\n\nNote: the sizes are all metric.", boltsJSON},
 	{"bolts", "Here is the list:\n" + bolts, boltsJSON},
 	{"bolts", "bolts[2]{size,qty}:\n  - M4,30\n  - M6,12", boltsJSON},
@@ -196,7 +214,16 @@ var refusals = []struct {
 	{"", `{"a": 1 "b": 2}`, Syntax, 1},
 	{"", "a: \xff", Syntax, 1},
 	{"", strings.Repeat("[", 2000), Limit, 1},
+	{"", bolts + "\n  # ... 40 more rows", MissingData, 4},
+	{"", "t[2]{a,b}:\n  1,2\n  ...,...", MissingData, 3},
+	{"", "| a | b | c |\n|---|---|---|\n| 1 |", MissingData, 3},
+	{"", bolts + "\n\n{\"bolts\":[]}", Ambiguous, 5},
+	{"", "n[2]: 1,200,3,400", Ambiguous, 1},
+	{"", "n[N]: 5,1,000", Ambiguous, 1},
+	{"", "note: ring twice\nand then wait by the door.", Ambiguous, 2},
+	{"", "note: Ring the bell twice.\nThen wait by the door.", Ambiguous, 2},
 
+	{"order", "ref: <text>\nid: 1", MissingData, 1},
 	{"bolts", "There are no bolts in stock.", NoAnswer, 1},
 	{"bolts", "bolts[1]{size,qty}:\n  M4,30,7", Ambiguous, 2},
 	{"bolts", "bolts[1]{size,qty}:\n  M4,30 pieces", Invalid, 2},
@@ -256,6 +283,25 @@ func TestRefusals(t *testing.T) {
 		// Recounting must excuse a count, and nothing else.
 		if _, err := Parse(unmask(c.reply), Options{Schema: schemas[c.schema], Recount: true}); (err == nil) != (c.reason == TooFewItems) {
 			t.Errorf("%.80q: with Recount, got %v", c.reply, err)
+		}
+	}
+}
+
+func TestDoubtfulTextIsKeptAndPointedOut(t *testing.T) {
+	for reply, want := range map[string]string{
+		"name: 'Ada'":           "the quotes belong",
+		"name: Ada # the first": "comment",
+		"t[3]: a,b,...":         "t[2] is read as the text",
+		"boss: None":            "null",
+		"**Answer:**\n" + bolts: "read as a key",
+		bolts:                   "",
+	} {
+		result, err := Parse(reply, Options{})
+		if err != nil || result.Fixes != nil {
+			t.Fatalf("%q: %v %v", reply, result.Fixes, err)
+		}
+		if got := Doubt(result); !strings.Contains(got, want) || (got == "") != (want == "") {
+			t.Errorf("%q: got %q; want %q", reply, got, want)
 		}
 	}
 }

@@ -63,6 +63,14 @@ func (e expectation) declares(key string) bool {
 	return slices.ContainsFunc(e, func(f *schema.Form) bool { return f.Field(key) != nil })
 }
 
+// soleKey returns the key of the one record that is expected, if it has no other.
+func (e expectation) soleKey() (key string, sole bool) {
+	if len(e) != 1 || len(e[0].Fields) != 1 {
+		return "", false
+	}
+	return e[0].Fields[0].Name, true
+}
+
 // mayOmit reports whether the schema names a key here as optional.
 func (e expectation) mayOmit(key string) bool {
 	return slices.ContainsFunc(e, func(f *schema.Form) bool { return f.Field(key) != nil && !f.Field(key).Required })

@@ -1,6 +1,7 @@
 package repair
 
 import (
+	"math"
 	"slices"
 	"strings"
 )
@@ -157,7 +158,14 @@ func (r *reply) block(opening piece) (a answer, next int) {
 	} else if parts != nil { // The data starts on the fence's own line.
 		a.start = opening.from(len(parts[4]) + len(parts[5])).trim().at
 	}
+	textMargin := math.MaxInt // Lines deeper than this are block text, which may hold fences.
 	for l := range r.lines(a.start, len(r.text)) {
+		if len(l.margin) > textMargin {
+			continue
+		}
+		if textMargin = math.MaxInt; strings.Contains(l.text, ": ") && opensBlockText(l.text) {
+			textMargin = len(l.margin)
+		}
 		at := l.at
 		if !strings.HasPrefix(l.text, closing) {
 			if at = l.end() - len(closing); !strings.HasSuffix(l.text, closing) {

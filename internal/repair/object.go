@@ -167,6 +167,7 @@ func (t *reader) field(l line, s *scope) error {
 	if t.yaml && strings.HasPrefix(value.text, "# ") {
 		value = value.until(0)
 	}
+	value = t.withoutHabits(value)
 	switch {
 	case value.text == "":
 		return t.nested(l, want, s)
@@ -221,6 +222,9 @@ func (t *reader) nested(key line, want expectation, s *scope) error {
 		s.afterBlock = true
 		return t.array(header{piece: key.piece, count: noCount, indent: key.indent}, want, s)
 	}
+	if t.atMarkdownTable() {
+		return t.markdownTable(header{piece: key.piece, count: noCount, indent: key.indent}, want, s)
+	}
 	if len(t.rest) == 0 || t.rest[0].indent < key.indent {
 		return t.absent(key, want)
 	}
@@ -239,6 +243,9 @@ func (t *reader) nested(key line, want expectation, s *scope) error {
 		return t.headed(t.take().piece, key.indent, want, s)
 	case next.text[0] == '[' || next.text[0] == '{':
 		return t.flowValue(t.take().piece)
+	case want != nil && !want.has(tape.Array) && !want.has(tape.Object) && !isField(next.text) && !s.awaits(keyOf(next.text)):
+		t.fix(next.at, fixYAML, "joined a value to the key above it")
+		return t.scalar(t.take().piece, want)
 	case want.has(tape.Array) && !want.has(tape.Object):
 		t.fix(key.at, fixYAML, "counted a list that had no header")
 		return t.array(header{piece: key.piece, count: noCount, indent: key.indent}, want, s)

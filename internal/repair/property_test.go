@@ -30,7 +30,7 @@ func TestValidRepliesAreNeverChanged(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for seed := range uint64(1500) {
+	for seed := range uint64(testgen.Cases(1500)) {
 		g := testgen.New(seed)
 		v, toon := document(t, g.Document(), testgen.Pick[byte](g, ',', '|', '\t'))
 		if toon == "" {
@@ -64,7 +64,7 @@ func TestRepairsRestoreTheOriginal(t *testing.T) {
 		"placeholders": func(s string) string { return count.ReplaceAllString(s, "$1[N$3") },
 		"old counts":   func(s string) string { return count.ReplaceAllString(s, "$1[#$2$3") },
 	} {
-		const documents = 1500
+		documents := testgen.Cases(1500)
 		refused := 0
 		for seed := range uint64(documents) {
 			v, toon := document(t, testgen.New(seed).Document(), ',')
@@ -84,7 +84,7 @@ func TestRepairsRestoreTheOriginal(t *testing.T) {
 }
 
 func TestCutTablesAreNeverAccepted(t *testing.T) {
-	for seed := range uint64(60) {
+	for seed := range uint64(testgen.Cases(60)) {
 		g := testgen.New(seed)
 		rows := make([]string, 1+g.IntN(11))
 		for i := range rows {

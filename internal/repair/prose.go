@@ -6,8 +6,6 @@ import (
 	"sync"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/tokpare/tokpare/internal/tape"
 )
 
 // This file tells talk from data. When in doubt a line is data, which is then
@@ -84,17 +82,4 @@ func (r *reply) isTalk(text string, setApart bool) bool {
 	}
 	remark := r.want.isRecord() || r.want == nil && (key == "Note" || wordCount(key) > 3) && endsSentence(text)
 	return remark && setApart && wordCount(text) > 3
-}
-
-// SuspectKey returns a result's first key if that reads like a lead-in, which
-// only a schema could have shown it to be. Otherwise it returns "".
-func SuspectKey(result Result) string {
-	v := result.Value
-	if result.Format != "toon" || !v.Is(tape.Object) || v.Len() < 2 || !v.First().Is(tape.Object) || v.First().Len() > 0 {
-		return ""
-	}
-	if key := string(v.First().Key()); wordCount(key) > 2 && startsSentence(key) {
-		return key
-	}
-	return ""
 }

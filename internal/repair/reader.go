@@ -17,9 +17,12 @@ type reader struct {
 	answer answer
 	out    tape.Builder
 
+	standing
+	habits
+
 	rest    []line // not yet read
 	step    int    // the greatest common divisor of the lines' indentation
-	yaml    bool   // the answer is YAML rather than TOON, so YAML's spellings hold
+	copied  bool   // a value is the prompt's placeholder
 	misread bool   // a fix overrides what a strict decoder would accept
 	inFlow  bool   // inside brackets, where JSON's escapes need no fix
 
@@ -31,8 +34,9 @@ func (r *reply) newReader(a answer) *reader {
 	return &reader{reply: r, journal: journal{source: &r.source}, answer: a}
 }
 
-func (t *reader) document(tabWidth int, valid bool) (tape.Value, error) {
-	if err := t.prepare(tabWidth, valid); err != nil {
+func (t *reader) document(tabWidth int, as standing) (tape.Value, error) {
+	t.standing = as
+	if err := t.prepare(tabWidth); err != nil {
 		return tape.Value{}, err
 	}
 	t.skipOpeningTalk()
@@ -54,8 +58,8 @@ var (
 )
 
 // prepare measures the lines, and sets comments and YAML's markers aside.
-func (t *reader) prepare(tabWidth int, valid bool) error {
-	likeYAML, likeTOON, afterBlank := false, valid, false
+func (t *reader) prepare(tabWidth int) error {
+	opensAsYAML, afterBlank := false, false
 	for l := range t.lines(t.answer.start, t.answer.end) {
 		tabs := strings.Count(l.margin, "\t")
 		l.indent = utf8.RuneCountInString(l.margin) + tabs*(tabWidth-1)
@@ -68,21 +72,21 @@ func (t *reader) prepare(tabWidth int, valid bool) error {
 		case comment && omission().MatchString(l.text):
 			return t.leftOut(l.piece)
 		case l.text == "---" && (t.rest == nil || l.margin == ""):
-			likeYAML = likeYAML || t.rest == nil
+			opensAsYAML = opensAsYAML || t.rest == nil
 			t.fix(l.at, fixYAML, "ignored a line of dashes")
 			afterBlank = true
 		case comment:
-			if !valid {
+			if t.standing == malformed {
 				t.fix(l.at, fixPunctuation, "ignored a comment")
 			}
 		default:
 			l.afterBlank, afterBlank = l.afterBlank || afterBlank, false
 			t.rest = append(t.rest, l)
-			likeYAML = likeYAML || isItem(l.text) || blockScalar().MatchString(l.text[strings.LastIndexByte(l.text, ' ')+1:])
-			likeTOON = likeTOON || strings.Contains(l.text, "]") && countedHeader().MatchString(l.text)
 		}
 	}
-	t.yaml = likeYAML && !likeTOON
+	if t.standing != acceptable {
+		t.habits = habitsOf(t.rest, opensAsYAML)
+	}
 	for _, l := range t.rest {
 		for shift := l.indent - t.rest[0].indent; shift > 0; {
 			t.step, shift = shift, t.step%shift
@@ -129,6 +133,9 @@ func (t *reader) skipClosingTalk() error {
 	if len(t.rest) > 0 && !t.atClosingTalk() {
 		return t.stray(t.rest[0])
 	}
+	if len(t.rest) > 0 && t.mayContinueText(t.rest[0]) {
+		return t.refuse(t.rest[0].at, Ambiguous, `the line may be a remark or the rest of the text above; keep a value on one line, with \n for a line break`)
+	}
 	for _, l := range t.rest {
 		key, _, _ := strings.Cut(l.text, ":")
 		switch {
@@ -141,6 +148,16 @@ func (t *reader) skipClosingTalk() error {
 		t.misread = true
 	}
 	return nil
+}
+
+var endsInBareText = pattern(`(: |^ *- )[^"]*\pL[^"]*$`)
+
+// mayContinueText reports whether what looks like closing talk could be an
+// unquoted value that was wrapped: one of them is no whole sentence, or both are prose.
+func (t *reader) mayContinueText(l line) bool {
+	before := strings.TrimRight(t.text[t.answer.start:l.at], " \r\n")
+	value := endsInBareText().FindString(before[strings.LastIndexByte(before, '\n')+1:])
+	return !l.afterBlank && value != "" && (!startsSentence(l.text) || wordCount(strings.TrimLeft(value, ": -")) > 3)
 }
 
 // stray refuses a line that belongs nowhere.
@@ -170,6 +187,8 @@ func (t *reader) root() error {
 	}
 	top := &scope{indent: -1, hyphen: -1}
 	switch {
+	case t.atMarkdownTable():
+		return t.markdownTable(header{piece: l.until(0), count: noCount, indent: l.indent}, t.want, top)
 	case isItem(l.text):
 		t.fix(l.at, fixYAML, "counted a list that had no header")
 		return t.array(header{piece: l.until(0), count: noCount, indent: l.indent}, t.want, top)

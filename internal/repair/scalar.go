@@ -53,13 +53,17 @@ func (t *reader) scalar(p piece, want expectation) error {
 		return err
 	}
 	if p.text == "<text>" || p.text == "<any>" {
+		t.copied = true
 		return t.refuse(p.at, MissingData, "%s is copied from the layout; write a value in its place", p.text)
 	}
 	kind, text := kindOf(p.text), p.text
 	if t.yaml {
-		if kind, text = yamlScalar(p.text, want); text != p.text {
-			t.fix(p.at, fixYAML, "read a value as YAML spells it")
-		}
+		kind, text = yamlScalar(p.text, want)
+	} else if inner, quoted := singleQuoted(text); quoted && t.meantAsQuotes(inner) {
+		text, t.misread = inner, true
+	}
+	if text != p.text {
+		t.fix(p.at, fixYAML, "read a value as YAML spells it")
 	}
 	t.emit(p.at, kind, text)
 	return nil
@@ -88,8 +92,11 @@ func withoutComment(text string) string {
 	return strings.TrimRight(before, " ")
 }
 
+// Inside, a quote is doubled or is an apostrophe, so 'a' or 'b' is not one quoted text.
+var inSingleQuotes = pattern(`^'([^']|''|\pL'\pL)*'$`)
+
 func singleQuoted(text string) (inner string, ok bool) {
-	if len(text) < 2 || text[0] != '\'' || text[len(text)-1] != '\'' {
+	if !strings.HasPrefix(text, "'") || !inSingleQuotes().MatchString(text) {
 		return "", false
 	}
 	return strings.ReplaceAll(text[1:len(text)-1], "''", "'"), true
@@ -115,7 +122,7 @@ func (t *reader) quoted(p piece) (string, error) {
 	if end < 0 {
 		return "", t.unclosed(p)
 	}
-	inside := p.until(len(p.text) - 1).from(1)
+	inside := p.inside()
 	switch after := strings.TrimSpace(p.text[end:]); {
 	case after == "":
 	case after == "," || strings.HasPrefix(after, "# "):

@@ -17,6 +17,13 @@ func (r *reply) finish(j *journal, v tape.Value, format string, firstLine int) (
 		return Result{s.out.Value(), format, slices.Concat(j.fixes, s.fixes)}, r.validate(s.out.Value(), firstLine)
 	}
 	result, err := attempt(v)
+	if key, sole := r.want.soleKey(); err != nil && sole && v.Is(tape.Array) && v.Len() > 0 {
+		line, _ := v.Position()
+		j.fixOnLine(firstLine+line-1, fixWrapping, "put the list under the schema's only key, "+excerpt(key))
+		if outer, outerErr := attempt(under(key, v)); outerErr == nil {
+			return outer, nil
+		}
+	}
 	if err != nil && v.Is(tape.Object) && v.Len() == 1 && !v.First().IsScalar() && !r.want.declares(string(v.First().Key())) {
 		line, _ := v.Position()
 		j.fixOnLine(firstLine+line-1, fixWrapping, "took the answer out of the key "+tape.Excerpt(v.First().Key()))
@@ -25,6 +32,17 @@ func (r *reply) finish(j *journal, v tape.Value, format string, firstLine int) (
 		}
 	}
 	return result, err
+}
+
+// under returns an object with one member, whose values keep their positions.
+func under(key string, v tape.Value) tape.Value {
+	var s settler
+	s.out.Mark(v.Position())
+	s.out.Open(tape.Object)
+	s.out.Key([]byte(key))
+	s.value(v, nil, key)
+	s.out.Close()
+	return s.out.Value()
 }
 
 // A settler copies a value, and gives each scalar the type that the schema
@@ -51,12 +69,30 @@ func (s *settler) value(v tape.Value, want expectation, key string) {
 		if v.Is(tape.Array) {
 			s.value(child, want.item(i), key)
 		} else {
-			s.out.Key(child.Key())
-			s.value(child, want.member(string(child.Key())), string(child.Key()))
+			name := s.key(v, child, want)
+			s.out.Key([]byte(name))
+			s.value(child, want.member(name), name)
 		}
 		i++
 	}
 	s.out.Close()
+}
+
+// key returns a member's key, or the required one that the object lacks and
+// that differs from it only in case or in Markdown's emphasis.
+func (s *settler) key(object, member tape.Value, want expectation) string {
+	written := string(member.Key())
+	if len(want) != 1 || want.declares(written) {
+		return written
+	}
+	for _, field := range want[0].Fields {
+		if field.Required && strings.EqualFold(field.Name, strings.Trim(written, "*`")) && !object.Get(field.Name).Exists() && !s.out.Has([]byte(field.Name)) {
+			line, _ := member.Position()
+			s.fixOnLine(s.firstLine+line-1, fixType, "respelled the key "+excerpt(written)+" as the schema names it")
+			return field.Name
+		}
+	}
+	return written
 }
 
 func (s *settler) scalar(v tape.Value, want expectation, key string) {

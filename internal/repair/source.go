@@ -56,6 +56,9 @@ func (p piece) end() int          { return p.at + len(p.text) }
 func (p piece) from(i int) piece  { return piece{p.text[i:], p.at + i} }
 func (p piece) until(i int) piece { return piece{p.text[:i], p.at} }
 
+// inside drops a piece's first and last byte.
+func (p piece) inside() piece { return p.until(len(p.text) - 1).from(1) }
+
 // trim removes spaces. Tabs stay, since one may be a delimiter.
 func (p piece) trim() piece {
 	p = p.from(len(p.text) - len(strings.TrimLeft(p.text, " ")))

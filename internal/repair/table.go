@@ -109,7 +109,7 @@ func (t *reader) isRowOf(tb *table, l line, found int, indented bool, s *scope) 
 			return false, t.refuse(l.at, Ambiguous, "the line may be a row or a field; quote a cell that holds a colon, and correct the count")
 		}
 		return true, nil
-	case deeper:
+	case deeper || isBarred(l.piece):
 		return true, nil
 	case t.atClosingTalk() && (indented || l.afterBlank || !tb.fits(l.piece)):
 		return false, nil
@@ -121,24 +121,23 @@ func (t *reader) isRowOf(tb *table, l line, found int, indented bool, s *scope) 
 	return tb.fits(l.piece) || due || isRow(l.text), nil
 }
 
-var (
-	bullet    = pattern(`^[-*•] +`)
-	tableRule = pattern(`^[|:, -]*---[|:, -]*$`)
-)
+var bracketedRow = pattern(`^(\[[^\[\]]*\]|\{[^{}]*\}),?$`)
 
-// tidyRows mends what holds for a table as a whole: bullets, Markdown's bars,
+// every is false for no rows.
+func every(rows []piece, holds func(row piece) bool) bool {
+	return len(rows) > 0 && !slices.ContainsFunc(rows, func(row piece) bool { return !holds(row) })
+}
+
+// tidyRows mends what holds for a table as a whole: bullets, brackets, bars,
 // the delimiter, and field names repeated as a row.
 func (t *reader) tidyRows(tb *table, rows []piece) ([]piece, error) {
-	all := func(holds func(row piece) bool) bool {
-		return len(rows) > 0 && !slices.ContainsFunc(rows, func(row piece) bool { return !holds(row) })
-	}
 	isBulleted := func(row piece) bool { return bullet().MatchString(row.text) }
 	for _, row := range rows {
 		if ellipsis().MatchString(row.text) || (!tb.fits(row) || len(tb.leaves) == 1 && !startsSentence(row.text)) && omission().MatchString(row.text) {
 			return nil, t.leftOut(row)
 		}
 	}
-	if all(isBulleted) {
+	if every(rows, isBulleted) {
 		t.fix(rows[0].at, fixYAML, "removed bullets from a table's rows")
 		t.misread = t.misread || isItem(rows[0].text) // An encoder quotes only this bullet.
 		for i, row := range rows {
@@ -147,15 +146,14 @@ func (t *reader) tidyRows(tb *table, rows []piece) ([]piece, error) {
 	} else if i := slices.IndexFunc(rows, func(row piece) bool { return strings.HasPrefix(row.text, "- ") }); i >= 0 {
 		return nil, t.refuse(rows[i].at, Ambiguous, "only some rows start with a hyphen; rows have none, so quote a cell that does")
 	}
-	if all(func(row piece) bool {
-		return len(row.text) > 2 && row.text[0] == '|' && strings.HasSuffix(row.text, "|") && len(split(row, '|')) == len(tb.leaves)+2
-	}) {
-		t.fix(rows[0].at, fixDelimiter, "read the rows of a Markdown table")
-		rows = slices.DeleteFunc(rows, func(row piece) bool { return tableRule().MatchString(row.text) })
+	if len(tb.leaves) > 1 && every(rows, func(row piece) bool { return bracketedRow().MatchString(row.text) }) {
+		t.fix(rows[0].at, fixPunctuation, "removed brackets from around a table's rows")
+		t.misread = true
 		for i, row := range rows {
-			rows[i] = row.until(len(row.text) - 1).from(1)
+			rows[i] = piece{strings.TrimSuffix(row.text, ","), row.at}.inside()
 		}
 	}
+	rows = t.withoutBars(tb, rows)
 	t.chooseDelimiter(tb, rows)
 	if len(rows) > 0 && len(rows) != tb.count && slices.EqualFunc(split(rows[0], tb.delimiter), tb.leaves, func(cell piece, l leaf) bool { return cell.text == l.name }) {
 		t.fix(rows[0].at, fixHeader, "ignored a row that repeats the field names")

@@ -1,0 +1,64 @@
+package repair
+
+import "strings"
+
+// Habits are spellings from other notations. Each could be mere text in TOON,
+// so it holds only in a faulty answer that shows it plainly somewhere.
+type habits struct {
+	yaml     bool // the answer is YAML rather than TOON
+	comments bool // " # " starts one
+	quotes   bool // text is in single quotes
+	commas   bool // fields end in one, as in JSON
+}
+
+var (
+	yamlValue    = pattern(`^[^"]*: (~|\[[^\[\]]*[,'"][^\[\]]*\])$`)
+	singleQuotes = pattern(`(^|[ ,|\t\[])'[^']+'`)
+	afterLiteral = pattern(`^[^":]*: (?:-?[\d.]+|true|false|null|"[^"\\]*")(,$| +# )`)
+)
+
+func habitsOf(lines []line, opensAsYAML bool) (h habits) {
+	likeYAML, likeTOON, quoted := opensAsYAML, false, 0
+	for _, l := range lines {
+		likeYAML = likeYAML || isItem(l.text) || opensBlockText(l.text) || strings.Contains(l.text, ": ") && yamlValue().MatchString(l.text)
+		likeTOON = likeTOON || strings.Contains(l.text, "]") && countedHeader().MatchString(l.text)
+		if quoted < 2 && strings.Contains(l.text, "'") && !strings.Contains(l.text, `"`) {
+			quoted += len(singleQuotes().FindAllStringIndex(l.text, 2))
+		}
+		if !strings.HasSuffix(l.text, ",") && !strings.Contains(l.text, " # ") {
+			continue
+		}
+		if parts := afterLiteral().FindStringSubmatch(l.text); parts != nil {
+			h.commas, h.comments = h.commas || parts[1] == ",", h.comments || parts[1] != ","
+		}
+	}
+	h.yaml, h.quotes = likeYAML && !likeTOON, quoted > 1 || h.comments
+	return h
+}
+
+// opensBlockText reports whether a line ends in YAML's | or >.
+func opensBlockText(text string) bool {
+	return blockScalar().MatchString(text[strings.LastIndexByte(text, ' ')+1:])
+}
+
+// meantAsQuotes reports whether the single quotes around a text are no part of
+// it: they are a habit, or the text is one that an encoder would have quoted.
+func (t *reader) meantAsQuotes(inner string) bool {
+	return t.habits.quotes || strings.ContainsAny(inner, `:"[]{}`) || t.standing != acceptable && strings.Contains(inner, ", ")
+}
+
+// withoutHabits removes the comment or comma that follows a field's unquoted value.
+func (t *reader) withoutHabits(value piece) piece {
+	if strings.HasPrefix(value.text, `"`) || strings.HasPrefix(value.text, "'") && strings.HasSuffix(value.text, "'") {
+		return value
+	}
+	if text := withoutComment(value.text); t.comments && !t.yaml && text != value.text {
+		t.fix(value.at, fixYAML, "ignored a comment after a value")
+		value.text = text
+	}
+	if text, cut := strings.CutSuffix(value.text, ","); t.commas && cut && text != "" && !strings.ContainsAny(text[:1], "[{") {
+		t.fix(value.at, fixPunctuation, "ignored a comma after a field")
+		value.text = text
+	}
+	return value
+}
