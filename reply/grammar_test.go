@@ -17,7 +17,7 @@ func TestGrammarAcceptsTheEncodersOutputAndNothingInvalid(t *testing.T) {
 		t.Run(m.name, func(t *testing.T) {
 			tied := newRecogniser(t, m.grammar(t, reply.GrammarOptions{}))
 			free := newRecogniser(t, m.grammar(t, reply.GrammarOptions{FreeCounts: true}))
-			for seed, v := range m.instances(t, 100) {
+			for seed, v := range m.instances(t, testgen.Cases(100)) {
 				text := encode(v)
 				if !tied.accepts(text) || !free.accepts(text) {
 					t.Fatalf("the grammar refuses:\n%s", text)

@@ -8,7 +8,9 @@ import (
 	"testing"
 
 	"github.com/tokpare/tokpare/internal/prompt"
+	"github.com/tokpare/tokpare/internal/schema"
 	"github.com/tokpare/tokpare/internal/tape"
+	"github.com/tokpare/tokpare/internal/testgen"
 	"github.com/tokpare/tokpare/reply"
 	"github.com/tokpare/tokpare/token/o200k"
 )
@@ -47,9 +49,22 @@ func TestPromptsCostUnderHalfOfThePrimer(t *testing.T) {
 	}
 }
 
+func TestPaybackIsThatOfTheLayoutShown(t *testing.T) {
+	saving := func(required string) float64 {
+		s, err := schema.Parse([]byte(`{"items":{"type":"object","properties":{"id":{"type":"integer"},"note":{"type":"string"}},"required":` + required + `},"type":"array"}`))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return prompt.Price(s, prompt.Write(s), o200k.Encoding().Count).SavingPerRow
+	}
+	if table, list := saving(`["id","note"]`), saving(`["id"]`); table < 1 || list > 0 {
+		t.Errorf("a row saves %.1f tokens in a table, and %.1f in a list", table, list)
+	}
+}
+
 func TestValidInstancesNeedNoFix(t *testing.T) {
 	for _, m := range models(t) {
-		for _, v := range m.instances(t, 100) {
+		for _, v := range m.instances(t, testgen.Cases(100)) {
 			result, err := reply.Parse(encode(v), reply.Options{Schema: m.Schema})
 			if err != nil || result.Fixes != nil || !tape.Equal(parseJSON(t, result.JSON), v) {
 				t.Fatalf("%s: got %s, %v, %v for\n%s", m.name, result.JSON, result.Fixes, err, encode(v))

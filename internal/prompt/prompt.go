@@ -219,8 +219,7 @@ func (w *writer) array(f *schema.Form, at spot) {
 	}
 }
 
-// isRow reports whether every value of a shape fits one set of columns. A row
-// cannot leave a cell out, so an optional field needs null or a default to write.
+// isRow reports whether every value of a shape fits one set of columns.
 func (w *writer) isRow(s *schema.Shape) bool {
 	const maxColumns = 200
 	columns := 0
@@ -230,11 +229,8 @@ func (w *writer) isRow(s *schema.Shape) bool {
 			return false
 		}
 		return !slices.ContainsFunc(s.Forms[0].Fields, func(field schema.Field) bool {
-			fillable := field.Required || slices.ContainsFunc(field.Shape.Forms, func(f *schema.Form) bool {
-				return f.Kind == tape.Null || f.Named("default") != nil
-			})
 			columns++
-			return !fillable || columns > maxColumns || !field.Shape.IsScalar() && !fits(field.Shape)
+			return !field.AlwaysWritable() || columns > maxColumns || !field.Shape.IsScalar() && !fits(field.Shape)
 		})
 	}
 	return fits(s)

@@ -10,8 +10,9 @@ import (
 
 // Example returns a document of this shape, for estimating what a reply costs.
 // Its main array has the given number of rows, and every other collection two.
-// Optional fields are present. Values are ordinary words and small numbers, and
-// do not keep to bounds or patterns.
+// Optional fields are present, but an array's second item lacks those that a row
+// could not fill, so that it is a list wherever the prompt shows one. Values are
+// ordinary words and small numbers, and do not keep to bounds or patterns.
 func (s *Shape) Example(rows int) tape.Value {
 	e := exampler{main: s.MainArray(), rows: rows, open: map[*Shape]int{}}
 	e.value(s)
@@ -19,11 +20,12 @@ func (s *Shape) Example(rows int) tape.Value {
 }
 
 type exampler struct {
-	out  tape.Builder
-	main *Form
-	rows int
-	open map[*Shape]int
-	turn int // varies the values
+	out    tape.Builder
+	main   *Form
+	rows   int
+	open   map[*Shape]int
+	turn   int  // varies the values
+	sparse bool // in an array's second item
 }
 
 // maxExampleBytes stops a schema that multiplies at every level.
@@ -61,17 +63,22 @@ func (e *exampler) array(f *Form) {
 		n, e.main = e.rows, nil
 	}
 	e.out.Open(tape.Array)
+	outer := e.sparse
 	for i := 0; i < n && e.enters(f.Item(i)); i++ {
+		e.sparse = i == 1
 		e.value(f.Item(i))
 	}
+	e.sparse = outer
 	e.out.Close()
 }
 
 func (e *exampler) object(f *Form) {
 	e.out.Open(tape.Object)
 	for _, field := range f.Fields {
-		e.out.Key([]byte(field.Name))
-		e.value(field.Shape)
+		if !e.sparse || field.AlwaysWritable() {
+			e.out.Key([]byte(field.Name))
+			e.value(field.Shape)
+		}
 	}
 	for i := 0; i < 2 && f.Fields == nil && e.enters(f.Rest); i++ {
 		e.out.Key([]byte("key" + strconv.Itoa(e.turn)))

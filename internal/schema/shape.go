@@ -47,6 +47,12 @@ type Field struct {
 	Shape       *Shape
 }
 
+// AlwaysWritable reports whether there is something to write for the field in
+// every row of a table. An optional one needs null or a default.
+func (f Field) AlwaysWritable() bool {
+	return f.Required || slices.ContainsFunc(f.Shape.Forms, func(f *Form) bool { return f.Kind == tape.Null || f.Named("default") != nil })
+}
+
 // Field returns the named field, or nil.
 func (f *Form) Field(name string) *Field {
 	if i, ok := f.fieldIndex[name]; ok {
