@@ -18,7 +18,8 @@ type layout struct {
 // A value beyond these limits can still be written, as a list.
 const (
 	maxLayouts     = 64
-	maxFreeColumns = 6 // of a table whose rows are maps
+	maxFreeColumns = 6   // of a table whose rows are maps
+	wideRecord     = 500 // the fields beyond which only the fullest choice of columns is followed
 )
 
 func (g *generator) header(closing string, l layout) *expr {
@@ -56,6 +57,9 @@ func commonest(layouts []layout) []layout {
 func (g *generator) recordLayouts(f *schema.Form, at place) []layout {
 	layouts := []layout{{g.empty, g.empty, 0}}
 	for _, field := range f.Fields {
+		if len(f.Fields) > wideRecord {
+			layouts = layouts[:min(len(layouts), 1)]
+		}
 		columns := g.columns(g.key(field.Name), at.inner(field.Shape, inList, 0))
 		if !field.Required {
 			columns = append(columns, layout{g.empty, g.empty, 1})

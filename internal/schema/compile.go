@@ -159,11 +159,11 @@ func (c *compiler) keyword(n *node, v tape.Value) {
 	case "$dynamicRef", "$recursiveRef":
 		c.expect(false, v, "is not supported; use $ref")
 	case "allOf":
-		n.allOf = c.list(v)
+		n.allOf = c.branches(v)
 	case "anyOf":
-		n.anyOf = c.list(v)
+		n.anyOf = c.branches(v)
 	case "oneOf":
-		n.oneOf = c.list(v)
+		n.oneOf = c.branches(v)
 	case "not":
 		n.not = c.node(v)
 	case "if":
@@ -204,6 +204,7 @@ func (c *compiler) scalarKeyword(n *node, v tape.Value) {
 		c.expect(v.Is(tape.String), v, "must be a string")
 		n.pattern = c.pattern(v.Str(), v)
 	case "format":
+		c.expect(v.Is(tape.String), v, "must be a string")
 		n.format = v.Str()
 	}
 }
@@ -235,6 +236,7 @@ func (c *compiler) arrayKeyword(n *node, v tape.Value) {
 	case "maxContains":
 		n.containsCount.Max = c.count(v)
 	case "uniqueItems":
+		c.expect(v.Is(tape.Bool), v, "must be true or false")
 		n.unique = isTrue(v)
 	}
 }
@@ -288,6 +290,7 @@ func (c *compiler) types(v, parent tape.Value) []string {
 	names := []string{v.Str()}
 	if !v.Is(tape.String) {
 		names = c.strings(v)
+		c.expect(names != nil, v, "must name a type")
 	}
 	known := []string{"object", "array", "string", "integer", "number", "boolean", "null"}
 	for _, name := range names {
@@ -305,6 +308,12 @@ func (c *compiler) list(v tape.Value) (nodes []*node) {
 			nodes = append(nodes, c.node(child))
 		}
 	}
+	return nodes
+}
+
+func (c *compiler) branches(v tape.Value) []*node {
+	nodes := c.list(v)
+	c.expect(nodes != nil, v, "must have at least one schema")
 	return nodes
 }
 
