@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -149,7 +150,18 @@ func (s *session) finish(c *call, result jsonrpc.Raw) jsonrpc.Raw {
 	return o.shaped.JSON
 }
 
+const largeResult = 256 << 10
+
+// ballast makes the collector wait for that much more garbage. A proxy's live heap
+// is so small that a 1 MB result would otherwise set off several collections, and
+// fault its pages in again after each, which is a quarter of its time.
+// Raising GOGC would do as much, but would multiply the cost of a 100 MB result.
+var ballast = sync.OnceValue(func() []byte { return make([]byte, 16<<20) })
+
 func (s *session) shape(c *call, result jsonrpc.Raw) (toolresult.Shaped, error) {
+	if len(result) > largeResult {
+		ballast()
+	}
 	parsed, err := toolresult.Parse(result)
 	if err != nil {
 		return toolresult.Shaped{}, err

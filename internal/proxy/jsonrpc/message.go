@@ -7,6 +7,7 @@ package jsonrpc
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -78,7 +79,7 @@ func (m Message) StatelessVersion() string { return m.Params.Get("_meta", MetaVe
 // WithResult returns a response's text with another result. It is [Raw.With]
 // without a second pass over a result that may be large.
 func (m Message) WithResult(result Raw) Raw {
-	return slices.Concat(m.Raw[:m.resultAt], result, m.Raw[m.resultAt+len(m.Result):])
+	return bytes.Join([][]byte{m.Raw[:m.resultAt], result, m.Raw[m.resultAt+len(m.Result):]}, nil)
 }
 
 // Key returns the same text for every spelling of an ID, since a peer may write
@@ -115,11 +116,15 @@ type LineReader struct {
 	r       *bufio.Reader
 	limit   int
 	partway bool // inside a line that is over the limit
+	spare   [spareParts][]byte
 }
+
+// A long line is gathered in parts, of which some are kept for the next.
+const partBytes, spareParts = 64 << 10, 32
 
 // NewLineReader returns a reader that holds about limit bytes at most.
 func NewLineReader(r io.Reader, limit int) *LineReader {
-	return &LineReader{r: bufio.NewReaderSize(r, 64<<10), limit: limit}
+	return &LineReader{r: bufio.NewReaderSize(r, partBytes), limit: limit}
 }
 
 // Next returns the next line with its ending, in memory that the caller owns.
@@ -131,13 +136,24 @@ func (l *LineReader) Next() (line Raw, whole bool, err error) {
 		part, err := l.r.ReadSlice('\n')
 		unfinished := errors.Is(err, bufio.ErrBufferFull)
 		if size += len(part); unfinished && !l.partway && size <= l.limit {
-			parts = append(parts, slices.Clone(part))
+			parts = append(parts, append(l.room(len(parts)), part...))
 			continue
 		}
 		whole, l.partway = !unfinished && !l.partway, unfinished
 		if unfinished {
 			err = nil
 		}
-		return slices.Concat(append(parts, part)...), whole, err
+		return bytes.Join(append(parts, part), nil), whole, err // unlike slices.Concat, it clears nothing first
 	}
+}
+
+// room returns the memory for a line's i-th part.
+func (l *LineReader) room(i int) []byte {
+	if i >= spareParts {
+		return nil
+	}
+	if l.spare[i] == nil {
+		l.spare[i] = make([]byte, 0, partBytes)
+	}
+	return l.spare[i]
 }

@@ -53,6 +53,20 @@ func TestStringsEndAtEveryAlignment(t *testing.T) {
 	}
 }
 
+func TestLongLinesShareNoMemory(t *testing.T) {
+	want := []string{strings.Repeat("a", 3*partBytes) + "\n", strings.Repeat("b", (spareParts+2)*partBytes) + "\n", strings.Repeat("c", partBytes)}
+	lines := NewLineReader(strings.NewReader(strings.Join(want, "")), 1<<30)
+	var got [3]Raw
+	for i := range got {
+		got[i], _, _ = lines.Next()
+	}
+	for i := range got {
+		if string(got[i]) != want[i] {
+			t.Errorf("line %d has %d bytes, and starts %.10q", i+1, len(got[i]), got[i])
+		}
+	}
+}
+
 func TestLinesOverTheLimitComeInParts(t *testing.T) {
 	text := "a\r\n" + strings.Repeat("x", 300_000) + "\nb\nc"
 	var all, wholes []byte
