@@ -116,8 +116,8 @@ func (r *reply) dropSurroundings(j *journal, a answer, start, end int) error {
 		if isData(l.text) || strings.ContainsAny(l.text[:1], `{}[]",:`) || strings.Contains(l.text, `{"`) || strings.Contains(l.text, `[{`) {
 			return r.secondAnswer(l.at)
 		}
-		if omission().MatchString(l.text) {
-			return r.leftOut(l.piece)
+		if err := r.checkTalk(l, true); err != nil {
+			return err
 		}
 		j.fix(l.at, fixWrapping, "ignored text around the answer")
 	}

@@ -140,6 +140,7 @@ func (t *reader) continues(next line, l *list, found int, s *scope) (bool, error
 
 func (t *reader) item(l *list, want expectation, s *scope) error {
 	first, floor := t.rest[0], l.hyphen
+	hyphenLine := first
 	if !l.unmarked || strings.HasPrefix(first.text, "* ") {
 		content := first.from(1).trim()
 		if content.text != "" && content.at == first.at+1 {
@@ -159,6 +160,9 @@ func (t *reader) item(l *list, want expectation, s *scope) error {
 		}
 		t.fix(first.at, fixYAML, "joined a hyphen to the line below it")
 		object.indent = t.rest[0].indent
+	case blockScalar().MatchString(first.text) && len(t.rest) > 1 && t.rest[1].indent > hyphenLine.indent:
+		t.blockText(t.take().piece, hyphenLine)
+		return nil
 	case strings.HasPrefix(first.text, "- "):
 		t.fix(first.at, fixYAML, "counted a list that had no header")
 		return t.array(header{piece: first.until(0), count: noCount, indent: floor}, want, object)

@@ -37,6 +37,7 @@ const (
 // sameAsBolts are replies that mean bolts, with its schema or without, by the kind of fix.
 var sameAsBolts = map[string][]string{
 	fixWrapping: {
+		"´´´js\n" + boltsJSON + "\n´´´", bolts + "\n\nLet me know if you need more rows.", "Here are 2 more rows:\n´´´\n" + bolts + "\n´´´\nNo rows were omitted.",
 		"´´´\n" + bolts + "\n´´´", "~~~toon\n" + bolts + "\n~~~", "´´´´TOON\r\nbolts[2]{size,qty}:\r\n  M4,30\r\n  M6,12\r\n´´´´\r\n",
 		"´´´toon\n" + bolts + "´´´", "Here: ´´´toon\n" + bolts + "\n´´´ Enjoy!", "´´´toon " + bolts + "\n´´´",
 		"1. The list:\n   ´´´toon\n   bolts[2]{size,qty}:\n     M4,30\n     M6,12\n   ´´´",
@@ -121,6 +122,8 @@ var repairs = []struct{ schema, reply, want string }{
 	{"", "Here it is.\n# dense JSON: quotes optional\n{a:1,b:[x,y]}\nEnjoy the data!", `{"a":1,"b":["x","y"]}`},
 	{"", "´´´\n{a:1,b:[x,y]}\n´´´", `{"a":1,"b":["x","y"]}`},
 	{"", "Here is the table.\n\n| a | b |\n|---|---|\n| 1 | x, y |\n\nAnything else?", `[{"a":1,"b":"x, y"}]`},
+	{"", "t[N]: 'a, b','c'", `{"t":["a, b","c"]}`},
+	{"", "t:\n  - |\n    a\n  - b", `{"t":["a\n","b"]}`},
 	{"", "t[2]:\n  1. a\n  2. b", `{"t":["a","b"]}`},
 	{"", "ids[2]: 101,102,103", `{"ids":[101,102,103]}`},
 	{"", "t:\n- 'a' or 'b'\n- 'it's'", `{"t":["'a' or 'b'","it's"]}`},
@@ -223,6 +226,15 @@ var refusals = []struct {
 	{"", "note: ring twice\nand then wait by the door.", Ambiguous, 2},
 	{"", "note: Ring the bell twice.\nThen wait by the door.", Ambiguous, 2},
 
+	{"", "´´´\n" + bolts + "\n´´´\n... and 40 more", MissingData, 6},
+	{"", "´´´\n" + bolts + "\n´´´\nThe rest are omitted; let me know if you want them.", MissingData, 6},
+	{"", "´´´\nt[N]:\n  - a\n´´´\n  - b", Ambiguous, 5},
+	{"", "t[N]{a,b}:\n  1,2\n  3,...", MissingData, 3},
+	{"", "| a | b |\n|---|---|\n| 1 | 2 |\n| ... | ... |", MissingData, 4},
+	{"", "| a |\n|---|\n| 1 |\n\n| a |\n|---|\n| 2 |", Ambiguous, 5},
+
+	{"order", "´´´\nid: 1\n´´´\nref: as agreed on the phone", Ambiguous, 4},
+	{"order", "{\"id\":1}\nref: as agreed on the phone", Ambiguous, 2},
 	{"order", "ref: <text>\nid: 1", MissingData, 1},
 	{"bolts", "There are no bolts in stock.", NoAnswer, 1},
 	{"bolts", "bolts[1]{size,qty}:\n  M4,30,7", Ambiguous, 2},

@@ -15,6 +15,8 @@ func split(p piece, delimiter byte) (cells []piece) {
 		end := 0
 		if strings.HasPrefix(p.text, `"`) {
 			end = quotedCellEnd(p.text, delimiter)
+		} else if strings.HasPrefix(p.text, "'") {
+			end = singleQuotedCellEnd(p.text, delimiter)
 		}
 		length := strings.IndexByte(p.text[end:], delimiter)
 		if length < 0 {
@@ -40,6 +42,16 @@ func quotedCellEnd(text string, delimiter byte) int {
 		}
 		end += next
 	}
+}
+
+// singleQuotedCellEnd returns the offset after a cell such as 'Smith, John', or
+// 0. Without the space, the quotes may as well be apostrophes in two cells.
+func singleQuotedCellEnd(text string, delimiter byte) int {
+	inner, after, closed := strings.Cut(text[1:], "'")
+	if !closed || !strings.Contains(inner, ", ") || after != "" && after[0] != delimiter {
+		return 0
+	}
+	return len(inner) + 2
 }
 
 // rowCells returns one cell for each of a table's leaves.
@@ -118,7 +130,7 @@ func (t *reader) rejoin(tb *table, cells []piece) []piece {
 	for i, part := range parts {
 		// Without a space after it, a comma more likely sets off a surplus
 		// cell, or is inside a number, as in 1,200.
-		if part.text == "" || part.text[0] == '"' || i > 0 && t.text[part.at-1] != ' ' {
+		if part.text == "" || part.text[0] == '"' || strings.HasSuffix(part.text, `\`) || i > 0 && t.text[part.at-1] != ' ' {
 			return nil
 		}
 	}

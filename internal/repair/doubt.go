@@ -45,7 +45,7 @@ func suspect(text string) string {
 		return "the quotes belong to it"
 	case strings.Contains(text, " # "):
 		return "it does not end in a comment"
-	case text == "..." || text == "…":
+	case isEllipsis(text):
 		return "no data was left out"
 	case text == "~" || text == "None":
 		return "null was not meant"

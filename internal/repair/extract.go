@@ -52,6 +52,9 @@ func (r *reply) extract(j *journal) ([]answer, error) {
 		case data >= 0 || talk >= 0 && fenced == nil && bare == nil && a == outside[len(outside)-1]:
 			bare = append(bare, a)
 		case talk >= 0:
+			if err := r.checkOutside(a, fenced != nil && talk > fenced[0].start); err != nil {
+				return nil, err
+			}
 			j.fix(talk, fixWrapping, "ignored text around the answer")
 		}
 	}
@@ -59,6 +62,21 @@ func (r *reply) extract(j *journal) ([]answer, error) {
 		return nil, r.refuse(len(r.text), NoAnswer, "the reply has no answer in it")
 	}
 	return append(fenced, bare...), nil
+}
+
+// checkOutside makes sure that a part beside the answer holds nothing of it.
+func (r *reply) checkOutside(part answer, afterAnswer bool) error {
+	first := true
+	for l := range r.lines(part.start, part.end) {
+		if afterAnswer && first && strings.HasPrefix(l.margin, "  ") && isItem(l.text) {
+			return r.refuse(l.at, Ambiguous, "a list item is outside the block; send one answer, in one block")
+		}
+		if err := r.checkTalk(l, afterAnswer); err != nil {
+			return err
+		}
+		first = false
+	}
+	return nil
 }
 
 // firstLines returns the offsets of a part's first line of data, and of its
@@ -110,7 +128,7 @@ func (r *reply) split(j *journal) (fenced, outside []answer, err error) {
 			continue
 		}
 		var a answer
-		if a, start = r.block(l); isProgram(a.language) {
+		if a, start = r.block(l); isProgram(a.language) && !isJSON(r.text[a.start:a.end]) {
 			j.fix(l.at, fixWrapping, "ignored a block of code")
 		} else if fenced == nil && outside != nil && r.closesPrefill(l, outside[len(outside)-1]) {
 			j.fix(l.at, fixWrapping, "ignored a closing fence that had no opening")

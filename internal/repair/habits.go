@@ -44,7 +44,7 @@ func opensBlockText(text string) bool {
 // meantAsQuotes reports whether the single quotes around a text are no part of
 // it: they are a habit, or the text is one that an encoder would have quoted.
 func (t *reader) meantAsQuotes(inner string) bool {
-	return t.habits.quotes || strings.ContainsAny(inner, `:"[]{}`) || t.standing != acceptable && strings.Contains(inner, ", ")
+	return t.quotes || strings.ContainsAny(inner, `:"[]{}`) || t.standing != acceptable && strings.Contains(inner, ", ")
 }
 
 // withoutHabits removes the comment or comma that follows a field's unquoted value.

@@ -34,18 +34,21 @@ func (t *reader) markdownTable(h header, want expectation, s *scope) error {
 
 // withoutBars makes plain rows of those of a Markdown table. A rule among them
 // leaves no doubt that they are; without one, their width must show it.
-func (t *reader) withoutBars(tb *table, rows []piece) []piece {
+func (t *reader) withoutBars(tb *table, rows []piece) ([]piece, error) {
 	isRule := func(row piece) bool { return tableRule().MatchString(row.text) }
 	isWide := func(row piece) bool { return len(split(row, '|')) == len(tb.leaves)+2 }
 	if !every(rows, isBarred) || !slices.ContainsFunc(rows, isRule) && !every(rows, isWide) {
-		return rows
+		return rows, nil
+	}
+	if i := slices.IndexFunc(rows[min(2, len(rows)):], isRule); i >= 0 {
+		return nil, t.secondAnswer(rows[i+1].at)
 	}
 	t.fix(rows[0].at, fixDelimiter, "read the rows of a Markdown table")
 	tb.delimiter, rows = '|', slices.DeleteFunc(rows, isRule)
 	for i, row := range rows {
 		rows[i] = row.inside()
 	}
-	return rows
+	return rows, nil
 }
 
 // withoutMarkers removes the bullets, or the numbers from 1 up, that all of a list's lines start with.

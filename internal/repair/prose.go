@@ -24,7 +24,32 @@ var (
 	ellipsis = pattern(`^[-#/(\[ ]*(\.\.\.|…|⋮)[.…,|\t )\]]*$|^[(\[]?(?i:etc\.?|and so on\.*)[)\]]?$`)
 	omission = pattern(`(?i)^[-#/(\[ ]*(\.\.\.|…)|\b\d+ (more|other|further|additional)\b|\b(omitted|truncated|and so on)\b|` +
 		`\b(more|remaining|rest of the) (rows|items|entries|records)\b[^?!]*$`)
+	confession = pattern(`(?i)^[(\[ ]*(\.\.\.|…)|\b(omitted|truncated|for brevity)\b`)
+	denial     = pattern(`(?i)\b(no|not|none|nothing)\b[\w ]* (omitted|truncated)\b`)
+	offer      = pattern(`(?i)\b(if you|let me know|would you)\b`)
 )
+
+// admitsLoss reports whether talk after an answer says that data was left out of it.
+func admitsLoss(text string) bool {
+	if confession().MatchString(text) {
+		return !denial().MatchString(text)
+	}
+	return omission().MatchString(text) && !offer().MatchString(text)
+}
+
+// checkTalk refuses a line outside the answer whose loss would go unseen: a
+// field that the schema does not require, or word that the answer is not whole.
+func (r *reply) checkTalk(l line, afterAnswer bool) error {
+	if key, value, _ := strings.Cut(l.text, ":"); value != "" && r.want.mayOmit(key) {
+		return r.refuse(l.at, Ambiguous, "the field %s is outside the answer; send one answer, in one block", excerpt(key))
+	}
+	if afterAnswer && admitsLoss(l.text) {
+		return r.leftOut(l.piece)
+	}
+	return nil
+}
+
+func isEllipsis(text string) bool { return text == "..." || text == "…" }
 
 // isData reports whether a line is plainly part of an answer.
 func isData(text string) bool {

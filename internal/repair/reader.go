@@ -139,7 +139,7 @@ func (t *reader) skipClosingTalk() error {
 	for _, l := range t.rest {
 		key, _, _ := strings.Cut(l.text, ":")
 		switch {
-		case omission().MatchString(l.text):
+		case admitsLoss(l.text):
 			return t.leftOut(l.piece)
 		case isData(l.text) || t.want.declares(key) || t.want == nil && key != l.text && wordCount(l.text) < 3 && !endsSentence(l.text):
 			return t.refuse(l.at, Ambiguous, "more data follows the text on the lines above; send one answer, and nothing else")

@@ -56,6 +56,9 @@ func (t *reader) scalar(p piece, want expectation) error {
 		t.copied = true
 		return t.refuse(p.at, MissingData, "%s is copied from the layout; write a value in its place", p.text)
 	}
+	if t.standing != acceptable && isEllipsis(p.text) {
+		return t.leftOut(p)
+	}
 	kind, text := kindOf(p.text), p.text
 	if t.yaml {
 		kind, text = yamlScalar(p.text, want)

@@ -85,7 +85,10 @@ func (t *reader) gatherRows(tb *table, s *scope) (rows []piece, err error) {
 		if isRow, err := t.isRowOf(tb, l, len(rows), indented, s); err != nil || !isRow {
 			return rows, err
 		}
-		if t.checkStep(l, tb.indent); l.afterBlank && rows != nil {
+		if !isBarred(l.piece) {
+			t.checkStep(l, tb.indent)
+		}
+		if l.afterBlank && rows != nil {
 			t.fix(l.at, fixIndentation, "ignored a blank line")
 		}
 		indented, rows = indented || l.indent > tb.indent, append(rows, t.take().piece)
@@ -153,7 +156,10 @@ func (t *reader) tidyRows(tb *table, rows []piece) ([]piece, error) {
 			rows[i] = piece{strings.TrimSuffix(row.text, ","), row.at}.inside()
 		}
 	}
-	rows = t.withoutBars(tb, rows)
+	rows, err := t.withoutBars(tb, rows)
+	if err != nil {
+		return nil, err
+	}
 	t.chooseDelimiter(tb, rows)
 	if len(rows) > 0 && len(rows) != tb.count && slices.EqualFunc(split(rows[0], tb.delimiter), tb.leaves, func(cell piece, l leaf) bool { return cell.text == l.name }) {
 		t.fix(rows[0].at, fixHeader, "ignored a row that repeats the field names")
