@@ -21,25 +21,22 @@ const module = "github.com/tokpare/tokpare/"
 // imports, one in a later layer. A name covers the directories below it, and a
 // package that is not listed is held in place by those that import it.
 var layers = [][]string{
-	{"internal/tape", "internal/atomicfile", "internal/render"},
+	{"internal/tape", "internal/render", "internal/atomicfile", "internal/testenv", "internal/testgen", "examples"},
 	{"internal/tooncodec", "internal/densecodec", "internal/bind", "token"},
-	{"internal/toonstruct"},
-	{"toon", "dense"},
-	{"internal/schema", "internal/prompt", "internal/grammar", "internal/repair"},
-	{"internal/format", "internal/input", "reply"},
-	{"internal/policy"},
-	{"internal/compare", "internal/gate", "internal/dataset", "internal/llm", "internal/stats", "internal/store", "internal/trial", "internal/price"},
-	{"internal/toollog", "internal/traffic", "internal/proxy"},
-	{"internal/experiment", "internal/results"},
-	{"internal/web"},
-	{"internal/cli"},
-	{"cmd"},
+	{"internal/toonstruct", "toon", "dense"},
+	{"internal/schema", "internal/prompt", "internal/grammar", "internal/repair", "reply"},
+	{"internal/format", "internal/input", "internal/policy"},
+	{"internal/llm", "internal/price", "internal/remotecount", "internal/trial"},
+	{"internal/compare", "internal/gate", "internal/dataset", "internal/stats"},
+	{"internal/toolresult", "internal/store"},
+	{"internal/proxy", "internal/toollog", "internal/traffic"},
+	{"internal/results", "internal/experiment"},
+	{"internal/web", "internal/cli", "cmd", "internal/release"},
 }
 
 // owners names the only package that may import each of these dependencies.
 var owners = map[string]string{
 	"database/sql":                  "internal/store",
-	"modernc.org/sqlite":            "internal/store",
 	"github.com/ncruces/go-sqlite3": "internal/store",
 	"github.com/spf13/cobra":        "internal/cli",
 }
@@ -47,6 +44,9 @@ var owners = map[string]string{
 func TestImportsRunOneWay(t *testing.T) {
 	imports := readImports(t)
 	for pkg := range imports {
+		if layerOf(pkg) < 0 {
+			t.Errorf("%s is in no layer; add it here and in docs/architecture.md", pkg)
+		}
 		for reached, chain := range imports.reach(pkg) {
 			if layer := layerOf(pkg); layer >= 0 && layerOf(reached) > layer {
 				t.Errorf("%s reaches a higher layer: %s", pkg, chain)
@@ -57,7 +57,7 @@ func TestImportsRunOneWay(t *testing.T) {
 
 func TestCodecsNeedOnlyTheStandardLibrary(t *testing.T) {
 	imports := readImports(t)
-	for _, pkg := range []string{"toon", "dense"} {
+	for _, pkg := range []string{"toon", "dense", "token", "token/o200k", "token/cl100k"} {
 		for reached, chain := range imports.reach(pkg) {
 			if host, _, _ := strings.Cut(reached, "/"); strings.Contains(host, ".") {
 				t.Errorf("%s needs another module: %s", pkg, chain)
