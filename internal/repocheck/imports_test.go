@@ -18,8 +18,7 @@ import (
 const module = "github.com/tokpare/tokpare/"
 
 // layers lists the packages from the bottom up. None may reach, by any chain of
-// imports, one in a later layer. A name covers the directories below it, and a
-// package that is not listed is held in place by those that import it.
+// imports, one in a later layer. A name covers the directories below it.
 var layers = [][]string{
 	{"internal/tape", "internal/render", "internal/atomicfile", "internal/testenv", "internal/testgen", "examples"},
 	{"internal/tooncodec", "internal/densecodec", "internal/bind", "token"},
