@@ -84,6 +84,24 @@ func TestDecoderReadsOneDocument(t *testing.T) {
 	}
 }
 
+func TestDecoderCanDisallowUnknownFields(t *testing.T) {
+	d := toon.NewDecoder(strings.NewReader("Z: 1"))
+	d.DisallowUnknownFields()
+	if err := d.Decode(new(point)); err == nil || !strings.Contains(err.Error(), `no field "Z"`) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestMaxExpansionAdmitsDeepFieldGroups(t *testing.T) {
+	text := "[2000]" + strings.Repeat("{a", 600) + strings.Repeat("}", 600) + ":" + strings.Repeat("\n  1", 2000)
+	if err := toon.ToJSON(io.Discard, strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), "expansion limit is 100 ") {
+		t.Errorf("got %v, want the expansion limit", err)
+	}
+	if err := toon.ToJSON(io.Discard, strings.NewReader(text), toon.MaxExpansion(200)); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestRows(t *testing.T) {
 	const document = "tags[1]:\n  - page:\n      hits[1]{X}:\n        0\npage:\n  hits[3]{X}:\n    1\n    no\n    3\n  more[2]:\n    - X: 4\n"
 	for keys, want := range map[string][]string{
