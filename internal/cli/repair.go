@@ -27,7 +27,7 @@ short of data is refused with status 1, and a message to send back to the model.
 
 Give the schema if there is one. It validates the value, settles types, and
 catches replies that are valid TOON with the wrong meaning.`,
-		Example: `  tokpare repair examples/tickets.reply.txt --schema examples/tickets.schema.json
+		Example: `  tokpare repair reply.txt --schema tickets.schema.json
   llm "List three rivers as TOON" | tokpare repair`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
