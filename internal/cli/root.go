@@ -43,7 +43,6 @@ Exit status: 0 done, 1 bad input or failed work, 2 wrong usage, 3 gate not met.`
 		newPromptCommand(a),
 		newGrammarCommand(a),
 		newRepairCommand(a),
-	// cut
 	)
 	addGroup(root, "Prove",
 		newBenchCommand(a),

@@ -81,12 +81,18 @@ func (w *JSONWriter) Scalar(kind Kind, text []byte) {
 
 // QuotedKey is the fast form of Key, for a key as [KeyStack.Key] quotes it.
 func (w *JSONWriter) QuotedKey(quoted []byte) {
-	w.separate()
-	w.Buf = AppendShort(w.Buf, quoted)
-	if w.Indent > 0 {
-		w.Buf = append(w.Buf, ' ')
-	}
 	w.afterKey = true
+	if w.Indent > 0 {
+		w.separate()
+		w.Buf = append(AppendShort(w.Buf, quoted), ' ')
+		return
+	}
+	buf := w.Buf
+	if w.started {
+		buf = append(buf, ',')
+	}
+	w.Buf, w.started = AppendShort(buf, quoted), true
+	w.Spill()
 }
 
 // PlainMember is QuotedKey and Scalar in one step, for text that needs no
@@ -119,13 +125,20 @@ func (w *JSONWriter) PlainMember(quoted []byte, kind Kind, text []byte) {
 
 // PlainScalar is Scalar for text that needs no further escapes.
 func (w *JSONWriter) PlainScalar(kind Kind, text []byte) {
-	if !w.afterKey {
+	buf := w.Buf
+	switch {
+	case w.afterKey:
+		w.afterKey = false
+	case w.started && w.Indent == 0 && len(buf) < outputChunk:
+		buf = append(buf, ',')
+	default:
 		w.separate()
+		buf = w.Buf
 	}
-	if w.afterKey = false; kind == String {
-		w.Buf = append(AppendShort(append(w.Buf, '"'), text), '"')
+	if kind == String {
+		w.Buf = append(AppendShort(append(buf, '"'), text), '"')
 	} else {
-		w.Buf = AppendShort(w.Buf, text)
+		w.Buf = AppendShort(buf, text)
 	}
 }
 

@@ -27,9 +27,6 @@ func ParseTool(definition []byte) (Tool, error) {
 // PagingToolDefinition returns the entry for [PagingTool].
 func PagingToolDefinition() []byte { return []byte(pagingToolDefinition) }
 
-// Name returns the tool's name.
-func (t Tool) Name() string { return t.value.Get("name").Str() }
-
 // HasOutputSchema reports whether the tool promises structured data.
 func (t Tool) HasOutputSchema() bool { return t.value.Get("outputSchema").Is(tape.Object) }
 

@@ -34,7 +34,11 @@ func (d *decoder) headed(text []byte, depth int, mayBeTable bool) error {
 
 func (d *decoder) inline(h *header) error {
 	count := 0
-	for rest, more := h.inline, true; more; count++ {
+	rest, more := h.inline, true
+	if d.plain && d.json != nil {
+		count, rest = plainWords(d.json, rest, h.delimiter)
+	}
+	for ; more; count++ {
 		var token []byte
 		token, rest, more = cutCell(rest, h.delimiter)
 		if err := d.member(nil, token); err != nil {

@@ -37,6 +37,12 @@ func plainEnd(lines []byte, i int) int {
 	return i
 }
 
+// startsAt reports whether the next line is sure to have content at a depth.
+func (d *decoder) startsAt(depth int) bool {
+	indent := depth * DefaultIndent
+	return d.ordinary && indent < len(d.lines) && d.lines[indent] > '#' && indentation(d.lines) == indent
+}
+
 // scalarFields reads the lines after the current one for as long as each is
 // "key: value" at the given depth, with the key that was guessed. That halves
 // the work for most lines of nested data.
@@ -130,4 +136,22 @@ func (o *output) plainCells(steps []step, row []byte, delimiter byte) (stepsLeft
 		start += len(text) + 1
 	}
 	return steps[done:], row[min(start, len(row)):], start <= len(row)
+}
+
+// plainWords converts the leading words of an inline array that has no quotes
+// or escapes, short of its last value, and returns their number and the rest.
+func plainWords(out *tape.JSONWriter, values []byte, delimiter byte) (count int, rest []byte) {
+	start := 0
+	for end, c := range values {
+		if c != delimiter {
+			continue
+		}
+		text := values[start:end]
+		if len(text) == 0 || text[0] <= '9' || text[len(text)-1] == ' ' {
+			break
+		}
+		out.PlainScalar(literalKind(text), text)
+		start, count = end+1, count+1
+	}
+	return count, values[start:]
 }

@@ -70,12 +70,17 @@ func (d *decoder) object(first []byte, depth int) error {
 		return err
 	}
 	d.keys.Open()
-	for text := first; ; text = d.text {
-		if err := d.field(text, depth); err != nil {
+	if err := d.field(first, depth); err != nil {
+		return err
+	}
+	return d.moreFields(depth)
+}
+
+// moreFields reads the rest of an open object, and closes it.
+func (d *decoder) moreFields(depth int) error {
+	for d.depth == depth {
+		if err := d.field(d.text, depth); err != nil {
 			return err
-		}
-		if d.depth != depth {
-			break
 		}
 	}
 	d.keys.Close()
@@ -137,6 +142,16 @@ func (d *decoder) nestedObject(opener []byte, depth int) error {
 		return err
 	}
 	d.mark(opener)
+	if d.startsAt(depth + 1) {
+		d.depthLeft--
+		d.sink.Open(tape.Object)
+		d.keys.Open()
+		d.scalarFields(depth + 1)
+		if err := d.advance(); err != nil {
+			return err
+		}
+		return d.moreFields(depth + 1)
+	}
 	if err := d.advance(); err != nil {
 		return err
 	}

@@ -41,7 +41,7 @@ func Encode(out *tape.Output, v any, opts tooncodec.EncodeOptions, limits tape.L
 	default:
 		return false
 	}
-	if out.Buf = e.Buf; e.declined || !utf8.Valid(e.Buf) {
+	if out.Buf = e.Buf; e.declined || len(e.Buf) > tape.DefaultMaxBytes || !utf8.Valid(e.Buf) {
 		out.Buf = e.Buf[:0]
 		return false
 	}
@@ -71,14 +71,16 @@ func (e *encoder) fields(s *shape, v reflect.Value, depth int) {
 	written, records := 0, 0
 	for i := range s.fields {
 		f := &s.fields[i]
-		member, value := f.in(v)
-		if member == nil {
+		member, value := f.shape, v
+		if f.plain {
+			value = v.Field(f.Index[0])
+		} else if member, value = f.in(v); member == nil {
 			continue
 		}
 		if written++; written > 1 {
 			e.Newline(depth * e.indent)
 		}
-		buf := append(e.Buf, f.key...)
+		buf := tape.AppendShort(e.Buf, f.key)
 		switch {
 		case member.form < slice:
 			e.Buf = e.appendScalar(append(buf, ':', ' '), member, value)
@@ -104,6 +106,10 @@ func (e *encoder) array(s *shape, v reflect.Value, depth int) {
 		e.Buf = append(e.Buf, e.delimiter)
 	}
 	e.Buf = append(e.Buf, ']')
+	if s.elem.flat && len(s.elem.fields) > 0 {
+		e.flatTable(s.elem, v, depth)
+		return
+	}
 	start := len(e.Buf)
 	if e.tryInline(s.elem, v) {
 		return
@@ -137,6 +143,24 @@ func (e *encoder) tryInline(element *shape, v reflect.Value) bool {
 	}
 	e.Buf = e.Buf[:len(e.Buf)-1]
 	return true
+}
+
+// flatTable is tryTable for a type whose rows cannot disagree.
+func (e *encoder) flatTable(row *shape, v reflect.Value, depth int) {
+	buf, separator := e.Buf, byte('{')
+	for i := range row.fields {
+		buf, separator = tape.AppendShort(append(buf, separator), row.fields[i].key), e.delimiter
+	}
+	e.Buf = append(buf, '}', ':')
+	for i := range v.Len() {
+		e.Newline((depth + 1) * e.indent)
+		buf, cells := e.Buf, v.Index(i)
+		for j := range row.fields {
+			f := &row.fields[j]
+			buf = append(e.appendScalar(buf, f.shape, cells.Field(f.Index[0])), e.delimiter)
+		}
+		e.Buf = buf[:len(buf)-1]
+	}
 }
 
 // tryTable writes rows for as long as they agree. If one does not, the caller starts again.
@@ -193,7 +217,7 @@ func (e *encoder) cells(s *shape, v reflect.Value, level int) bool {
 				return false
 			}
 		}
-		if f.optional || f.shape.form >= slice {
+		if !f.plain {
 			e.layout = append(e.layout, ',')
 		}
 	}

@@ -15,6 +15,7 @@ type shape struct {
 	form   form
 	elem   *shape  // of a pointer or a slice
 	fields []field // of a struct
+	flat   bool    // a struct whose fields are all plain
 }
 
 type form uint8
@@ -37,6 +38,7 @@ type field struct {
 	bind.Field
 	shape    *shape
 	optional bool
+	plain    bool   // a scalar that is always there
 	key      []byte // as TOON writes it
 }
 
@@ -101,14 +103,16 @@ func (a analysis) wrapper(s *shape, f form, t reflect.Type) *shape {
 }
 
 func (a analysis) record(s *shape, t reflect.Type) *shape {
-	s.form = record
+	s.form, s.flat = record, true
 	for _, f := range bind.Fields(t) {
 		member := a.shape(f.Type)
 		if member == nil || f.Quoted {
 			return nil
 		}
 		optional := f.OmitEmpty || f.OmitZero || len(f.Index) > 1
-		s.fields = append(s.fields, field{f, member, optional, tooncodec.AppendKey(nil, []byte(f.Name))})
+		plain := !optional && member.form < slice
+		key := tooncodec.AppendKey(make([]byte, 0, 16), []byte(f.Name)) // the capacity suits tape.AppendShort
+		s.fields, s.flat = append(s.fields, field{f, member, optional, plain, key}), s.flat && plain
 	}
 	return s
 }
@@ -129,8 +133,8 @@ func resolve(s *shape, v reflect.Value) (*shape, reflect.Value) {
 
 // in returns the field's resolved value in a struct, or a nil shape if it is left out.
 func (f *field) in(parent reflect.Value) (*shape, reflect.Value) {
-	if !f.optional && f.shape.form < slice {
-		return f.shape, parent.Field(f.Index[0])
+	if !f.optional {
+		return resolve(f.shape, parent.Field(f.Index[0]))
 	}
 	v, err := parent.FieldByIndexErr(f.Index)
 	if insideNilPointer := err != nil; insideNilPointer || f.Omits(v) {
