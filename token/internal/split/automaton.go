@@ -1,6 +1,7 @@
 package split
 
 import (
+	"math/bits"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -13,12 +14,11 @@ import (
 // over to the pattern, which stays the definition of what is right.
 type automaton struct {
 	*pattern
-	// The step for a byte, after a given step, is at byte*rowSize+step. The
-	// spare rows let the compiler see that no index is out of range.
-	steps [256*rowSize + 256]step
+	// A byte's row holds its step from every state, four bits each. Picking one
+	// is a rotation, where a table indexed by state would make each byte wait
+	// for a load.
+	rows [256]struct{ states, flags uint64 }
 }
-
-const rowSize = 64
 
 // A step is a state, with flags that say whether a piece ended on the way to it.
 type step uint8
@@ -56,9 +56,8 @@ func newAutomaton(p *pattern) *automaton {
 		}
 		for state := empty; state <= endsInBlank; state += flags + 1 {
 			next := p.step(state, b)
-			for flag := range flags + 1 {
-				a.steps[int(b)*rowSize+int(state|flag)] = next
-			}
+			a.rows[b].states |= bits.RotateLeft64(uint64(next&^flags), int(state))
+			a.rows[b].flags |= uint64(next&flags) << state
 		}
 	}
 	return a
@@ -83,15 +82,23 @@ func (a *automaton) split(ends []int, text []byte, i int) []int {
 
 // run stores the ends of pieces from text[i] on, until it is stuck or the text
 // ends. It returns how many it found and where it stopped.
+//
+// Inlined, the loop would keep its variables in memory.
+//
+//go:noinline
 func (a *automaton) run(ends []int, text []byte, i int) (found, stop int) {
-	for s := empty; i < len(text); i++ {
-		if s = (*[256]step)(a.steps[int(text[i])*rowSize:])[s]; s == stuck {
-			break
+	const stateMask = 15 << 2
+	rows, state := &a.rows, uint64(empty)
+	for at := uint(i); at < uint(len(text)); at++ {
+		row := &rows[text[at]]
+		ended := row.flags >> (state & 63)
+		if state = bits.RotateLeft64(row.states, -int(state)) & stateMask; state == uint64(stuck) {
+			return found, int(at)
 		}
-		ends[found] = i - int(s&behind>>1)
-		found += int(s & cut)
+		ends[found] = int(at) - int(ended&uint64(behind)>>1)
+		found += int(ended & uint64(cut))
 	}
-	return found, i
+	return found, len(text)
 }
 
 // step returns what the ASCII byte b makes of a state.

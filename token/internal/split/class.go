@@ -69,12 +69,13 @@ func (a *alphabet) at(text []byte, i int) (class, int) {
 		return asciiClass[lead], i + 1
 	}
 	a.once.Do(a.fill)
-	r, size := lead, 0
+	var r rune
+	var size int
 	switch { // The text is known to be valid, which makes this quicker than utf8.DecodeRune.
 	case lead < 0xe0:
-		r, size = r&0x1f<<6|rune(text[i+1]&0x3f), 2
+		r, size = lead&0x1f<<6|rune(text[i+1]&0x3f), 2
 	case lead < 0xf0:
-		r, size = r&0x0f<<12|rune(text[i+1]&0x3f)<<6|rune(text[i+2]&0x3f), 3
+		r, size = lead&0x0f<<12|rune(text[i+1]&0x3f)<<6|rune(text[i+2]&0x3f), 3
 	default:
 		r, size = utf8.DecodeRune(text[i:])
 	}
