@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tokpare/tokpare/internal/input"
+	"github.com/tokpare/tokpare/internal/render"
 	"github.com/tokpare/tokpare/internal/tape"
 )
 
@@ -72,7 +73,7 @@ func (f *inputFlags) registerLimits(cmd *cobra.Command) {
 // markFlag adds a flag whose value is a punctuation mark, by name or as itself.
 func markFlag(cmd *cobra.Command, target *byte, flag, usage string, names ...string) {
 	marks := map[string]string{"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "point": "."}
-	choices := strings.Join(names[:len(names)-1], ", ") + " or " + names[len(names)-1]
+	choices := render.List(names, "or")
 	cmd.Flags().Func(flag, usage+": "+choices, func(value string) error {
 		for _, name := range names {
 			if value == name || value == marks[name] || value == `\t` && name == "tab" {

@@ -98,7 +98,7 @@ func TestStructure(t *testing.T) {
 		`[{"from":{"x":1},"to":{"x":2}},{"at":[]}]`:              "nested 0%",
 		`{"app":{"db":{"pool":{"min":1},"host":"x"}},"on":true}`: "deep 0%",
 	} {
-		if s := Describe(parse(t, text)); fmt.Sprint(s.Class, " ", wholePercent(s.Tabular)) != want {
+		if s := Describe(parse(t, text)); fmt.Sprint(s.Class, " ", render.WholePercent(s.Tabular)) != want {
 			t.Errorf("%s: %+v, want %s", text, s, want)
 		}
 	}

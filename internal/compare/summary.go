@@ -28,7 +28,7 @@ func summaryBlocks(files []File) []render.Block {
 	fields := render.Table{Columns: []render.Column{{Header: "File"}, {Header: "Share of compact JSON", Kind: render.Prose}}}
 	for _, f := range files {
 		name, base, best := strings.TrimPrefix(f.Name, folder), f.Formats.Baseline(), f.Formats.Best()
-		cells := render.Cells(name, string(f.Structure.Class), wholePercent(f.Structure.Tabular), render.Int(base.Tokens), f.Best)
+		cells := render.Cells(name, string(f.Structure.Class), render.WholePercent(f.Structure.Tabular), render.Int(base.Tokens), f.Best)
 		if best != base {
 			cells = append(cells, ChangeCell(Change(best.Tokens, base.Tokens)))
 		}
@@ -78,7 +78,7 @@ func listFields(fields []FieldCost) string {
 	const width = 52
 	var list string
 	for i, f := range fields[:min(len(fields), 3)] {
-		item := f.Path + " " + wholePercent(f.Share)
+		item := f.Path + " " + render.WholePercent(f.Share)
 		if i > 0 {
 			if item = ", " + item; len(list)+len(item) > width {
 				break
@@ -88,8 +88,6 @@ func listFields(fields []FieldCost) string {
 	}
 	return list
 }
-
-func wholePercent(fraction float64) string { return render.Float(100*fraction, 0) + "%" }
 
 // commonFolder returns the folder, with its final separator, that all the
 // files' names start with.

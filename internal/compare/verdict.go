@@ -58,7 +58,7 @@ func fileVerdict(costs Costs, s Structure, counter policy.Counter) Verdict {
 		return Verdict{Best: best.Format.ID, Advice: advice + "; " + whyNoGain(s) + "."}
 	}
 	if best.Format.Fence == "toon" && s.Tabular >= mostly {
-		advice += ", because " + wholePercent(s.Tabular) + " of the values are in tables, whose keys are written once"
+		advice += ", because " + render.WholePercent(s.Tabular) + " of the values are in tables, whose keys are written once"
 	} else if best.Format.Advantage != "" {
 		advice += ", because " + best.Format.Advantage
 	}

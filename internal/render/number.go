@@ -41,8 +41,19 @@ func Percent(fraction float64) string {
 	if !finite(fraction) {
 		return Missing
 	}
-	return Float(100*fraction, 1) + "%"
+	return Points(fraction) + "%"
 }
+
+// WholePercent is [Percent] for a rough figure: 0.764 is 76%.
+func WholePercent(fraction float64) string {
+	if !finite(fraction) {
+		return Missing
+	}
+	return Float(100*fraction, 0) + "%"
+}
+
+// Points returns a fraction in percentage points, without a unit: 0.764 is 76.4.
+func Points(fraction float64) string { return Float(100*fraction, 1) }
 
 // Change returns a relative change with its sign: -0.237 is -23.7%, and 0.04 is
 // +4.0%. What rounds to zero has no sign.

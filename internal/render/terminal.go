@@ -49,7 +49,7 @@ func (t Terminal) Progress(p Progress, elapsed time.Duration) string {
 	if p.Total > 0 {
 		share := min(max(float64(p.Done)/float64(p.Total), 0), 1)
 		filled := int(share * barWidth)
-		parts = append(parts, strings.Repeat("█", filled)+strings.Repeat("░", barWidth-filled), Float(100*share, 0)+"%")
+		parts = append(parts, strings.Repeat("█", filled)+strings.Repeat("░", barWidth-filled), WholePercent(share))
 		if share > 0.02 {
 			clock = time.Duration(float64(elapsed)*(1-share)/share).Round(time.Second).String() + " left"
 		}

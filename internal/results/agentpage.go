@@ -136,7 +136,7 @@ func (c PolicyComparison) blocks() []render.Block {
 	if u := c.Untouched; u != nil && u.Accuracy.Pairs > 0 {
 		blocks = append(blocks, render.Note{Tone: render.Muted, Text: fmt.Sprintf(
 			"Left out of that pass rate: %s that never touched a shaped tool (%s). There it changed by %s points, and billed tokens by %s.",
-			render.Count(len(u.Tasks), "task"), strings.Join(u.Tasks, ", "), Points(u.Accuracy.Value), render.Change(u.BilledTokens.Value))})
+			render.Count(len(u.Tasks), "task"), strings.Join(u.Tasks, ", "), signedPoints(u.Accuracy.Value), render.Change(u.BilledTokens.Value))})
 	}
 	if text := c.spentAgain(); text != "" {
 		blocks = append(blocks, render.Note{Tone: render.Warning, Label: "Spent again", Text: text})
@@ -164,7 +164,7 @@ func (c PolicyComparison) headline() render.Facts {
 	facts := render.Facts{{Label: "Verdict on " + c.Arm, Value: words, Tone: tone}}
 	if c.Accuracy.Pairs > 0 {
 		facts = append(facts, render.Fact{Label: "Billed tokens", Value: render.Change(c.Costs.BilledTokens.Value)},
-			render.Fact{Label: "Pass rate", Value: Points(c.Accuracy.Value) + " points"})
+			render.Fact{Label: "Pass rate", Value: signedPoints(c.Accuracy.Value) + " points"})
 	}
 	return facts
 }
@@ -201,7 +201,7 @@ func (c PolicyComparison) table() render.Table {
 	}
 	if a := c.Accuracy; a.Pairs > 0 {
 		table.Rows = append(table.Rows, render.Row{Strong: true, Cells: render.Cells("Pass rate, points",
-			render.Float(100*c.BaselinePass, 1), render.Float(100*(c.BaselinePass+a.Value), 1), Points(a.Value), PointsInterval(a.Interval), stats.FormatP(a.P))})
+			render.Points(c.BaselinePass), render.Points(c.BaselinePass+a.Value), signedPoints(a.Value), PointsInterval(a.Interval), stats.FormatP(a.P))})
 	}
 	return table
 }

@@ -100,7 +100,7 @@ func (e evidence) accuracyFinding(differs bool) string {
 	}
 	finding := "The pass rate is level"
 	if a.Value != 0 {
-		finding = fmt.Sprintf("The pass rate is %s points %s, %s", render.Float(100*math.Abs(a.Value), 1), direction(a.Value), againstNoise(differs))
+		finding = fmt.Sprintf("The pass rate is %s points %s, %s", render.Points(math.Abs(a.Value)), direction(a.Value), againstNoise(differs))
 	}
 	margin := fmt.Sprintf("the margin of %.4g points", 100*e.margin)
 	switch {

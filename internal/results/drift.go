@@ -103,7 +103,7 @@ func (d Drift) cells() []render.Cell {
 		if d.Replies == 0 {
 			texts = append(texts, render.Missing)
 		} else {
-			texts = append(texts, render.Float(100*d.WrongRows[part], 1))
+			texts = append(texts, render.Points(d.WrongRows[part]))
 		}
 	}
 	finding := d.Verdict
@@ -111,7 +111,7 @@ func (d Drift) cells() []render.Cell {
 		finding += " (p " + stats.FormatP(d.P) + ")"
 	}
 	if d.FaultPosition != nil {
-		finding += "; syntax broke at a median " + render.Float(100**d.FaultPosition, 0) + "% of the way"
+		finding += "; syntax broke at a median " + render.WholePercent(*d.FaultPosition) + " of the way"
 	}
 	return render.Cells(append(texts, finding)...)
 }

@@ -39,22 +39,21 @@ func CheckLoss(trials Trials, maxLoss float64) (LossCheck, error) {
 func (l *LossCheck) add(model Group, c Comparison, maxLoss float64, caseNoun string) error {
 	const rounding = 1e-9
 	tooLow := func(difference float64) bool { return -difference > maxLoss+rounding }
-	points := func(difference float64) string { return render.Float(-100*difference, 1) }
 	pairs := model.Trials.atWorst(c.Arm).Pairs(c.Arm, c.Baseline, Named(trial.Correct))
 	switch d, atWorst := c.Accuracy, stats.CompareRates(pairs); {
 	case d.Pairs == 0:
 		return fmt.Errorf("on %s, %s", model.Name, c.Verdict)
 	case tooLow(d.Value):
 		l.Breaches = append(l.Breaches, fmt.Sprintf("on %s, %s loses %s points of accuracy against %s, and %s are allowed (interval %s)",
-			model.Name, c.Arm, points(d.Value), c.Baseline, points(-maxLoss), PointsInterval(d.Interval)))
+			model.Name, c.Arm, render.Points(-d.Value), c.Baseline, render.Points(maxLoss), PointsInterval(d.Interval)))
 	case tooLow(atWorst.Value):
 		return fmt.Errorf("on %s, %s has %s that could hide a loss of %s points; the report says why",
-			model.Name, c.Arm, render.Count(atWorst.Pairs-d.Pairs, "unscored trial"), points(atWorst.Value))
+			model.Name, c.Arm, render.Count(atWorst.Pairs-d.Pairs, "unscored trial"), render.Points(-atWorst.Value))
 	case !slices.ContainsFunc(pairs, func(p stats.Pair) bool { return p.Baseline > 0 }):
 		l.Doubts = append(l.Doubts, fmt.Sprintf("on %s, %s passes, but %s is never right, so there was nothing to lose", model.Name, c.Arm, c.Baseline))
 	case tooLow(d.Low):
 		l.Doubts = append(l.Doubts, fmt.Sprintf("on %s, %s passes, but %s cannot rule out a loss of %s points",
-			model.Name, c.Arm, render.Count(d.Cases, caseNoun), points(d.Low)))
+			model.Name, c.Arm, render.Count(d.Cases, caseNoun), render.Points(-d.Low)))
 	}
 	return nil
 }

@@ -77,9 +77,9 @@ func (r RetrievalReport) modelTable(model Breakdown, share measure) render.Table
 		for _, c := range model.Comparisons {
 			if c.Arm == s.Arm && c.Accuracy.Pairs > 0 {
 				if !c.Accuracy.Significant() {
-					return render.Cell{Text: Points(c.Accuracy.Value) + ", within noise", Tone: render.Muted}
+					return render.Cell{Text: signedPoints(c.Accuracy.Value) + ", within noise", Tone: render.Muted}
 				}
-				return render.Cell{Text: Points(c.Accuracy.Value), Tone: toneOf(c.Accuracy)}
+				return render.Cell{Text: signedPoints(c.Accuracy.Value), Tone: toneOf(c.Accuracy)}
 			}
 		}
 		return render.Cell{}

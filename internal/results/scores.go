@@ -129,7 +129,7 @@ func (o Overview) comparisonBlocks(comparisons []Comparison) []render.Block {
 				continue
 			}
 			if d := c.Accuracy; d.Pairs > 0 {
-				cells := render.Cells(c.Arm, render.Change(c.Tokens.Value), Points(d.Value), PointsInterval(d.Interval),
+				cells := render.Cells(c.Arm, render.Change(c.Tokens.Value), signedPoints(d.Value), PointsInterval(d.Interval),
 					render.Int(d.OnlyArm), render.Int(d.OnlyBaseline), stats.FormatP(d.McNemar), stats.FormatP(d.P))
 				cells[2].Tone = toneOf(d)
 				table.Add(cells...)
@@ -153,18 +153,20 @@ func toneOf(d stats.Difference) render.Tone {
 	return render.Bad
 }
 
-// Points returns a difference of two rates in percentage points, with its sign.
-func Points(difference float64) string {
+// signedPoints returns a difference of two rates in percentage points, with its sign.
+func signedPoints(difference float64) string {
 	text := render.Change(difference)
 	return text[:len(text)-len("%")]
 }
 
 // PointsInterval returns the interval of a difference of two rates.
-func PointsInterval(i stats.Interval) string { return Points(i.Low) + " to " + Points(i.High) }
+func PointsInterval(i stats.Interval) string {
+	return signedPoints(i.Low) + " to " + signedPoints(i.High)
+}
 
 // RateInterval returns the interval of a rate.
 func RateInterval(i stats.Interval) string {
-	return render.Float(100*i.Low, 1) + "–" + render.Float(100*i.High, 1)
+	return render.Points(i.Low) + "–" + render.Points(i.High)
 }
 
 // A measure is one column of a table of scores.

@@ -95,7 +95,7 @@ func (d Difference) Sentence(arm, baseline, noun string) string {
 	if d.Pairs == 0 {
 		return fmt.Sprintf("%s and %s have no scored %s in common.", arm, baseline, noun)
 	}
-	points := render.Float(100*math.Abs(d.Value), 1)
+	points := render.Points(math.Abs(d.Value))
 	finding := fmt.Sprintf("%s is level with %s", arm, baseline)
 	if d.Value > 0 {
 		finding = fmt.Sprintf("%s is %s points above %s", arm, points, baseline)

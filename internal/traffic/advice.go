@@ -56,7 +56,7 @@ type option struct {
 func (o option) cost() int { return o.tokens + o.primer }
 
 func (o option) beats(other option) bool {
-	return change(o.cost(), other.cost()) <= -compare.MinSaving
+	return compare.Change(o.cost(), other.cost()) <= -compare.MinSaving
 }
 
 func (a *adviser) option(id string, drop bool) option {
@@ -110,7 +110,7 @@ func (a *adviser) whySmall(o, present option) string {
 	case saved <= 0:
 		return "no format saves anything"
 	case !o.beats(present):
-		return fmt.Sprintf("no format saves %.0f%%", 100*compare.MinSaving)
+		return "no format saves " + render.WholePercent(compare.MinSaving)
 	case saved < minTokensPerCall*a.shapeable:
 		return fmt.Sprintf("no format saves %d tokens a call", minTokensPerCall)
 	case share(saved, a.serverTokens) < minServerShare:
@@ -209,15 +209,15 @@ func (a *account) suggest(t *Tool) []Suggestion {
 	if len(live.Fields) == 0 && len(live.Omit) == 0 {
 		if u := t.Usage; u != nil && 1-u.Share >= worthwhile {
 			all = append(all, Suggestion{"fields: " + policy.YAMLList(u.Fields), fmt.Sprintf(
-				"an estimate: the agent repeated only these, after %s; saves about %s", render.Count(u.Calls, "call"), roughly(1-u.Share))})
+				"an estimate: the agent repeated only these, after %s; saves about %s", render.Count(u.Calls, "call"), render.WholePercent(1-u.Share))})
 		}
 		if paths, part := costliest(t.Fields, t.Usage); part >= worthwhile {
-			all = append(all, Suggestion{"omit: " + policy.YAMLList(paths), "if the agent can do without; saves about " + roughly(part)})
+			all = append(all, Suggestion{"omit: " + policy.YAMLList(paths), "if the agent can do without; saves about " + render.WholePercent(part)})
 		}
 	}
 	if part := share(a.beyond, t.Tokens); live.Limit == 0 && part >= worthwhile {
 		all = append(all, Suggestion{fmt.Sprintf("limit: %d", suggestedLimit), fmt.Sprintf(
-			"%s had more records; saves about %s unless the agent pages on", render.Count(a.long, "result"), roughly(part))})
+			"%s had more records; saves about %s unless the agent pages on", render.Count(a.long, "result"), render.WholePercent(part))})
 	}
 	if limit := tokenLimit(&a.limitedBy); live.MaxTokens == 0 && a.shapeable > 0 && limit < math.MaxInt {
 		all = append(all, Suggestion{fmt.Sprintf("max_tokens: %d", limit*4/5/100*100), fmt.Sprintf(
@@ -241,8 +241,6 @@ func costliest(fields []compare.FieldCost, usage *Usage) (paths []string, part f
 	}
 	return paths, part
 }
-
-func roughly(fraction float64) string { return render.Float(100*fraction, 0) + "%" }
 
 // tokenLimit returns a client's limit in tokens, at four bytes to a token.
 func tokenLimit(c *toolresult.Client) int {

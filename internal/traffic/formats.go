@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tokpare/tokpare/internal/compare"
 	"github.com/tokpare/tokpare/internal/format"
 	"github.com/tokpare/tokpare/internal/policy"
 	"github.com/tokpare/tokpare/internal/render"
@@ -43,10 +44,10 @@ func (r *Report) addFormats(p *render.Page, top []Tool) {
 	for _, id := range slices.SortedStableFunc(slices.Values(r.formats), func(a, b string) int { return cmp.Compare(total(a), total(b)) }) {
 		mean := 0.0
 		for _, t := range tools {
-			mean += change(t.atBest(id), t.atBest(format.Baseline)) / float64(len(tools))
+			mean += compare.Change(t.atBest(id), t.atBest(format.Baseline)) / float64(len(tools))
 		}
 		cells := append(render.Cells(id, render.Int(total(id))),
-			changeCell(change(total(id), total(format.Baseline))), changeCell(mean), changeCell(change(total(id), r.Total.unshaped)))
+			changeCell(compare.Change(total(id), total(format.Baseline))), changeCell(mean), changeCell(compare.Change(total(id), r.Total.unshaped)))
 		if hidden {
 			cells = append(cells, changeCell(r.Total.Formats[id].Change))
 		}
@@ -73,11 +74,11 @@ func (r *Report) chart(tools []Tool) render.BarChart {
 		t := &tools[i]
 		chart.Categories = append(chart.Categories, r.label(t))
 		if t.shapeable {
-			add(&always, change(t.atBest(rival), t.unshaped))
+			add(&always, compare.Change(t.atBest(rival), t.unshaped))
 		} else {
 			add(&always, math.NaN())
 		}
-		add(&advised, change(t.Recommended.Tokens, t.unshaped))
+		add(&advised, compare.Change(t.Recommended.Tokens, t.unshaped))
 		calls.Values = append(calls.Values, share(t.Calls, r.Total.Calls))
 	}
 	chart.Series = []render.BarSeries{always, advised, calls}

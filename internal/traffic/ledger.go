@@ -345,5 +345,3 @@ func share(part, whole int) float64 {
 	}
 	return float64(part) / float64(whole)
 }
-
-func change(tokens, from int) float64 { return share(tokens-from, from) }

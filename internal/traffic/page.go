@@ -281,7 +281,7 @@ func (r *Report) policyTable() render.Table {
 				forecast = render.Change(*o.Forecast)
 			}
 			table.Add(append(render.Cells(r.label(t), rule, render.Int(o.Calls), predicted, render.Int(o.Actual)),
-				changeCell(change(o.Actual, o.Unshaped)), render.Cell{Text: forecast})...)
+				changeCell(compare.Change(o.Actual, o.Unshaped)), render.Cell{Text: forecast})...)
 		}
 	}
 	return table

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tokpare/tokpare/internal/compare"
 	"github.com/tokpare/tokpare/internal/policy"
 	"github.com/tokpare/tokpare/internal/render"
 )
@@ -49,7 +50,7 @@ func (r *Report) Policy() (text []byte, conflicts []string) {
 func (t *Tool) summary() string {
 	tokens := render.Count(t.Tokens, "token")
 	if t.Recommended.Change {
-		tokens += fmt.Sprintf(", predicted %s (%s)", render.Int(t.Recommended.Tokens), render.Change(change(t.Recommended.Tokens, t.Tokens)))
+		tokens += fmt.Sprintf(", predicted %s (%s)", render.Int(t.Recommended.Tokens), render.Change(compare.Change(t.Recommended.Tokens, t.Tokens)))
 	}
 	return fmt.Sprintf("%s: %s, %s; %s.", t.Name(), render.Count(t.Calls, "call"), tokens, t.Recommended.sentence())
 }

@@ -219,7 +219,7 @@ func (a *adviser) report() Tool {
 func (t *tally) formatCosts(formats []string) map[string]FormatCost {
 	costs := make(map[string]FormatCost)
 	for i, id := range formats {
-		costs[id] = FormatCost{t.keep[i], change(t.keep[i], t.unshaped), t.drop[i]}
+		costs[id] = FormatCost{t.keep[i], compare.Change(t.keep[i], t.unshaped), t.drop[i]}
 	}
 	return costs
 }
@@ -268,7 +268,7 @@ func (a *adviser) outcomes() []Outcome {
 			o.Predicted = &tokens
 			if before := a.rules[""]; before != nil {
 				tokens, _ := before.predict(rule, a.formats)
-				o.Forecast = new(change(tokens, before.unshaped))
+				o.Forecast = new(compare.Change(tokens, before.unshaped))
 			}
 		}
 		outcomes = append(outcomes, o)

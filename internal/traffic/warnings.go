@@ -3,7 +3,6 @@ package traffic
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tokpare/tokpare/internal/render"
 	"github.com/tokpare/tokpare/internal/toolresult"
@@ -80,10 +79,7 @@ func (r *Report) nameSome(tools []*Tool) string {
 	if len(tools) > named {
 		names = append(names, render.Count(len(tools)-named, "other tool"))
 	}
-	if last := len(names) - 1; last > 0 {
-		return strings.Join(names[:last], ", ") + " and " + names[last]
-	}
-	return names[0]
+	return render.List(names, "and")
 }
 
 // label names a tool, with its server if there are several.
