@@ -8,8 +8,11 @@ import (
 	"os"
 )
 
-// stdinName is the file argument that means standard input.
-const stdinName = "-"
+// The file arguments that mean standard input and standard output.
+const (
+	stdinName  = "-"
+	stdoutName = "-"
+)
 
 // displayName returns what messages and reports call a file argument.
 func displayName(name string) string {

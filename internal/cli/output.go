@@ -58,7 +58,7 @@ func (a *app) writeJSON(result any) error {
 // writeFile writes a file that the user named, whole or not at all. No name, or
 // "-", means stdout.
 func (a *app) writeFile(ctx context.Context, name string, write func(io.Writer) error) error {
-	if name == "" || name == "-" {
+	if name == "" || name == stdoutName {
 		return write(a.Out)
 	}
 	return atomicfile.Write(ctx, name, 0o666, write)

@@ -32,7 +32,7 @@ catches replies that are valid TOON with the wrong meaning.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			ctx, name := cmd.Context(), inputNames(args)[0]
-			if file.path == "-" && name == "-" {
+			if file.path == stdinName && name == stdinName {
 				return usageErrorf("the schema and the reply cannot both come from standard input")
 			}
 			if opts.Limits = in.Limits; cmd.Flags().Changed("schema") {

@@ -92,7 +92,7 @@ func (c *reportCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if c.policyFile != stdinName {
+	if c.policyFile != stdoutName {
 		page := func() *render.Page { return report.Page(c.top) }
 		if err := c.writeReport(ctx, c.output, report, page); err != nil && !isClosedStdout(err) {
 			return err
@@ -110,7 +110,7 @@ func (c *reportCommand) checkFlags() error {
 		return usageErrorf("--top must be 1 or more")
 	case c.force && c.policyFile == "":
 		return usageErrorf("--force is for --write-policy")
-	case c.policyFile == stdinName && c.output != reportFlags{}:
+	case c.policyFile == stdoutName && c.output != reportFlags{}:
 		return usageErrorf("--write-policy - prints the policy in place of the report; name a file to get both")
 	}
 	return c.checkPolicyFile()
@@ -119,7 +119,7 @@ func (c *reportCommand) checkFlags() error {
 // checkPolicyFile refuses to overwrite what a person has written.
 func (c *reportCommand) checkPolicyFile() error {
 	info, err := os.Stat(c.policyFile)
-	if err != nil || !info.Mode().IsRegular() || c.force || c.policyFile == stdinName {
+	if err != nil || !info.Mode().IsRegular() || c.force || c.policyFile == stdoutName {
 		return nil //nolint:nilerr // there is nothing to lose, and writing reports any other fault
 	}
 	const largerThanAnyPolicy = 16 << 20
@@ -149,7 +149,7 @@ func (c *reportCommand) writePolicy(ctx context.Context, report *traffic.Report)
 		_, err := w.Write(text)
 		return err
 	})
-	if err == nil && c.policyFile != stdinName {
+	if err == nil && c.policyFile != stdoutName {
 		c.notef("tokpare: wrote %s; use it with: tokpare proxy --policy %[1]s -- COMMAND", c.policyFile)
 	}
 	return err

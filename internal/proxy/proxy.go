@@ -24,8 +24,8 @@ import (
 	"github.com/tokpare/tokpare/internal/toolresult"
 )
 
-// DefaultCacheBytes is the default of [Config.CacheBytes].
-const DefaultCacheBytes = 64 << 20
+// defaultCacheBytes is the default of [Config.CacheBytes].
+const defaultCacheBytes = 64 << 20
 
 // The bounds on what peers can make a proxy remember. The oldest goes first.
 const (
@@ -55,7 +55,7 @@ type Config struct {
 	Profile       string // the client's profile; by default it is recognised by name
 
 	MaxMessageBytes int // a larger message passes unexamined; 0 is tape.DefaultMaxBytes
-	CacheBytes      int // of payloads held for the paging tool; 0 is DefaultCacheBytes
+	CacheBytes      int // of payloads held for the paging tool; 0 is defaultCacheBytes
 
 	// Warn is told once of each failure that the proxy worked around. It must
 	// be safe for concurrent use.
@@ -82,7 +82,7 @@ type owned struct{ owner, name string }
 // New returns a proxy, which must be closed.
 func New(config Config) *Proxy {
 	config.MaxMessageBytes = cmp.Or(config.MaxMessageBytes, tape.DefaultMaxBytes)
-	config.CacheBytes = cmp.Or(config.CacheBytes, DefaultCacheBytes)
+	config.CacheBytes = cmp.Or(config.CacheBytes, defaultCacheBytes)
 	return &Proxy{
 		config: config,
 		queue:  newQueue(queueBytes),

@@ -53,15 +53,15 @@ type AgentCosts[T any] struct {
 
 func agentCosts[T any](of func(Figure) T) AgentCosts[T] {
 	return AgentCosts[T]{
-		ResultBytes:      of(Named(trial.ResultBytes)),
-		ResultTokens:     of(Named(trial.ResultTokens)),
-		DefinitionTokens: of(Named(trial.DefinitionTokens)),
-		PromptTokens:     of(InputTokens),
-		CompletionTokens: of(OutputTokens),
-		BilledTokens:     of(Tokens),
+		ResultBytes:      of(figureNamed(trial.ResultBytes)),
+		ResultTokens:     of(figureNamed(trial.ResultTokens)),
+		DefinitionTokens: of(figureNamed(trial.DefinitionTokens)),
+		PromptTokens:     of(inputTokens),
+		CompletionTokens: of(outputTokens),
+		BilledTokens:     of(billedTokens),
 		Turns:            of(func(t *trial.Trial) float64 { return float64(t.CallCount) }),
-		ToolCalls:        of(Named(trial.ToolCalls)),
-		PagingCalls:      of(Named(trial.PagingCalls)),
+		ToolCalls:        of(figureNamed(trial.ToolCalls)),
+		PagingCalls:      of(figureNamed(trial.PagingCalls)),
 	}
 }
 
@@ -93,7 +93,7 @@ func newAgentReport(o Overview, trials Trials) Report {
 	o.Arms = slices.Insert(slices.DeleteFunc(slices.Clone(o.Arms), func(arm string) bool { return arm == o.Baseline }), 0, o.Baseline)
 	r := AgentReport{Overview: o, Comparisons: []PolicyComparison{}, ByArm: []AgentScore{}, ByRun: []AgentScore{}, ByTask: []AgentScore{}}
 	comparisons := len(o.Models) * (len(o.Arms) - 1)
-	for _, model := range trials.GroupBy(ByModel) {
+	for _, model := range trials.groupBy(ByModel) {
 		for _, arm := range o.Arms[1:] {
 			if c := newPolicyTest(model, arm, o.Baseline); len(c.trials) > 0 {
 				r.Comparisons = append(r.Comparisons, c.report(comparisons))
@@ -101,10 +101,10 @@ func newAgentReport(o Overview, trials Trials) Report {
 		}
 		scored := model.Trials.Scored()
 		r.ByArm = append(r.ByArm, scoreAgent(scored, o.Arms, AgentScore{Model: model.Name})...)
-		for _, run := range scored.GroupBy(func(t *trial.Trial) string { return strconv.Itoa(t.Repeat) }) {
+		for _, run := range scored.groupBy(func(t *trial.Trial) string { return strconv.Itoa(t.Repeat) }) {
 			r.ByRun = append(r.ByRun, scoreAgent(run.Trials, o.Arms, AgentScore{Model: model.Name, Run: run.Trials[0].Repeat})...)
 		}
-		for _, task := range scored.GroupBy(ByCase) {
+		for _, task := range scored.groupBy(byCase) {
 			r.ByTask = append(r.ByTask, scoreAgent(task.Trials, o.Arms, AgentScore{Model: model.Name, Task: task.Name})...)
 		}
 	}
@@ -120,7 +120,7 @@ func scoreAgent(scored Trials, arms []string, s AgentScore) (scores []AgentScore
 			continue
 		}
 		s.Arm, s.Pass = arm, trials.Rate(trial.Correct)
-		s.Mean = agentCosts(func(f Figure) float64 { return trials.Summarize(f).Mean })
+		s.Mean = agentCosts(func(f Figure) float64 { return trials.summarize(f).Mean })
 		if s.Cost = trials.Cost(); s.Cost != nil {
 			*s.Cost /= float64(len(trials))
 		}
@@ -156,7 +156,7 @@ func newPolicyTest(model Group, arm, baseline string) policyTest {
 }
 
 func (p policyTest) accuracy(trials Trials) stats.Difference {
-	return stats.CompareRates(trials.Pairs(p.arm, p.baseline, Named(trial.Correct)))
+	return stats.CompareRates(trials.Pairs(p.arm, p.baseline, figureNamed(trial.Correct)))
 }
 
 func (p policyTest) change(trials Trials, figure Figure) stats.Change {
@@ -171,7 +171,7 @@ func (p policyTest) evidence(comparisons int) evidence {
 	}
 	scored := p.touched.Scored()
 	return evidence{
-		accuracy: p.accuracy(scored), atWorst: p.accuracy(p.touched.atWorst(p.arm)), tokens: p.change(p.trials.Scored(), Tokens),
+		accuracy: p.accuracy(scored), atWorst: p.accuracy(p.touched.atWorst(p.arm)), tokens: p.change(p.trials.Scored(), billedTokens),
 		nonePassed: scored.Rate(trial.Correct).Right == 0, margin: margin / 100, comparisons: comparisons,
 	}
 }
@@ -180,14 +180,14 @@ func (p policyTest) report(comparisons int) PolicyComparison {
 	e, scored := p.evidence(comparisons), p.trials.Scored()
 	c := PolicyComparison{
 		Model: p.model, Arm: p.arm, Baseline: p.baseline, Decision: e.decide(), Accuracy: e.accuracy,
-		BaselinePass: p.change(p.touched.Scored(), Named(trial.Correct)).Baseline.Mean,
+		BaselinePass: p.change(p.touched.Scored(), figureNamed(trial.Correct)).Baseline.Mean,
 		Costs:        agentCosts(func(f Figure) stats.Change { return p.change(scored, f) }),
 	}
 	if scored.Cost() != nil {
 		c.Dollars = new(p.change(scored, func(t *trial.Trial) float64 { return *t.Cost }))
 	}
 	if untouched := p.untouched.Scored(); len(untouched) > 0 {
-		c.Untouched = &UntouchedTasks{untouched.Keys(ByCase), p.accuracy(untouched), p.change(untouched, Tokens)}
+		c.Untouched = &UntouchedTasks{untouched.Keys(byCase), p.accuracy(untouched), p.change(untouched, billedTokens)}
 	}
 	return c
 }
@@ -199,7 +199,7 @@ func (p policyTest) split() (touched, untouched Trials) {
 	touches := func(t *trial.Trial) bool {
 		return slices.ContainsFunc(shaped, func(tool string) bool { return t.Measures[trial.CallsTo(tool)] > 0 })
 	}
-	for _, task := range p.trials.GroupBy(ByCase) {
+	for _, task := range p.trials.groupBy(byCase) {
 		if slices.ContainsFunc(task.Trials, touches) {
 			touched = append(touched, task.Trials...)
 		} else {

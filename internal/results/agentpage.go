@@ -105,7 +105,7 @@ func agentArmTable(arms []AgentScore) render.Table {
 	table := agentTable("By arm", "", arms, func(AgentScore) string { return "" })
 	table.Columns = slices.Insert(table.Columns[1:], 2, render.Column{Header: "Interval", Kind: render.Number})
 	for i, s := range arms {
-		table.Rows[i].Cells = slices.Insert(table.Rows[i].Cells[1:], 2, render.Cell{Text: RateInterval(s.Pass.Interval) + "%"})
+		table.Rows[i].Cells = slices.Insert(table.Rows[i].Cells[1:], 2, render.Cell{Text: rateInterval(s.Pass.Interval) + "%"})
 	}
 	return table
 }
@@ -201,7 +201,7 @@ func (c PolicyComparison) table() render.Table {
 	}
 	if a := c.Accuracy; a.Pairs > 0 {
 		table.Rows = append(table.Rows, render.Row{Strong: true, Cells: render.Cells("Pass rate, points",
-			render.Points(c.BaselinePass), render.Points(c.BaselinePass+a.Value), signedPoints(a.Value), PointsInterval(a.Interval), stats.FormatP(a.P))})
+			render.Points(c.BaselinePass), render.Points(c.BaselinePass+a.Value), signedPoints(a.Value), pointsInterval(a.Interval), stats.FormatP(a.P))})
 	}
 	return table
 }

@@ -26,15 +26,15 @@ type Drift struct {
 
 func driftOf(scored Trials) []Drift {
 	all := []Drift{}
-	for _, model := range scored.GroupBy(ByModel) {
-		for _, arm := range model.Trials.GroupBy(ByArm) {
+	for _, model := range scored.groupBy(ByModel) {
+		for _, arm := range model.Trials.groupBy(ByArm) {
 			read, unreadable := arm.Trials.having(trial.WrongRows(0)), arm.Trials.having(trial.FaultPosition)
 			if len(read)+len(unreadable) == 0 {
 				continue
 			}
 			d := Drift{Model: model.Name, Arm: arm.Name, Replies: len(read), Unreadable: len(unreadable), WrongRows: []float64{}, P: 1}
 			if len(unreadable) > 0 {
-				d.FaultPosition = new(unreadable.Summarize(Named(trial.FaultPosition)).Median)
+				d.FaultPosition = new(unreadable.summarize(figureNamed(trial.FaultPosition)).Median)
 			}
 			d.judge(read)
 			all = append(all, d)
@@ -59,7 +59,7 @@ func (d *Drift) judge(read Trials) {
 	}
 	wrong := 0.0
 	for part := range trial.DriftParts {
-		d.WrongRows = append(d.WrongRows, read.Summarize(Named(trial.WrongRows(part))).Mean)
+		d.WrongRows = append(d.WrongRows, read.summarize(figureNamed(trial.WrongRows(part))).Mean)
 		wrong += d.WrongRows[part]
 	}
 	var pairs []stats.Pair

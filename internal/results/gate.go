@@ -26,7 +26,7 @@ func CheckLoss(trials Trials, maxLoss float64) (LossCheck, error) {
 		return LossCheck{}, errors.New("a loss of accuracy needs a baseline and an arm to compare with it")
 	}
 	var check LossCheck
-	for _, model := range trials.GroupBy(ByModel) {
+	for _, model := range trials.groupBy(ByModel) {
 		for _, c := range o.compare(model.Trials.Scored(), o.Arms, o.baselines()[:1]) {
 			if err := check.add(model, c, maxLoss, d.caseNoun); err != nil {
 				return LossCheck{}, err
@@ -39,13 +39,13 @@ func CheckLoss(trials Trials, maxLoss float64) (LossCheck, error) {
 func (l *LossCheck) add(model Group, c Comparison, maxLoss float64, caseNoun string) error {
 	const rounding = 1e-9
 	tooLow := func(difference float64) bool { return -difference > maxLoss+rounding }
-	pairs := model.Trials.atWorst(c.Arm).Pairs(c.Arm, c.Baseline, Named(trial.Correct))
+	pairs := model.Trials.atWorst(c.Arm).Pairs(c.Arm, c.Baseline, figureNamed(trial.Correct))
 	switch d, atWorst := c.Accuracy, stats.CompareRates(pairs); {
 	case d.Pairs == 0:
 		return fmt.Errorf("on %s, %s", model.Name, c.Verdict)
 	case tooLow(d.Value):
 		l.Breaches = append(l.Breaches, fmt.Sprintf("on %s, %s loses %s points of accuracy against %s, and %s are allowed (interval %s)",
-			model.Name, c.Arm, render.Points(-d.Value), c.Baseline, render.Points(maxLoss), PointsInterval(d.Interval)))
+			model.Name, c.Arm, render.Points(-d.Value), c.Baseline, render.Points(maxLoss), pointsInterval(d.Interval)))
 	case tooLow(atWorst.Value):
 		return fmt.Errorf("on %s, %s has %s that could hide a loss of %s points; the report says why",
 			model.Name, c.Arm, render.Count(atWorst.Pairs-d.Pairs, "unscored trial"), render.Points(-atWorst.Value))

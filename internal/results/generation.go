@@ -57,9 +57,9 @@ func newGenerationReport(o Overview, trials Trials) Report {
 		return models
 	}
 	r.ByModel = byModel(scored)
-	r.ByCase = o.breakDown(scored, ByCase, tracks)
+	r.ByCase = o.breakDown(scored, byCase, tracks)
 	r.ByGroup = o.breakDown(scored, alignment(true), tracks)
-	for _, group := range scored.GroupBy(alignment(false)) {
+	for _, group := range scored.groupBy(alignment(false)) {
 		r.Efficiency = append(r.Efficiency, Efficiency{group.Name, byModel(group.Trials)})
 	}
 	return r

@@ -40,11 +40,11 @@ type design struct {
 func designOf(experiment string) (design, bool) {
 	switch experiment {
 	case Retrieval:
-		return design{newRetrievalReport, []string{format.Baseline, "json"}, "question", InputTokens}, true
+		return design{newRetrievalReport, []string{format.Baseline, "json"}, "question", inputTokens}, true
 	case Generation:
-		return design{newGenerationReport, []string{format.Baseline, "json"}, "case", Tokens}, true
+		return design{newGenerationReport, []string{format.Baseline, "json"}, "case", billedTokens}, true
 	case Agent:
-		return design{newAgentReport, []string{PolicyOff}, "task", Tokens}, true
+		return design{newAgentReport, []string{PolicyOff}, "task", billedTokens}, true
 	}
 	return design{}, false
 }
@@ -62,9 +62,9 @@ func Build(trials Trials) (Report, error) {
 // trials of one case, arm, model and repeat, it keeps the last.
 func Split(trials Trials) []Trials {
 	var sets []Trials
-	for _, set := range trials.GroupBy(func(t *trial.Trial) string { return t.Experiment + " " + t.Setup.String() }) {
+	for _, set := range trials.groupBy(func(t *trial.Trial) string { return t.Experiment + " " + t.Setup.String() }) {
 		var latest Trials
-		for _, same := range set.Trials.GroupBy(func(t *trial.Trial) string { return t.Arm + "\x00" + slotOf(t) }) {
+		for _, same := range set.Trials.groupBy(func(t *trial.Trial) string { return t.Arm + "\x00" + slotOf(t) }) {
 			latest = append(latest, same.Trials[len(same.Trials)-1])
 		}
 		sets = append(sets, latest)
@@ -100,7 +100,7 @@ type Unscored struct {
 func newOverview(trials Trials, d design) Overview {
 	o := Overview{
 		Experiment: trials[0].Experiment, Setup: trials[0].Setup, design: d,
-		Models: trials.Keys(ByModel), Arms: trials.Keys(ByArm), Cases: len(trials.Keys(ByCase)), Trials: len(trials),
+		Models: trials.Keys(ByModel), Arms: trials.Keys(ByArm), Cases: len(trials.Keys(byCase)), Trials: len(trials),
 		Unscored: []Unscored{}, Cost: trials.Cost(),
 	}
 	o.Baseline = o.baselines()[0]
@@ -108,7 +108,7 @@ func newOverview(trials Trials, d design) Overview {
 		o.Usage = o.Usage.Plus(t.Usage)
 	}
 	unscored := trials.Where(func(t *trial.Trial) bool { return t.Status != trial.Done })
-	for _, g := range unscored.GroupBy(func(t *trial.Trial) string { return t.Arm + "\x00" + t.Model + "\x00" + string(t.Status) }) {
+	for _, g := range unscored.groupBy(func(t *trial.Trial) string { return t.Arm + "\x00" + t.Model + "\x00" + string(t.Status) }) {
 		first := g.Trials[0]
 		o.Unscored = append(o.Unscored, Unscored{first.Arm, first.Model, first.Status, len(g.Trials), first.Error})
 	}

@@ -23,8 +23,8 @@ type RetrievalReport struct {
 
 func newRetrievalReport(o Overview, trials Trials) Report {
 	r := RetrievalReport{Overview: o, asked: map[string]int{}}
-	for _, format := range trials.GroupBy(ByArm) {
-		r.asked[format.Name] = len(format.Trials.Keys(ByCase))
+	for _, format := range trials.groupBy(ByArm) {
+		r.asked[format.Name] = len(format.Trials.Keys(byCase))
 	}
 	scored := trials.Scored()
 	r.Formats = o.scoreArms(scored, o.Arms)
@@ -34,11 +34,11 @@ func newRetrievalReport(o Overview, trials Trials) Report {
 	})
 	formats := r.Formats.arms()
 	r.Comparisons = o.compare(scored, formats, o.baselines())
-	for _, model := range scored.GroupBy(ByModel) {
+	for _, model := range scored.groupBy(ByModel) {
 		r.ByModel = append(r.ByModel, Breakdown{model.Name, o.scoreArms(model.Trials, formats), o.compare(model.Trials, formats, o.baselines()[:1])})
 	}
-	r.ByDataset = o.breakDown(scored, ByLabel(trial.Dataset), formats)
-	r.ByQuestionType = o.breakDown(scored, ByLabel(trial.QuestionType), formats)
+	r.ByDataset = o.breakDown(scored, byLabel(trial.Dataset), formats)
+	r.ByQuestionType = o.breakDown(scored, byLabel(trial.QuestionType), formats)
 	return r
 }
 

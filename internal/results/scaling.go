@@ -37,10 +37,10 @@ type BreakEven struct {
 
 func scalingOf(scored Trials, o Overview) []Scaling {
 	all := []Scaling{}
-	for _, model := range scored.GroupBy(ByModel) {
-		for _, shape := range model.Trials.GroupBy(ByLabel(trial.Shape)) {
+	for _, model := range scored.groupBy(ByModel) {
+		for _, shape := range model.Trials.groupBy(byLabel(trial.Shape)) {
 			s := Scaling{Model: model.Name, Shape: shape.Name}
-			for _, size := range shape.Trials.GroupBy(ByLabel(trial.Rows)) {
+			for _, size := range shape.Trials.groupBy(byLabel(trial.Rows)) {
 				if rows, err := strconv.Atoi(size.Name); err == nil {
 					s.Sizes = append(s.Sizes, Size{rows, o.scoreArms(size.Trials, o.Arms)})
 				}

@@ -36,12 +36,12 @@ func (o Overview) scoreArms(scored Trials, arms []string) ArmScores {
 }
 
 func (o Overview) scoreArm(arm string, trials Trials) ArmScore {
-	s := ArmScore{Arm: arm, Accuracy: trials.Rate(trial.Correct), Tokens: trials.Summarize(o.design.tokens), Output: trials.Summarize(OutputTokens)}
+	s := ArmScore{Arm: arm, Accuracy: trials.Rate(trial.Correct), Tokens: trials.summarize(o.design.tokens), Output: trials.summarize(outputTokens)}
 	if _, ok := trials[0].Scores[trial.OneShot]; ok {
 		s.OneShot = new(trials.Rate(trial.OneShot))
 	}
-	for _, c := range trials.GroupBy(ByCase) {
-		s.RunTokens += c.Trials.Summarize(o.design.tokens).Mean
+	for _, c := range trials.groupBy(byCase) {
+		s.RunTokens += c.Trials.summarize(o.design.tokens).Mean
 	}
 	if s.Tokens.Mean > 0 {
 		s.Efficiency = 100 * s.Accuracy.Value / (s.Tokens.Mean / 1000)
@@ -77,7 +77,7 @@ type Breakdown struct {
 
 func (o Overview) breakDown(scored Trials, key Key, arms []string) []Breakdown {
 	breakdowns := []Breakdown{}
-	for _, g := range scored.GroupBy(key) {
+	for _, g := range scored.groupBy(key) {
 		breakdowns = append(breakdowns, Breakdown{Name: g.Name, Scores: o.scoreArms(g.Trials, arms)})
 	}
 	return breakdowns
@@ -100,7 +100,7 @@ func (o Overview) compare(scored Trials, arms, baselines []string) []Comparison 
 			if slices.Contains(baselines[:i+1], arm) {
 				continue
 			}
-			accuracy := stats.CompareRates(scored.Pairs(arm, baseline, Named(trial.Correct)))
+			accuracy := stats.CompareRates(scored.Pairs(arm, baseline, figureNamed(trial.Correct)))
 			tokens := stats.CompareAmounts(scored.Pairs(arm, baseline, o.design.tokens))
 			comparisons = append(comparisons, Comparison{arm, baseline, accuracy, tokens, accuracy.Sentence(arm, baseline, o.design.caseNoun)})
 		}
@@ -129,7 +129,7 @@ func (o Overview) comparisonBlocks(comparisons []Comparison) []render.Block {
 				continue
 			}
 			if d := c.Accuracy; d.Pairs > 0 {
-				cells := render.Cells(c.Arm, render.Change(c.Tokens.Value), signedPoints(d.Value), PointsInterval(d.Interval),
+				cells := render.Cells(c.Arm, render.Change(c.Tokens.Value), signedPoints(d.Value), pointsInterval(d.Interval),
 					render.Int(d.OnlyArm), render.Int(d.OnlyBaseline), stats.FormatP(d.McNemar), stats.FormatP(d.P))
 				cells[2].Tone = toneOf(d)
 				table.Add(cells...)
@@ -159,13 +159,13 @@ func signedPoints(difference float64) string {
 	return text[:len(text)-len("%")]
 }
 
-// PointsInterval returns the interval of a difference of two rates.
-func PointsInterval(i stats.Interval) string {
+// pointsInterval returns the interval of a difference of two rates.
+func pointsInterval(i stats.Interval) string {
 	return signedPoints(i.Low) + " to " + signedPoints(i.High)
 }
 
-// RateInterval returns the interval of a rate.
-func RateInterval(i stats.Interval) string {
+// rateInterval returns the interval of a rate.
+func rateInterval(i stats.Interval) string {
 	return render.Points(i.Low) + "–" + render.Points(i.High)
 }
 
@@ -201,7 +201,7 @@ func wholeTokens(x float64) string { return render.Float(math.Round(x+1e-6), 0) 
 // argument heads those of tokens.
 func rankingMeasures(scores ArmScores, tokens string) []measure {
 	measures := []measure{
-		number("Interval", func(s ArmScore) string { return RateInterval(s.Accuracy.Interval) }).under("Accuracy"),
+		number("Interval", func(s ArmScore) string { return rateInterval(s.Accuracy.Interval) }).under("Accuracy"),
 		number("Right", func(s ArmScore) string { return fmt.Sprintf("%d/%d", s.Accuracy.Right, s.Accuracy.Trials) }).under("Accuracy"),
 		number("Mean", meanTokens).under(tokens),
 		number("Median", func(s ArmScore) string { return wholeTokens(s.Tokens.Median) }).under(tokens).optional(),

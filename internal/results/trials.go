@@ -28,11 +28,11 @@ func ByArm(t *trial.Trial) string { return t.Arm }
 // ByModel is a [Key].
 func ByModel(t *trial.Trial) string { return t.Model }
 
-// ByCase is a [Key].
-func ByCase(t *trial.Trial) string { return t.Case }
+// byCase is a [Key].
+func byCase(t *trial.Trial) string { return t.Case }
 
-// ByLabel returns the [Key] that is a label's value.
-func ByLabel(name string) Key { return func(t *trial.Trial) string { return t.Labels[name] } }
+// byLabel returns the [Key] that is a label's value.
+func byLabel(name string) Key { return func(t *trial.Trial) string { return t.Labels[name] } }
 
 // A Group is the trials that share a key.
 type Group struct {
@@ -40,8 +40,8 @@ type Group struct {
 	Trials Trials
 }
 
-// GroupBy returns the groups in order of first appearance.
-func (ts Trials) GroupBy(key Key) []Group {
+// groupBy returns the groups in order of first appearance.
+func (ts Trials) groupBy(key Key) []Group {
 	var groups []Group
 	index := map[string]int{}
 	for _, t := range ts {
@@ -62,7 +62,7 @@ func (ts Trials) GroupBy(key Key) []Group {
 // Keys returns the names of the groups.
 func (ts Trials) Keys(key Key) []string {
 	var names []string
-	for _, g := range ts.GroupBy(key) {
+	for _, g := range ts.groupBy(key) {
 		names = append(names, g.Name)
 	}
 	return names
@@ -93,23 +93,23 @@ func (ts Trials) atWorst(arm string) Trials {
 // A Figure is a number that each trial has.
 type Figure func(*trial.Trial) float64
 
-// Named returns the [Figure] that is a score or a measure, and zero where a
+// figureNamed returns the [Figure] that is a score or a measure, and zero where a
 // trial lacks it.
-func Named(name string) Figure {
+func figureNamed(name string) Figure {
 	return func(t *trial.Trial) float64 {
 		x, _ := t.Figure(name)
 		return x
 	}
 }
 
-// Tokens is the [Figure] of all that a trial was billed for.
-func Tokens(t *trial.Trial) float64 { return float64(t.Usage.Total()) }
+// billedTokens is the [Figure] of all that a trial was billed for.
+func billedTokens(t *trial.Trial) float64 { return float64(t.Usage.Total()) }
 
-// InputTokens is the [Figure] of a trial's prompts.
-func InputTokens(t *trial.Trial) float64 { return float64(t.Usage.Input) }
+// inputTokens is the [Figure] of a trial's prompts.
+func inputTokens(t *trial.Trial) float64 { return float64(t.Usage.Input) }
 
-// OutputTokens is the [Figure] of a trial's replies, with their reasoning.
-func OutputTokens(t *trial.Trial) float64 { return float64(t.Usage.Output) }
+// outputTokens is the [Figure] of a trial's replies, with their reasoning.
+func outputTokens(t *trial.Trial) float64 { return float64(t.Usage.Output) }
 
 // Rate returns how often a score of 1 or 0 is 1.
 func (ts Trials) Rate(score string) stats.Rate {
@@ -120,8 +120,8 @@ func (ts Trials) Rate(score string) stats.Rate {
 	return stats.RateOf(outcomes)
 }
 
-// Summarize returns the mean and median of a figure.
-func (ts Trials) Summarize(figure Figure) stats.Summary {
+// summarize returns the mean and median of a figure.
+func (ts Trials) summarize(figure Figure) stats.Summary {
 	values := make([]float64, len(ts))
 	for i, t := range ts {
 		values[i] = figure(t)

@@ -294,7 +294,7 @@ func (c *compiler) types(v, parent tape.Value) []string {
 	}
 	known := []string{"object", "array", "string", "integer", "number", "boolean", "null"}
 	for _, name := range names {
-		c.expect(slices.Contains(known, name), v, "cannot be %q; use %s", name, Alternatives(known))
+		c.expect(slices.Contains(known, name), v, "cannot be %q; use %s", name, alternatives(known))
 	}
 	if isTrue(parent.Get("nullable")) { // OpenAPI 3.0
 		names = append(names, "null")

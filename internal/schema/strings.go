@@ -80,8 +80,8 @@ var formats = sync.OnceValue(func() map[string]*Format {
 	return byName
 })
 
-// Alternatives joins words as in "a, b or c", and leaves out the end of a long list.
-func Alternatives(words []string) string {
+// alternatives joins words as in "a, b or c", and leaves out the end of a long list.
+func alternatives(words []string) string {
 	const most = 12
 	if len(words) > most {
 		return strings.Join(words[:most], ", ") + " or another that is allowed"

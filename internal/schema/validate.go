@@ -48,7 +48,7 @@ func (f *failure) problem() string {
 	if words == nil {
 		return "is not allowed"
 	}
-	return fmt.Sprintf("must be %s, not %s", Alternatives(words), describe(f.at))
+	return fmt.Sprintf("must be %s, not %s", alternatives(words), describe(f.at))
 }
 
 func withArticle(typeName string) string {
@@ -221,7 +221,7 @@ func (c *validator) checkObject(n *node, v tape.Value) *failure {
 
 type lazyAlternatives []string
 
-func (words lazyAlternatives) String() string { return Alternatives(words) }
+func (words lazyAlternatives) String() string { return alternatives(words) }
 
 // appendMember appends the nodes that apply to the member with the given key.
 func (n *node) appendMember(nodes []*node, key string) []*node {

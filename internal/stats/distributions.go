@@ -36,9 +36,9 @@ func studentCentral(t float64, df int) float64 {
 	return 2 / math.Pi * (theta + sin*sum)
 }
 
-// McNemar returns the exact two-sided p-value for pairs of which only the first
+// mcNemar returns the exact two-sided p-value for pairs of which only the first
 // is right in a, and only the second in b. It takes the pairs as independent.
-func McNemar(a, b int) float64 {
+func mcNemar(a, b int) float64 {
 	n := a + b
 	var tail float64
 	for k := range min(a, b) + 1 {

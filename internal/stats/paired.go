@@ -54,7 +54,7 @@ func CompareRates(pairs []Pair) Difference {
 			d.OnlyBaseline++
 		}
 	}
-	d.McNemar = McNemar(d.OnlyArm, d.OnlyBaseline)
+	d.McNemar = mcNemar(d.OnlyArm, d.OnlyBaseline)
 	d.Value, _ = ratio(clusters)
 
 	// Bonett and Price's interval: one imagined case won and one lost keep it
@@ -70,10 +70,10 @@ func CompareRates(pairs []Pair) Difference {
 // Significant reports whether the difference is more than noise.
 func (d Difference) Significant() bool { return d.P < Alpha }
 
-// CasesToSettle returns about how many more cases would give an 80% chance of
+// casesToSettle returns about how many more cases would give an 80% chance of
 // confirming a true difference of the size seen. It is zero if the difference
 // is significant, and if none was seen.
-func (d Difference) CasesToSettle() int {
+func (d Difference) casesToSettle() int {
 	gap := math.Abs(d.Value)
 	if d.Significant() || gap < 1e-9 {
 		return 0
@@ -112,7 +112,7 @@ func (d Difference) Sentence(arm, baseline, noun string) string {
 		return fmt.Sprintf("%s; a loss of up to %s points could still be hidden (%s).", finding, render.Float(-100*d.Low, 1), evidence)
 	}
 	return fmt.Sprintf("%s, which is within noise (%s); about %s would settle a difference of that size.",
-		finding, evidence, render.Count(d.CasesToSettle(), "more "+noun))
+		finding, evidence, render.Count(d.casesToSettle(), "more "+noun))
 }
 
 // FormatP returns a p-value to four decimals.

@@ -44,7 +44,7 @@ func TestMcNemar(t *testing.T) {
 		a, b int
 		p    float64
 	}{{34, 22, 0.1409}, {44, 21, 0.0059}, {43, 35, 0.4282}, {58, 26, 0.0006}, {33, 35, 0.9036}, {47, 26, 0.0186}, {0, 0, 1}, {6, 0, 0.03125}, {1000, 1000, 1}} {
-		near(t, "McNemar's p", McNemar(test.a, test.b), test.p, 0.00005)
+		near(t, "McNemar's p", mcNemar(test.a, test.b), test.p, 0.00005)
 		near(t, "the clustered p of single pairs", CompareRates(pairsOf(test.a, test.b, 3, 1)).P, test.p, 0.00005)
 	}
 }
@@ -141,9 +141,9 @@ func TestErrorRatesAndCoverage(t *testing.T) {
 
 func TestCasesToSettleAreEnough(t *testing.T) {
 	d := CompareRates(pairsOf(8, 4, 88, 1))
-	scale := (100 + d.CasesToSettle()) / 100
+	scale := (100 + d.casesToSettle()) / 100
 	if more := CompareRates(pairsOf(8*scale, 4*scale, 88*scale, 1)); d.Significant() || !more.Significant() || more.P < 0.001 {
-		t.Errorf("p is %v, and with %d more cases %v", d.P, d.CasesToSettle(), more.P)
+		t.Errorf("p is %v, and with %d more cases %v", d.P, d.casesToSettle(), more.P)
 	}
 }
 

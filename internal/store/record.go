@@ -14,8 +14,8 @@ import (
 
 // The bounds on what a store keeps besides its counts.
 const (
-	MaxCapturesPerSource = 100       // the newest are kept
-	MaxCapturedBytes     = 256 << 20 // of all calls; the newest are kept
+	maxCapturesPerSource = 100       // the newest are kept
+	maxCapturedBytes     = 256 << 20 // of all calls; the newest are kept
 	maxFieldsPerSource   = 500       // the costliest are kept
 )
 
@@ -139,12 +139,12 @@ func (w *trafficWriter) pruneCaptures(sources map[int64]bool) error {
 	for source := range sources {
 		if err := w.exec(`DELETE FROM captures WHERE call IN
 			(SELECT call FROM captures WHERE source = ? ORDER BY call DESC LIMIT -1 OFFSET ?)`,
-			source, MaxCapturesPerSource); err != nil {
+			source, maxCapturesPerSource); err != nil {
 			return err
 		}
 	}
 	return w.exec(`DELETE FROM captures WHERE call IN (SELECT call FROM
-		(SELECT call, sum(bytes) OVER (ORDER BY call DESC) AS newer FROM captures) WHERE newer > ?)`, MaxCapturedBytes)
+		(SELECT call, sum(bytes) OVER (ORDER BY call DESC) AS newer FROM captures) WHERE newer > ?)`, maxCapturedBytes)
 }
 
 func (w *trafficWriter) fields(calls []toolresult.Call) error {

@@ -202,14 +202,14 @@ func TestCapturesAreBoundedAndPrivate(t *testing.T) {
 		t.Fatal(err)
 	}
 	var calls []toolresult.Call
-	for i := range MaxCapturesPerSource + 11 {
+	for i := range maxCapturesPerSource + 11 {
 		calls = append(calls, sampleCall("a"))
 		calls[i].Capture = &toolresult.Capture{Arguments: fmt.Append(nil, i), Result: []byte("{}")}
 	}
 	calls[len(calls)-1].Capture.Result = make([]byte, toolresult.MaxCaptureBytes)
 	mustRecord(t, s, calls...)
 	kept := captured(t, s, "arguments")
-	if len(kept) != MaxCapturesPerSource || kept[0] != "10" || kept[len(kept)-1] != "109" {
+	if len(kept) != maxCapturesPerSource || kept[0] != "10" || kept[len(kept)-1] != "109" {
 		t.Errorf("kept %v", kept)
 	}
 	if info, _ := os.Stat(path); runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {

@@ -148,7 +148,7 @@ func (l loosener) schema(schema tape.Value, atRoot bool) {
 		l.keyword(keyword, atRoot)
 	}
 	if atRoot {
-		addProperty(l.out, schema, NoticeKey, noticeSchema, func(v tape.Value) { l.schema(v, false) })
+		addProperty(l.out, schema, noticeKey, noticeSchema, func(v tape.Value) { l.schema(v, false) })
 	}
 	l.out.Close()
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/tokpare/tokpare/internal/tape"
 )
 
-// NoticeKey is the member of structured data that says what was left out of it.
-const NoticeKey = "_omitted"
+// noticeKey is the member of structured data that says what was left out of it.
+const noticeKey = "_omitted"
 
 // ShapeOptions are what shaping needs besides the rule.
 type ShapeOptions struct {
@@ -228,7 +228,7 @@ func (s *shaper) wrap(data []byte, notice string) []byte {
 		data = slices.Concat([]byte(`{"value":`), data, []byte("}"))
 	}
 	out := separate(slices.Clone(data[:len(data)-1]))
-	return append(tape.AppendQuoted(appendKey(out, []byte(NoticeKey)), []byte(notice)), '}')
+	return append(tape.AppendQuoted(appendKey(out, []byte(noticeKey)), []byte(notice)), '}')
 }
 
 func (s *shaper) assemble() []byte {

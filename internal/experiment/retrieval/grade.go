@@ -24,10 +24,10 @@ const (
 
 const roundedPlaces = 2
 
-// Accepts reports whether a reply gives the right answer. The value may come
+// accepts reports whether a reply gives the right answer. The value may come
 // with a few words, or on the first or last line of an explanation. A reply that
 // offers several values is wrong.
-func (q Question) Accepts(reply string) bool {
+func (q Question) accepts(reply string) bool {
 	if strings.TrimSpace(reply) == q.Answer {
 		return true // even if it looks like a fence or the end of some reasoning
 	}

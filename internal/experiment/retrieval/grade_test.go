@@ -42,12 +42,12 @@ func TestAccepts(t *testing.T) {
 	} {
 		q := Question{Text: question, Answer: c.answer, kind: c.kind}
 		for _, reply := range c.right {
-			if !q.Accepts(reply) {
+			if !q.accepts(reply) {
 				t.Errorf("%q is refused for %s", reply, c.answer)
 			}
 		}
 		for _, reply := range c.wrong {
-			if q.Accepts(reply) {
+			if q.accepts(reply) {
 				t.Errorf("%q is accepted for %s", reply, c.answer)
 			}
 		}

@@ -104,7 +104,7 @@ func checkAnswers(t *testing.T, quiz Quiz) []Question {
 		if q.Type == Validation {
 			continue
 		}
-		if read := (reader{roots[q.Dataset]}).answer(q.Text); !q.Accepts(read) || !q.Accepts(q.Answer) {
+		if read := (reader{roots[q.Dataset]}).answer(q.Text); !q.accepts(read) || !q.accepts(q.Answer) {
 			t.Errorf("%s\nthe answer is %q, and a reader gets %q", q.Text, q.Answer, read)
 		}
 	}
@@ -172,7 +172,7 @@ func TestAnyDocumentGivesAnswerableQuestionsOrNone(t *testing.T) {
 	}
 	for _, text := range documents {
 		for _, q := range own(parse(text), 12).Questions() {
-			if !q.Accepts(q.Answer) {
+			if !q.accepts(q.Answer) {
 				t.Errorf("%q is not accepted for %s", q.Answer, q.Text)
 			}
 		}

@@ -87,7 +87,7 @@ func (q Question) plan(preamble string) experiment.Plan {
 			return experiment.Answer{Text: reply.Text}, err
 		},
 		Score: func(_ context.Context, _ *experiment.Session, answer experiment.Answer) (trial.Scores, error) {
-			return trial.Scores{trial.Correct: trial.Bool(q.Accepts(answer.Text))}, nil
+			return trial.Scores{trial.Correct: trial.Bool(q.accepts(answer.Text))}, nil
 		},
 	}
 }
