@@ -10,8 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/spf13/cobra"
-
 	"github.com/tokpare/tokpare/internal/experiment"
 	"github.com/tokpare/tokpare/internal/llm"
 	"github.com/tokpare/tokpare/internal/render"
@@ -162,33 +160,4 @@ func (a *app) dryRun(ctx context.Context, b *benchFlags, runner *experiment.Runn
 		page.Add(render.Note{Tone: render.Muted, Text: note})
 		return page
 	})
-}
-
-// lossFlag is --max-loss, the gate on accuracy.
-type lossFlag struct{ points *percentage }
-
-func (f *lossFlag) register(cmd *cobra.Command) {
-	cmd.Flags().Func("max-loss", "exit 3 if accuracy is over `POINTS` below the baseline's", func(text string) error {
-		f.points = new(percentage)
-		return f.points.Set(text)
-	})
-}
-
-// check returns a gateError that names every arm that lost too much.
-func (f *lossFlag) check(a *app, trials results.Trials) error {
-	if f.points == nil {
-		return nil
-	}
-	check, err := results.CheckLoss(trials, float64(*f.points)/100)
-	if err != nil {
-		return fmt.Errorf("--max-loss cannot be judged: %w", err)
-	}
-	for _, doubt := range check.Doubts {
-		a.warnf("%s", doubt)
-	}
-	var breaches []error
-	for _, breach := range check.Breaches {
-		breaches = append(breaches, gateError{errors.New(breach)})
-	}
-	return errors.Join(breaches...)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tokpare/tokpare/internal/gate"
 	"github.com/tokpare/tokpare/internal/input"
+	"github.com/tokpare/tokpare/internal/results"
 )
 
 // gateFlags set the token limits over which a command exits with status 3.
@@ -73,6 +74,35 @@ func (f *gateFlags) check(a *app, figures []gate.Figure) error {
 	}
 	for i, breach := range breaches {
 		breaches[i] = gateError{breach}
+	}
+	return errors.Join(breaches...)
+}
+
+// lossFlag is --max-loss, the gate on accuracy.
+type lossFlag struct{ points *percentage }
+
+func (f *lossFlag) register(cmd *cobra.Command) {
+	cmd.Flags().Func("max-loss", "exit 3 if accuracy is over `POINTS` below the baseline's", func(text string) error {
+		f.points = new(percentage)
+		return f.points.Set(text)
+	})
+}
+
+// check returns a gateError that names every arm that lost too much.
+func (f *lossFlag) check(a *app, trials results.Trials) error {
+	if f.points == nil {
+		return nil
+	}
+	check, err := results.CheckLoss(trials, float64(*f.points)/100)
+	if err != nil {
+		return fmt.Errorf("--max-loss cannot be judged: %w", err)
+	}
+	for _, doubt := range check.Doubts {
+		a.warnf("%s", doubt)
+	}
+	var breaches []error
+	for _, breach := range check.Breaches {
+		breaches = append(breaches, gateError{errors.New(breach)})
 	}
 	return errors.Join(breaches...)
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -109,43 +108,4 @@ func parseSize(text string) (int, error) {
 		return int(min(size, math.MaxInt32)), nil
 	}
 	return 0, errors.New("use a size such as 4096, 500MB or 2GiB")
-}
-
-// withInput calls read with a file argument, opened as text. Warnings about
-// the file go to stderr.
-func (a *app) withInput(ctx context.Context, name string, opts input.Options, read func(*input.File) error) error {
-	source, err := a.open(ctx, name)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	opts.Warn = func(message string) { a.warnf("%s", message) }
-	f, err := input.NewFile(displayName(name), source, opts)
-	if err != nil {
-		return err
-	}
-	return read(f)
-}
-
-// load reads a file argument as a document.
-func (a *app) load(ctx context.Context, name string, opts input.Options) (doc input.Document, err error) {
-	err = a.withInput(ctx, name, opts, func(f *input.File) error {
-		doc, err = parseInput(ctx, f)
-		return err
-	})
-	return doc, err
-}
-
-// parseInput gives up at an interrupt, which a parser does not notice.
-func parseInput(ctx context.Context, f *input.File) (input.Document, error) {
-	return interruptibly(ctx, f.Parse)
-}
-
-// readText reads all of a file argument as valid UTF-8.
-func (a *app) readText(ctx context.Context, name string, opts input.Options) (text []byte, err error) {
-	err = a.withInput(ctx, name, opts, func(f *input.File) error {
-		text, err = f.ReadAll()
-		return err
-	})
-	return text, err
 }

@@ -2,10 +2,10 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"io"
-	"io/fs"
 	"os"
+
+	"github.com/tokpare/tokpare/internal/input"
 )
 
 // The file arguments that mean standard input and standard output.
@@ -47,64 +47,41 @@ func (a *app) open(ctx context.Context, name string) (io.ReadCloser, error) {
 	return newSource(ctx, f, f.Close), nil
 }
 
-// source is a reader that gives up when its context ends.
-type source struct {
-	ctx     context.Context
-	r       io.Reader
-	close   func() error
-	regular bool   // a read never waits for long
-	buf     []byte // what an abandoned read may still write to
+// withInput calls read with a file argument, opened as text. Warnings about
+// the file go to stderr.
+func (a *app) withInput(ctx context.Context, name string, opts input.Options, read func(*input.File) error) error {
+	source, err := a.open(ctx, name)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	opts.Warn = func(message string) { a.warnf("%s", message) }
+	f, err := input.NewFile(displayName(name), source, opts)
+	if err != nil {
+		return err
+	}
+	return read(f)
 }
 
-func newSource(ctx context.Context, r io.Reader, closeFunc func() error) *source {
-	s := &source{ctx: ctx, r: r, close: closeFunc}
-	info, err := s.Stat()
-	s.regular = err == nil && info.Mode().IsRegular()
-	return s
+// load reads a file argument as a document.
+func (a *app) load(ctx context.Context, name string, opts input.Options) (doc input.Document, err error) {
+	err = a.withInput(ctx, name, opts, func(f *input.File) error {
+		doc, err = parseInput(ctx, f)
+		return err
+	})
+	return doc, err
 }
 
-func (s *source) Read(p []byte) (int, error) {
-	if s.ctx.Err() != nil {
-		return 0, context.Cause(s.ctx)
-	}
-	if s.regular {
-		return s.r.Read(p)
-	}
-	if s.buf == nil {
-		s.buf = make([]byte, 64<<10) // a pipe's capacity
-	}
-	buf := s.buf[:min(len(p), len(s.buf))]
-	n, err := interruptibly(s.ctx, func() (int, error) { return s.r.Read(buf) })
-	return copy(p, buf[:n]), err
+// parseInput gives up at an interrupt, which a parser does not notice.
+func parseInput(ctx context.Context, f *input.File) (input.Document, error) {
+	return interruptibly(ctx, f.Parse)
 }
 
-// Stat lets a caller that reads the whole file allocate once.
-func (s *source) Stat() (fs.FileInfo, error) {
-	if f, ok := s.r.(*os.File); ok {
-		return f.Stat()
-	}
-	return nil, errors.ErrUnsupported
-}
-
-func (s *source) Close() error { return s.close() }
-
-// interruptibly waits for a system call that cannot be cancelled, and abandons
-// it if ctx ends first.
-func interruptibly[T any](ctx context.Context, call func() (T, error)) (T, error) {
-	type result struct {
-		value T
-		err   error
-	}
-	done := make(chan result, 1)
-	go func() {
-		value, err := call()
-		done <- result{value, err}
-	}()
-	select {
-	case r := <-done:
-		return r.value, r.err
-	case <-ctx.Done():
-		var zero T
-		return zero, context.Cause(ctx)
-	}
+// readText reads all of a file argument as valid UTF-8.
+func (a *app) readText(ctx context.Context, name string, opts input.Options) (text []byte, err error) {
+	err = a.withInput(ctx, name, opts, func(f *input.File) error {
+		text, err = f.ReadAll()
+		return err
+	})
+	return text, err
 }

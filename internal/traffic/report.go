@@ -345,3 +345,11 @@ func (r *Report) cost() *Cost {
 }
 
 func (p *Period) length() time.Duration { return p.To.Sub(p.From) }
+
+// share is 0 for a part of nothing, since JSON has no NaN.
+func share(part, whole int) float64 {
+	if whole == 0 {
+		return 0
+	}
+	return float64(part) / float64(whole)
+}
