@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"path"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -36,7 +35,7 @@ func (f *targetFlags) resolve(cmd *cobra.Command, tokenizer *string) (*compare.M
 	if err := f.price.checkScopes("price", []llm.Model{model}); err != nil {
 		return nil, err
 	}
-	own := builtInTokenizerOf(model.Name)
+	own := tokenizerOfModel(model.Name)
 	if own != "" && !cmd.Flags().Changed("tokenizer") {
 		*tokenizer = own
 	}
@@ -52,26 +51,9 @@ func isTokenizerOf(model llm.Model, tokenizer string) bool {
 	if remote, err := llm.ParseModel(tokenizer); err == nil {
 		return remote.Name == model.Name
 	}
-	own := builtInTokenizerOf(model.Name)
-	if builtIn := strings.TrimSuffix(strings.ToLower(tokenizer), "_base"); builtIn == "o200k" || builtIn == "cl100k" {
-		return own == builtIn+"_base"
+	own := tokenizerOfModel(model.Name)
+	if builtIn := builtInTokenizer(tokenizer); builtIn != "" {
+		return own == builtIn
 	}
 	return own == ""
-}
-
-// builtInTokenizerOf follows tiktoken's table of models. It returns "" for a
-// model whose vocabulary is not built in, or is not known to be.
-func builtInTokenizerOf(model string) string {
-	name := path.Base(strings.TrimPrefix(strings.ToLower(model), "ft:")) // as in openai/gpt-4o
-	for _, family := range []struct{ prefixes, tokenizer string }{
-		{"gpt-5 gpt-4o gpt-4.1 gpt-4.5 gpt-oss chatgpt-4o o1 o3 o4-mini", "o200k_base"},
-		{"gpt-4 gpt-3.5 gpt-35-turbo text-embedding-3 text-embedding-ada-002", "cl100k_base"},
-	} {
-		for prefix := range strings.FieldsSeq(family.prefixes) {
-			if rest, ok := strings.CutPrefix(name, prefix); ok && (rest == "" || strings.ContainsAny(rest[:1], "-.:")) {
-				return family.tokenizer
-			}
-		}
-	}
-	return ""
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 
@@ -35,10 +36,10 @@ func (a *app) resolveTokenizer(ctx context.Context, name string) (*token.Encodin
 	if isRemoteCounter(name) {
 		return nil, usageErrorf("only count and compare can count through a provider; name an offline tokenizer in place of %s", name)
 	}
-	switch strings.TrimSuffix(strings.ToLower(name), "_base") {
-	case "o200k":
+	switch builtInTokenizer(name) {
+	case "o200k_base":
 		return o200k.Encoding(), nil
-	case "cl100k":
+	case "cl100k_base":
 		return cl100k.Encoding(), nil
 	}
 	file := name
@@ -56,8 +57,34 @@ func (a *app) resolveTokenizer(ctx context.Context, name string) (*token.Encodin
 }
 
 func unknownTokenizer(name string) error {
-	if own := builtInTokenizerOf(name); own != "" {
+	if own := tokenizerOfModel(name); own != "" {
 		return usageErrorf("%s is a model; its tokenizer is %s", name, own)
 	}
 	return usageErrorf("unknown tokenizer %q; use o200k_base or cl100k_base, or the path of a tokenizer.json", name)
+}
+
+// builtInTokenizer returns the full name of the built-in tokenizer that a value
+// of --tokenizer means, or "".
+func builtInTokenizer(name string) string {
+	if short := strings.TrimSuffix(strings.ToLower(name), "_base"); short == "o200k" || short == "cl100k" {
+		return short + "_base"
+	}
+	return ""
+}
+
+// tokenizerOfModel follows tiktoken's table of models. It returns "" for a
+// model whose vocabulary is not built in, or is not known to be.
+func tokenizerOfModel(model string) string {
+	name := path.Base(strings.TrimPrefix(strings.ToLower(model), "ft:")) // as in openai/gpt-4o
+	for _, family := range []struct{ prefixes, tokenizer string }{
+		{"gpt-5 gpt-4o gpt-4.1 gpt-4.5 gpt-oss chatgpt-4o o1 o3 o4-mini", "o200k_base"},
+		{"gpt-4 gpt-3.5 gpt-35-turbo text-embedding-3 text-embedding-ada-002", "cl100k_base"},
+	} {
+		for prefix := range strings.FieldsSeq(family.prefixes) {
+			if rest, ok := strings.CutPrefix(name, prefix); ok && (rest == "" || strings.ContainsAny(rest[:1], "-.:")) {
+				return family.tokenizer
+			}
+		}
+	}
+	return ""
 }
