@@ -23,15 +23,6 @@ func source(name string, text []byte) Source {
 	return Source{name, func() (tape.Value, error) { return tape.ParseJSON(text, tape.ParseOptions{}) }}
 }
 
-func parse(t testing.TB, text string) tape.Value {
-	t.Helper()
-	v, err := source("", []byte(text)).Load()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return v
-}
-
 func run(t testing.TB, opts Options, sources ...Source) Report {
 	t.Helper()
 	opts.Tokenizer = o200k.Encoding()
@@ -44,7 +35,7 @@ func run(t testing.TB, opts Options, sources ...Source) Report {
 
 func compareOne(t testing.TB, text string) File {
 	t.Helper()
-	return run(t, Options{}, Loaded("test", parse(t, text))).Files[0]
+	return run(t, Options{}, Loaded("test", testgen.Parse(t, text))).Files[0]
 }
 
 func payloads(t testing.TB) (sources []Source) {
@@ -76,7 +67,7 @@ func TestPublishedCounts(t *testing.T) {
 func TestWhatIsMeasuredIsWhatShips(t *testing.T) {
 	streamed := []byte(`[{"id":1,"n":[` + strings.Repeat("7,", streamAbove) + `7]},{"id":2}]`)
 	for _, text := range [][]byte{testgen.Nested(30), streamed} {
-		v := parse(t, string(text))
+		v := testgen.Parse(t, string(text))
 		p := policy.Policy{Omit: []string{"id"}, Limit: policy.FindRecords(v).Len() - 1}
 		for _, cost := range run(t, Options{Omit: p.Omit, Limit: p.Limit}, Loaded("", v)).Files[0].Formats {
 			p.Format = cost.Format.ID
@@ -98,7 +89,7 @@ func TestStructure(t *testing.T) {
 		`[{"from":{"x":1},"to":{"x":2}},{"at":[]}]`:              "nested 0%",
 		`{"app":{"db":{"pool":{"min":1},"host":"x"}},"on":true}`: "deep 0%",
 	} {
-		if s := Describe(parse(t, text)); fmt.Sprint(s.Class, " ", render.WholePercent(s.Tabular)) != want {
+		if s := Describe(testgen.Parse(t, text)); fmt.Sprint(s.Class, " ", render.WholePercent(s.Tabular)) != want {
 			t.Errorf("%s: %+v, want %s", text, s, want)
 		}
 	}
@@ -109,7 +100,7 @@ func TestDescribeTakesLinearMemory(t *testing.T) {
 	for i := range records {
 		records[i] = fmt.Sprintf(`{"tags":[{"a%d":1},{"b%[1]d":2}]}`, i)
 	}
-	v := parse(t, "["+strings.Join(records, ",")+"]")
+	v := testgen.Parse(t, "["+strings.Join(records, ",")+"]")
 	if n := testing.AllocsPerRun(1, func() { Describe(v) }); n > 100 {
 		t.Errorf("%v allocations: each ragged list makes its own table of every key", n)
 	}
@@ -140,8 +131,8 @@ func TestVerdict(t *testing.T) {
 		}
 		return cs
 	}
-	table := Describe(parse(t, `[{"a":1},{"a":2}]`))
-	ragged := Describe(parse(t, `[{"labels":[]},{"labels":[1]}]`))
+	table := Describe(testgen.Parse(t, `[{"a":1},{"a":2}]`))
+	ragged := Describe(testgen.Parse(t, `[{"labels":[]},{"labels":[1]}]`))
 	tests := []struct {
 		toon       int
 		structure  Structure

@@ -17,15 +17,6 @@ import (
 	"github.com/tokpare/tokpare/internal/testgen"
 )
 
-func parse(t testing.TB, text string) tape.Value {
-	t.Helper()
-	v, err := tape.ParseJSON([]byte(text), tape.ParseOptions{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return v
-}
-
 func write(t testing.TB, id string, v tape.Value, opts format.Options) (string, error) {
 	t.Helper()
 	f, err := format.Lookup(id)
@@ -51,11 +42,11 @@ func documents(t testing.TB, javaScript bool) []tape.Value {
 	g.JavaScript = javaScript
 	var docs []tape.Value
 	for range testgen.Cases(1500) {
-		docs = append(docs, parse(t, string(g.Document())))
+		docs = append(docs, testgen.Parse(t, string(g.Document())))
 	}
 	for _, text := range lookalikes {
 		quoted := tape.AppendQuoted(nil, []byte(text))
-		docs = append(docs, parse(t, string(quoted)), parse(t, fmt.Sprintf(`[%[1]s,{%[1]s:[%[1]s],"z":1},{%[1]s:%[1]s,"z":1e5}]`, quoted)))
+		docs = append(docs, testgen.Parse(t, string(quoted)), testgen.Parse(t, fmt.Sprintf(`[%[1]s,{%[1]s:[%[1]s],"z":1},{%[1]s:%[1]s,"z":1e5}]`, quoted)))
 	}
 	return docs
 }
@@ -73,7 +64,7 @@ func TestLayouts(t *testing.T) {
 		{"csv", `{"a":1,"b":"=2"}`, "a,b\n1,=2"},
 	}
 	for _, test := range tests {
-		if got, err := write(t, test.id, parse(t, test.json), format.Options{}); err != nil || got != test.want {
+		if got, err := write(t, test.id, testgen.Parse(t, test.json), format.Options{}); err != nil || got != test.want {
 			t.Errorf("%s of %s:\n%s\nerror %v, want:\n%s", test.id, test.json, got, err, test.want)
 		}
 	}
@@ -97,7 +88,7 @@ func TestRefusals(t *testing.T) {
 		{"toon-flat", `{"` + strings.Repeat("k", 5000) + `":{` + strings.Join(leaves, ",") + "}}", "many times the size"},
 	}
 	for _, test := range tests {
-		got, err := write(t, test.id, parse(t, test.json), format.Options{})
+		got, err := write(t, test.id, testgen.Parse(t, test.json), format.Options{})
 		if unfit, ok := errors.AsType[*format.UnfitError](err); !ok || !strings.Contains(unfit.Reason, test.reason) || got != "" {
 			t.Errorf("%s of %.40s wrote %.40q with error %v, want nothing and %q", test.id, test.json, got, err, test.reason)
 		}
@@ -106,7 +97,7 @@ func TestRefusals(t *testing.T) {
 
 func TestFormulaGuard(t *testing.T) {
 	var guard format.FormulaGuard
-	v := parse(t, `[{"=h":"=A1","b":-1,"c":"-1.5","d":"@x,y","e":"+44 20","f":"a=b"}]`)
+	v := testgen.Parse(t, `[{"=h":"=A1","b":-1,"c":"-1.5","d":"@x,y","e":"+44 20","f":"a=b"}]`)
 	got, err := write(t, "csv", v, format.Options{Formulas: &guard})
 	if want := "'=h,b,c,d,e,f\n'=A1,-1,-1.5,\"'@x,y\",'+44 20,a=b"; err != nil || got != want || guard.Cells != 4 {
 		t.Errorf("got %q, %d cells, %v; want %q and 4 cells", got, guard.Cells, err, want)
@@ -156,7 +147,7 @@ func TestCSVKeepsText(t *testing.T) {
 	g := testgen.New(2)
 	for range testgen.Cases(2000) {
 		a, b := g.Text(), g.Text()
-		v := parse(t, fmt.Sprintf(`{"a":%s,"b":%s}`, tape.AppendQuoted(nil, []byte(a)), tape.AppendQuoted(nil, []byte(b))))
+		v := testgen.Parse(t, fmt.Sprintf(`{"a":%s,"b":%s}`, tape.AppendQuoted(nil, []byte(a)), tape.AppendQuoted(nil, []byte(b))))
 		text, _ := write(t, "csv", v, format.Options{})
 		rows, err := csv.NewReader(strings.NewReader(text)).ReadAll()
 		unix := strings.NewReplacer("\r\n", "\n").Replace // as encoding/csv reads it
@@ -167,7 +158,7 @@ func TestCSVKeepsText(t *testing.T) {
 }
 
 func TestStreamingWritesTheSameInBoundedMemory(t *testing.T) {
-	v := parse(t, string(testgen.Flat(10_000)))
+	v := testgen.Parse(t, string(testgen.Flat(10_000)))
 	for _, f := range format.All() {
 		var streamed bytes.Buffer
 		out := tape.Output{W: &streamed}
@@ -184,7 +175,7 @@ func TestStreamingWritesTheSameInBoundedMemory(t *testing.T) {
 
 func BenchmarkWrite(b *testing.B) {
 	json := testgen.Nested(2000)
-	v := parse(b, string(json))
+	v := testgen.Parse(b, string(json))
 	for _, f := range format.All() {
 		buf, err := f.Append(nil, v)
 		if err != nil {

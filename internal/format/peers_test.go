@@ -12,6 +12,7 @@ import (
 	"github.com/tokpare/tokpare/internal/format"
 	"github.com/tokpare/tokpare/internal/tape"
 	"github.com/tokpare/tokpare/internal/testenv"
+	"github.com/tokpare/tokpare/internal/testgen"
 )
 
 // checkPeerReads gives a peer an array of [our text, the same as JSON] pairs. The
@@ -20,7 +21,7 @@ func checkPeerReads(t *testing.T, id string, peer *exec.Cmd) {
 	t.Helper()
 	docs := documents(t, true)
 	for _, payload := range testenv.Payloads(t) {
-		docs = append(docs, parse(t, string(payload.JSON)))
+		docs = append(docs, testgen.Parse(t, string(payload.JSON)))
 	}
 	var pairs [][2]string
 	for i, v := range docs {

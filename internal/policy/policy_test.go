@@ -14,15 +14,6 @@ import (
 	"github.com/tokpare/tokpare/token/o200k"
 )
 
-func parse(t testing.TB, text string) tape.Value {
-	t.Helper()
-	v, err := tape.ParseJSON([]byte(text), tape.ParseOptions{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return v
-}
-
 func apply(t testing.TB, p Policy, v tape.Value) Result {
 	t.Helper()
 	r, err := p.Apply(v, o200k.Encoding())
@@ -54,7 +45,7 @@ func TestFindRecords(t *testing.T) {
 		`{"billing":{"city":"x"},"shipping":{"city":"y"}}`:                     "single",
 		`{"spec":{"a":1},"status":{"b":1},"metadata":{"c":1},"owner":{"d":1}}`: "single",
 	} {
-		if got := where(FindRecords(parse(t, json))); got != want {
+		if got := where(FindRecords(testgen.Parse(t, json))); got != want {
 			t.Errorf("%s: records are %s, want %s", json, got, want)
 		}
 	}
@@ -66,7 +57,7 @@ func TestFindRecordsInRealPayloads(t *testing.T) {
 		"grafana-dashboard": ".panels", "jaeger-trace": ".data.spans", "npm-packument": ".versions",
 		"stripe-objects": "single", "weather-forecast": "single",
 	} {
-		v := parse(t, string(testenv.ReadShared(t, "data", "payloads", name+".json")))
+		v := testgen.Parse(t, string(testenv.ReadShared(t, "data", "payloads", name+".json")))
 		if got := where(FindRecords(v)); got != want {
 			t.Errorf("%s: records are %s, want %s", name, got, want)
 		}
@@ -102,7 +93,7 @@ func TestApply(t *testing.T) {
 		{Policy{Format: "toon", Limit: 1, Notice: Omission.String}, `[1,2]`, "[1]: 1\nrecords 1-1 of 2", "records 1-1 of 2", ""},
 	}
 	for _, test := range tests {
-		r := apply(t, test.policy, parse(t, test.json))
+		r := apply(t, test.policy, testgen.Parse(t, test.json))
 		got := [3]string{string(r.Text), r.Omission.String(), strings.Join(r.Unmatched, ",")}
 		if want := [3]string{test.want, test.omitted, test.unmatched}; got != want {
 			t.Errorf("%+v on %s:\n got %q\nwant %q", test.policy, test.json, got, want)
@@ -111,7 +102,7 @@ func TestApply(t *testing.T) {
 }
 
 func TestPagesFillTheBudgetAndLoseNothing(t *testing.T) {
-	v := parse(t, string(testgen.Nested(200)))
+	v := testgen.Parse(t, string(testgen.Nested(200)))
 	records := FindRecords(v).In
 	for _, budget := range []int{1, 300, 2500, 9000} {
 		p := Policy{Format: "toon", MaxTokens: budget, Notice: Omission.String}
@@ -138,7 +129,7 @@ func TestPagesFillTheBudgetAndLoseNothing(t *testing.T) {
 func TestSmallestIsTheCheapestLosslessFormat(t *testing.T) {
 	g := testgen.New(3)
 	for range testgen.Cases(300) {
-		v := parse(t, string(g.Document()))
+		v := testgen.Parse(t, string(g.Document()))
 		got := apply(t, Policy{Format: Smallest}, v)
 		if same := apply(t, Policy{Format: got.Format.ID}, v); !got.Format.Lossless() || string(same.Text) != string(got.Text) {
 			t.Fatalf("%s: picked %s and wrote %q", v, got.Format.ID, got.Text)
@@ -154,7 +145,7 @@ func TestSmallestIsTheCheapestLosslessFormat(t *testing.T) {
 func TestEveryListedPathMatches(t *testing.T) {
 	g := testgen.New(4)
 	for range testgen.Cases(1000) {
-		v := parse(t, string(g.Document()))
+		v := testgen.Parse(t, string(g.Document()))
 		paths := slices.DeleteFunc(Paths(v), func(path string) bool { return path == "" })
 		if s := (Policy{Fields: paths}).Select(v); len(s.Unmatched) > 0 {
 			t.Fatalf("%s: %q matched nothing", v, s.Unmatched)
@@ -164,18 +155,18 @@ func TestEveryListedPathMatches(t *testing.T) {
 
 func TestErrors(t *testing.T) {
 	for _, p := range []Policy{{Format: "toml"}, {Limit: -1}, {Fields: []string{"a", ""}}, {MaxTokens: 5}, {Format: Smallest}} {
-		if _, err := p.Apply(parse(t, `[]`), nil); err == nil {
+		if _, err := p.Apply(testgen.Parse(t, `[]`), nil); err == nil {
 			t.Errorf("%+v was accepted", p)
 		}
 	}
-	_, err := Policy{Format: "csv"}.Apply(parse(t, `[[1]]`), nil)
+	_, err := Policy{Format: "csv"}.Apply(testgen.Parse(t, `[[1]]`), nil)
 	if _, ok := errors.AsType[*format.UnfitError](err); !ok {
 		t.Errorf("error %v, want an UnfitError", err)
 	}
 }
 
 func TestSuggest(t *testing.T) {
-	paths := Paths(parse(t, `{"items":[{"title":1,"created_at":2,"user":{"login":3}}]}`))
+	paths := Paths(testgen.Parse(t, `{"items":[{"title":1,"created_at":2,"user":{"login":3}}]}`))
 	for mistaken, want := range map[string]string{
 		"titel": "[title]", "createdAt": "[created_at]", "created": "[created_at]", "login": "[user.login]", "zebra": "[]",
 	} {
@@ -187,7 +178,7 @@ func TestSuggest(t *testing.T) {
 
 func BenchmarkApply(b *testing.B) {
 	json := testgen.Nested(2700) // 1 MB
-	v := parse(b, string(json))
+	v := testgen.Parse(b, string(json))
 	for name, p := range map[string]Policy{
 		"format": {Format: "toon"},
 		"fields": {Format: "toon", Fields: []string{"id", "customer.name"}},
