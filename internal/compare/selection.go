@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/tokpare/tokpare/internal/format"
+	"github.com/tokpare/tokpare/internal/input"
 	"github.com/tokpare/tokpare/internal/policy"
 	"github.com/tokpare/tokpare/internal/tape"
 )
@@ -61,7 +62,7 @@ func checkMatched(files []File) error {
 
 func hint(mistaken string, paths []string) string {
 	const listed = 12
-	if near := policy.Suggest(mistaken, paths); len(near) > 0 {
+	if near := input.Suggest(mistaken, paths); len(near) > 0 {
 		return "did you mean " + quoteAll(near, " or ") + "?"
 	}
 	if len(paths) == 0 {

@@ -13,13 +13,11 @@ import (
 // gathers the faults that its reader finds, so that one run reports them all.
 type Config struct {
 	Document
-	suggest func(mistaken string, known []string) []string
-	faults  []error
+	faults []error
 }
 
-// LoadConfig reads a file of YAML, and so of JSON. For a misspelled key, suggest
-// returns the known ones that it resembles, the closest first.
-func LoadConfig(path string, suggest func(mistaken string, known []string) []string) (*Config, error) {
+// LoadConfig reads a file of YAML, and so of JSON.
+func LoadConfig(path string) (*Config, error) {
 	doc, err := Load(path, Options{Format: "yaml", Positions: true})
 	if at, ok := errors.AsType[*tape.SyntaxError](err); ok {
 		at.Err = errors.New(at.Err.Error()) // or the message would recommend flags that apply to data files only
@@ -27,7 +25,7 @@ func LoadConfig(path string, suggest func(mistaken string, known []string) []str
 	if err != nil {
 		return nil, err
 	}
-	return &Config{Document: doc, suggest: suggest}, nil
+	return &Config{Document: doc}, nil
 }
 
 // Faultf notes a fault at a value of the file.
@@ -44,7 +42,7 @@ func (c *Config) CheckKeys(object tape.Value, known ...string) {
 		if slices.Contains(known, key) {
 			continue
 		}
-		if near := c.suggest(key, known); len(near) > 0 {
+		if near := Suggest(key, known); len(near) > 0 {
 			c.Faultf(member, "unknown key %q; did you mean %s?", key, near[0])
 		} else {
 			c.Faultf(member, "unknown key %q; the keys here are %s", key, strings.Join(known, ", "))

@@ -15,7 +15,7 @@ const FileVersion = 1
 // LoadRules reads a policy file, which is YAML and so may be JSON. Its error
 // joins every fault in the file, each with its line and column.
 func LoadRules(path string) (Rules, error) {
-	config, err := input.LoadConfig(path, Suggest)
+	config, err := input.LoadConfig(path)
 	if err != nil {
 		return nil, err
 	}

@@ -146,3 +146,43 @@ func (m *matcher) visit(v tape.Value, s *selector) {
 		}
 	}
 }
+
+// Paths returns the paths in a payload's records, the shallowest first. It
+// looks only so far, since it serves hints and not results.
+func Paths(payload tape.Value) []string {
+	const maxPaths, maxValues, maxLength = 20_000, 200_000, 200
+	type place struct {
+		prefix string
+		value  tape.Value
+	}
+	queue := []place{{"", payload}}
+	if records := FindRecords(payload); records.In.Is(tape.Array) {
+		queue[0].value = records.In
+	} else if records.In.Exists() {
+		queue = nil
+		for record := range records.In.Children() {
+			queue = append(queue, place{"", record})
+		}
+	}
+	var paths []string
+	seen := make(map[string]bool)
+	for i, budget := 0, maxValues; i < len(queue) && len(paths) < maxPaths && budget > 0; i++ {
+		at, elements := queue[i], 0
+		for child := range at.value.Children() {
+			prefix := at.prefix
+			if at.value.Kind() == tape.Object {
+				path := prefix + string(child.Key())
+				if !seen[path] && len(path) <= maxLength {
+					seen[path], paths = true, append(paths, path)
+				}
+				prefix = path + "."
+			} else if elements++; elements > 100 {
+				break
+			}
+			if budget--; child.Len() > 0 && len(prefix) <= maxLength {
+				queue = append(queue, place{prefix, child})
+			}
+		}
+	}
+	return paths
+}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/tokpare/tokpare/internal/format"
+	"github.com/tokpare/tokpare/internal/input"
 	"github.com/tokpare/tokpare/internal/tape"
 	"github.com/tokpare/tokpare/internal/testenv"
 	"github.com/tokpare/tokpare/internal/testgen"
@@ -165,12 +166,12 @@ func TestErrors(t *testing.T) {
 	}
 }
 
-func TestSuggest(t *testing.T) {
+func TestPathsServeSuggestions(t *testing.T) {
 	paths := Paths(testgen.Parse(t, `{"items":[{"title":1,"created_at":2,"user":{"login":3}}]}`))
 	for mistaken, want := range map[string]string{
 		"titel": "[title]", "createdAt": "[created_at]", "created": "[created_at]", "login": "[user.login]", "zebra": "[]",
 	} {
-		if got := fmt.Sprint(Suggest(mistaken, paths)); got != want {
+		if got := fmt.Sprint(input.Suggest(mistaken, paths)); got != want {
 			t.Errorf("Suggest(%q) = %s, want %s", mistaken, got, want)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tokpare/tokpare/internal/input"
 	"github.com/tokpare/tokpare/internal/policy"
 	"github.com/tokpare/tokpare/internal/proxy/jsonrpc"
 	"github.com/tokpare/tokpare/internal/toolresult"
@@ -72,7 +73,7 @@ func (s *session) checkRules(tools []string) {
 		if slices.Contains(tools, name) {
 			continue
 		}
-		if near := policy.Suggest(name, tools); len(near) > 0 {
+		if near := input.Suggest(name, tools); len(near) > 0 {
 			s.warnf("the policy names %s, but the server has no such tool; did you mean %s?", name, near[0])
 		}
 	}

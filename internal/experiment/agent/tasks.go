@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/tokpare/tokpare/internal/input"
-	"github.com/tokpare/tokpare/internal/policy"
 	"github.com/tokpare/tokpare/internal/tape"
 )
 
@@ -20,7 +19,7 @@ type Task struct {
 // LoadTasks reads a task file, which is YAML and so may be JSON. Its error joins
 // every fault in the file, each with its line and column.
 func LoadTasks(path string) ([]Task, error) {
-	config, err := input.LoadConfig(path, policy.Suggest)
+	config, err := input.LoadConfig(path)
 	if err != nil {
 		return nil, err
 	}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/tokpare/tokpare/internal/dataset"
 	"github.com/tokpare/tokpare/internal/input"
-	"github.com/tokpare/tokpare/internal/policy"
 	"github.com/tokpare/tokpare/internal/schema"
 	"github.com/tokpare/tokpare/internal/tape"
 )
@@ -16,7 +15,7 @@ import (
 // LoadCases reads the user's cases from a file of YAML or JSON: one case, or a
 // list of them under "cases". Its error joins every fault, each with its place.
 func LoadCases(path string) ([]dataset.Case, error) {
-	config, err := input.LoadConfig(path, policy.Suggest)
+	config, err := input.LoadConfig(path)
 	if err != nil {
 		return nil, err
 	}
