@@ -71,7 +71,8 @@ func (e *encoder) fields(s *shape, v reflect.Value, depth int) {
 	written, records := 0, 0
 	for i := range s.fields {
 		f := &s.fields[i]
-		member, value := f.shape, reflect.Value{}
+		member := f.shape
+		var value reflect.Value
 		if f.plain {
 			value = v.Field(f.Index[0])
 		} else if member, value = f.in(v); member == nil {
