@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"slices"
 )
 
 // Limits bounds what reading a document may cost. A zero field means its default.
@@ -98,7 +97,7 @@ func (l Limits) ReadAll(buf []byte, r io.Reader) ([]byte, error) {
 	// Full chunks are joined once at the end: growing one buffer would leave
 	// several times the input behind as garbage.
 	var full [][]byte
-	chunk, total := slices.Grow(buf[:0], int(size)+512), 0
+	chunk, total := reserve(buf, int(size)+512), 0
 	for {
 		n, err := r.Read(chunk[len(chunk):cap(chunk)])
 		chunk, total = chunk[:len(chunk)+n], total+n

@@ -36,7 +36,7 @@ func (d *Doc) ParseJSON(src []byte, opts ParseOptions) (Value, error) {
 	}
 	d.reset()
 	d.text[0] = slices.Clip(src)
-	d.nodes = slices.Grow(d.nodes, estimateNodes(src))
+	d.nodes = reserve(d.nodes, estimateNodes(src))
 	p := parser{Doc: d, src: d.text[0], opts: opts, depthLeft: opts.Depth()}
 	if opts.Sequence {
 		p.sequence()

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package tape
+
+func preferHugePages[T byte | node]([]T) {}
