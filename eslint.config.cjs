@@ -10,5 +10,5 @@ module.exports = [
     languageOptions: { globals: globals.node },
     rules: { eqeqeq: ["error", "smart"], "no-var": "error", "prefer-const": "error" },
   },
-  { files: ["internal/web/**"], languageOptions: { globals: globals.browser } },
+  { files: ["internal/app/web/**"], languageOptions: { globals: globals.browser } },
 ];

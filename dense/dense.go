@@ -24,9 +24,9 @@ package dense
 import (
 	"io"
 
-	"github.com/tokpare/tokpare/internal/bind"
-	"github.com/tokpare/tokpare/internal/densecodec"
-	"github.com/tokpare/tokpare/internal/tape"
+	"github.com/tokpare/tokpare/internal/data/bind"
+	"github.com/tokpare/tokpare/internal/data/densecodec"
+	"github.com/tokpare/tokpare/internal/data/tape"
 )
 
 // Marshal returns v as a dense document, with no final newline.

@@ -11,7 +11,7 @@ import (
 	"testing/iotest"
 
 	"github.com/tokpare/tokpare/dense"
-	"github.com/tokpare/tokpare/internal/testgen"
+	"github.com/tokpare/tokpare/internal/dev/testgen"
 )
 
 func TestValuesSurviveAStream(t *testing.T) {

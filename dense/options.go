@@ -3,9 +3,9 @@ package dense
 import (
 	"fmt"
 
-	"github.com/tokpare/tokpare/internal/bind"
-	"github.com/tokpare/tokpare/internal/densecodec"
-	"github.com/tokpare/tokpare/internal/tape"
+	"github.com/tokpare/tokpare/internal/data/bind"
+	"github.com/tokpare/tokpare/internal/data/densecodec"
+	"github.com/tokpare/tokpare/internal/data/tape"
 )
 
 // An Option adjusts encoding or decoding. One that does not concern an

@@ -3,7 +3,7 @@ package dense
 import (
 	"io"
 
-	"github.com/tokpare/tokpare/internal/bind"
+	"github.com/tokpare/tokpare/internal/data/bind"
 )
 
 // An Encoder writes dense to a stream.

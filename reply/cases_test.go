@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tokpare/tokpare/internal/testenv"
+	"github.com/tokpare/tokpare/internal/dev/testenv"
 	"github.com/tokpare/tokpare/reply"
 )
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/tokpare/tokpare/internal/testgen"
+	"github.com/tokpare/tokpare/internal/dev/testgen"
 	"github.com/tokpare/tokpare/reply"
 )
 

@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 
-	"github.com/tokpare/tokpare/internal/repair"
-	"github.com/tokpare/tokpare/internal/tape"
+	"github.com/tokpare/tokpare/internal/cut/repair"
+	"github.com/tokpare/tokpare/internal/data/tape"
 )
 
 // Options adjusts [Parse].

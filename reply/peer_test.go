@@ -11,9 +11,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tokpare/tokpare/internal/tape"
-	"github.com/tokpare/tokpare/internal/testenv"
-	"github.com/tokpare/tokpare/internal/testgen"
+	"github.com/tokpare/tokpare/internal/data/tape"
+	"github.com/tokpare/tokpare/internal/dev/testenv"
+	"github.com/tokpare/tokpare/internal/dev/testgen"
 	"github.com/tokpare/tokpare/reply"
 )
 

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tokpare/tokpare/internal/prompt"
-	"github.com/tokpare/tokpare/internal/schema"
-	"github.com/tokpare/tokpare/internal/tape"
-	"github.com/tokpare/tokpare/internal/testgen"
+	"github.com/tokpare/tokpare/internal/cut/prompt"
+	"github.com/tokpare/tokpare/internal/cut/schema"
+	"github.com/tokpare/tokpare/internal/data/tape"
+	"github.com/tokpare/tokpare/internal/dev/testgen"
 	"github.com/tokpare/tokpare/reply"
 	"github.com/tokpare/tokpare/token/o200k"
 )

@@ -14,11 +14,11 @@ import (
 	"fmt"
 	"reflect"
 
-	"github.com/tokpare/tokpare/internal/grammar"
-	"github.com/tokpare/tokpare/internal/prompt"
-	"github.com/tokpare/tokpare/internal/repair"
-	"github.com/tokpare/tokpare/internal/schema"
-	"github.com/tokpare/tokpare/internal/tape"
+	"github.com/tokpare/tokpare/internal/cut/grammar"
+	"github.com/tokpare/tokpare/internal/cut/prompt"
+	"github.com/tokpare/tokpare/internal/cut/repair"
+	"github.com/tokpare/tokpare/internal/cut/schema"
+	"github.com/tokpare/tokpare/internal/data/tape"
 )
 
 // Schema describes the value that a model should write. Make one with

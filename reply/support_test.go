@@ -9,10 +9,10 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/tokpare/tokpare/internal/schema"
-	"github.com/tokpare/tokpare/internal/tape"
-	"github.com/tokpare/tokpare/internal/testgen"
-	"github.com/tokpare/tokpare/internal/tooncodec"
+	"github.com/tokpare/tokpare/internal/cut/schema"
+	"github.com/tokpare/tokpare/internal/data/tape"
+	"github.com/tokpare/tokpare/internal/data/tooncodec"
+	"github.com/tokpare/tokpare/internal/dev/testgen"
 	"github.com/tokpare/tokpare/reply"
 )
 

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"unicode"
 
-	"github.com/tokpare/tokpare/internal/testenv"
-	"github.com/tokpare/tokpare/internal/testgen"
+	"github.com/tokpare/tokpare/internal/dev/testenv"
+	"github.com/tokpare/tokpare/internal/dev/testgen"
 	"github.com/tokpare/tokpare/token"
 	"github.com/tokpare/tokpare/token/internal/bpe"
 	"github.com/tokpare/tokpare/token/internal/engine"

@@ -16,8 +16,8 @@ import (
 	pkoukk "github.com/pkoukk/tiktoken-go"
 	loader "github.com/pkoukk/tiktoken-go-loader"
 
-	"github.com/tokpare/tokpare/internal/testenv"
-	"github.com/tokpare/tokpare/internal/testgen"
+	"github.com/tokpare/tokpare/internal/dev/testenv"
+	"github.com/tokpare/tokpare/internal/dev/testgen"
 	"github.com/tokpare/tokpare/token"
 	"github.com/tokpare/tokpare/token/cl100k"
 	"github.com/tokpare/tokpare/token/internal/engine"

@@ -9,8 +9,8 @@ import (
 
 	"github.com/bytedance/sonic"
 
-	"github.com/tokpare/tokpare/internal/testenv"
-	"github.com/tokpare/tokpare/internal/testgen"
+	"github.com/tokpare/tokpare/internal/dev/testenv"
+	"github.com/tokpare/tokpare/internal/dev/testgen"
 	"github.com/tokpare/tokpare/toon"
 )
 

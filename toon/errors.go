@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"reflect"
 
-	"github.com/tokpare/tokpare/internal/bind"
-	"github.com/tokpare/tokpare/internal/tape"
+	"github.com/tokpare/tokpare/internal/data/bind"
+	"github.com/tokpare/tokpare/internal/data/tape"
 )
 
 // SyntaxError says that the input is not valid TOON (or, for [FromJSON], valid

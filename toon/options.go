@@ -3,9 +3,9 @@ package toon
 import (
 	"fmt"
 
-	"github.com/tokpare/tokpare/internal/bind"
-	"github.com/tokpare/tokpare/internal/tape"
-	"github.com/tokpare/tokpare/internal/tooncodec"
+	"github.com/tokpare/tokpare/internal/data/bind"
+	"github.com/tokpare/tokpare/internal/data/tape"
+	"github.com/tokpare/tokpare/internal/data/tooncodec"
 )
 
 // An Option adjusts encoding or decoding. One that does not concern an

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tokpare/tokpare/internal/bind"
-	"github.com/tokpare/tokpare/internal/tape"
-	"github.com/tokpare/tokpare/internal/tooncodec"
+	"github.com/tokpare/tokpare/internal/data/bind"
+	"github.com/tokpare/tokpare/internal/data/tape"
+	"github.com/tokpare/tokpare/internal/data/tooncodec"
 )
 
 // Rows yields the elements of one array as they arrive, holding one at a time.

@@ -27,10 +27,10 @@ package toon
 import (
 	"io"
 
-	"github.com/tokpare/tokpare/internal/bind"
-	"github.com/tokpare/tokpare/internal/tape"
-	"github.com/tokpare/tokpare/internal/tooncodec"
-	"github.com/tokpare/tokpare/internal/toonstruct"
+	"github.com/tokpare/tokpare/internal/data/bind"
+	"github.com/tokpare/tokpare/internal/data/tape"
+	"github.com/tokpare/tokpare/internal/data/tooncodec"
+	"github.com/tokpare/tokpare/internal/data/toonstruct"
 )
 
 // Marshal returns v as a TOON document, with no final newline.

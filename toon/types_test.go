@@ -16,7 +16,7 @@ import (
 
 	legacyrand "math/rand"
 
-	"github.com/tokpare/tokpare/internal/testgen"
+	"github.com/tokpare/tokpare/internal/dev/testgen"
 	"github.com/tokpare/tokpare/toon"
 )
 

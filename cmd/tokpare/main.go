@@ -5,7 +5,7 @@ package main
 import (
 	"os"
 
-	"github.com/tokpare/tokpare/internal/cli"
+	"github.com/tokpare/tokpare/internal/app/cli"
 )
 
 func main() {

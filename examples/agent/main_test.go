@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tokpare/tokpare/internal/experiment/agent"
+	"github.com/tokpare/tokpare/internal/prove/experiment/agent"
 )
 
 type shipments []*shipment

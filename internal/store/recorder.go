@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tokpare/tokpare/internal/toolresult"
+	"github.com/tokpare/tokpare/internal/cut/engine"
 )
 
 const (
@@ -39,8 +39,8 @@ type Recorder struct {
 }
 
 type backlog struct {
-	calls       []toolresult.Call
-	definitions []toolresult.Definition
+	calls       []engine.Call
+	definitions []engine.Definition
 	bytes       int
 }
 
@@ -56,7 +56,7 @@ func NewRecorder(path string, warn func(message string)) *Recorder {
 const recordBytes, fieldBytes = 640, 64
 
 // RecordCall adds a call. With little room left it goes without its capture.
-func (r *Recorder) RecordCall(c toolresult.Call) {
+func (r *Recorder) RecordCall(c engine.Call) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	size := recordBytes + fieldBytes*len(c.Fields)
@@ -73,7 +73,7 @@ func (r *Recorder) RecordCall(c toolresult.Call) {
 }
 
 // RecordDefinition adds a tool's definition.
-func (r *Recorder) RecordDefinition(d toolresult.Definition) {
+func (r *Recorder) RecordDefinition(d engine.Definition) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.reserve(recordBytes) {

@@ -7,7 +7,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/tokpare/tokpare/internal/trial"
+	"github.com/tokpare/tokpare/internal/prove/trial"
 )
 
 // SaveCall keeps one call of a trial, in place of any with the same key.

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/tokpare/tokpare/internal/tape"
+	"github.com/tokpare/tokpare/internal/data/tape"
 )
 
 // A fileError prints as compilers do, so that editors can jump to the place.

@@ -16,7 +16,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/tokpare/tokpare/internal/tape"
+	"github.com/tokpare/tokpare/internal/data/tape"
 	"github.com/tokpare/tokpare/token"
 	"github.com/tokpare/tokpare/token/internal/engine"
 )

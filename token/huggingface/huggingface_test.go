@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tokpare/tokpare/internal/testgen"
+	"github.com/tokpare/tokpare/internal/dev/testgen"
 	"github.com/tokpare/tokpare/token"
 	"github.com/tokpare/tokpare/token/huggingface"
 	"github.com/tokpare/tokpare/token/internal/engine"

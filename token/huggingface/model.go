@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"unicode/utf8"
 
-	"github.com/tokpare/tokpare/internal/tape"
+	"github.com/tokpare/tokpare/internal/data/tape"
 	"github.com/tokpare/tokpare/token/internal/bpe"
 	"github.com/tokpare/tokpare/token/internal/split"
 )

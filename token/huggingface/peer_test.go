@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tokpare/tokpare/internal/testenv"
+	"github.com/tokpare/tokpare/internal/dev/testenv"
 	"github.com/tokpare/tokpare/token"
 	"github.com/tokpare/tokpare/token/huggingface"
 	"github.com/tokpare/tokpare/token/internal/engine"

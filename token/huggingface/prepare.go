@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/tokpare/tokpare/internal/tape"
+	"github.com/tokpare/tokpare/internal/data/tape"
 	"github.com/tokpare/tokpare/token/internal/engine"
 	"github.com/tokpare/tokpare/token/internal/split"
 )

@@ -1,0 +1,163 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/model/llm"
+	"github.com/tokpare/tokpare/internal/prove/experiment"
+	"github.com/tokpare/tokpare/internal/prove/scorecard"
+	"github.com/tokpare/tokpare/internal/store"
+	"github.com/tokpare/tokpare/token/o200k"
+)
+
+// runExperiment does all that follows the planning of a benchmark: the dry run,
+// or else the run, its report and its gate.
+func (a *app) runExperiment(ctx context.Context, b *benchFlags, e experiment.Experiment) (err error) {
+	hasTwoArms := slices.ContainsFunc(e.Plans, func(p experiment.Plan) bool { return p.Arm != e.Plans[0].Arm })
+	if b.maxLoss.points != nil && !hasTwoArms {
+		return usageErrorf("--max-loss needs a baseline and something to compare with it")
+	}
+	b.client.OnRetry = a.noteLongWait
+	runner := &experiment.Runner{Counter: o200k.Encoding(), Sampling: b.sampling, Budget: b.budget.Budget}
+	if runner.Models, err = b.connect(); err != nil {
+		return err
+	}
+	runner.Concurrency = cmp.Or(b.concurrency, concurrencyFor(runner.Models))
+	if b.dryRun {
+		return a.dryRun(ctx, b, runner, e)
+	}
+	if runner.Store, err = store.Open(ctx, b.db); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, runner.Store.Close()) }()
+
+	stop := a.showProgress(func() render.Progress { return progressOf(runner.Progress(), e) })
+	ended, runErr := runner.Run(ctx, e)
+	stop()
+	progress := runner.Progress()
+	a.noteSpend(progress.Spend, runner)
+	if ctx.Err() != nil {
+		a.notef("Stopped after %s of %s. Run the same command to resume.", render.Int(len(ended)), render.Count(len(e.Plans), "trial"))
+		return context.Cause(ctx)
+	}
+	trials := scorecard.Of(ended)
+	if progress.Spend.Calls == 0 && progress.Failed == 0 && len(trials) == len(e.Plans) && len(trials.Scored()) > 0 {
+		a.notef("Every trial was already in %s, so nothing was sent. Another --db runs them afresh.", runner.Store.Path())
+	}
+	unfinished := explainUnfinished(b, runErr, progress, trials, len(e.Plans))
+	if len(trials) == 0 || len(trials.Scored()) == 0 && runErr != nil {
+		return unfinished
+	}
+	report, err := scorecard.Build(trials)
+	if err == nil {
+		err = a.writeReport(ctx, b.output, report, report.Page)
+	}
+	if isClosedStdout(err) {
+		err = nil
+	}
+	if err = errors.Join(err, unfinished); err != nil {
+		return err // a gate cannot be judged on part of the trials
+	}
+	return b.maxLoss.check(a, trials)
+}
+
+func concurrencyFor(models []experiment.Model) int {
+	if slices.ContainsFunc(models, func(m experiment.Model) bool { return m.Client.Model().Local() || m.Client.Host() == "" }) {
+		return 1
+	}
+	return defaultConcurrency
+}
+
+// noteLongWait explains a pause that would otherwise look like a hang.
+func (a *app) noteLongWait(failure *llm.Error, wait time.Duration) {
+	if wait >= 10*time.Second || failure.Kind == llm.Timeout {
+		a.warnf("%v; trying again in %v", failure, wait.Round(time.Second))
+	}
+}
+
+func progressOf(p experiment.Progress, e experiment.Experiment) render.Progress {
+	detail := fmt.Sprintf("%s of %s, %s", render.Int(p.Ended), render.Count(len(e.Plans), "trial"), render.Count(p.Spend.Usage.Total(), "token"))
+	if cost := p.Spend.Cost(); cost != nil && *cost > 0 {
+		detail += ", " + render.Money(*cost)
+	}
+	if p.Failed > 0 {
+		detail += ", " + render.Int(p.Failed) + " failed"
+	}
+	return render.Progress{Label: e.Name, Done: int64(p.Ended), Total: int64(len(e.Plans)), Detail: detail}
+}
+
+func (a *app) noteSpend(spend experiment.Spend, runner *experiment.Runner) {
+	if spend.Usage.Total() == 0 {
+		return
+	}
+	cost := "at an unknown price"
+	if dollars := spend.Cost(); dollars != nil {
+		cost = "for " + render.Money(*dollars) + " (prices: " + priceSources(runner.Models) + ")"
+	}
+	a.notef("This run made %s: %s, %s. They are saved in %s.",
+		render.Count(spend.Calls, "call"), scorecard.DescribeUsage(spend.Usage), cost, runner.Store.Path())
+}
+
+func priceSources(models []experiment.Model) string {
+	var sources []string
+	for _, m := range models {
+		if m.Price != nil && !slices.Contains(sources, m.Price.Source) {
+			sources = append(sources, m.Price.Source)
+		}
+	}
+	return strings.Join(sources, "; ")
+}
+
+// explainUnfinished says why a run is not complete, and what would complete it.
+func explainUnfinished(b *benchFlags, runErr error, p experiment.Progress, trials scorecard.Trials, planned int) error {
+	switch {
+	case errors.Is(runErr, experiment.ErrBudget):
+		return fmt.Errorf("the budget of %s stopped the run after %s of %s; the same command carries on, with the budget afresh",
+			&b.budget, render.Int(p.Ended), render.Count(planned, "trial"))
+	case runErr != nil:
+		return runErr
+	case p.Failed > 0:
+		return fmt.Errorf("%s of %s failed; the same command tries only those again", render.Int(p.Failed), render.Count(planned, "trial"))
+	case len(trials.Scored()) == 0:
+		return errors.New("no trial could be scored")
+	}
+	return nil
+}
+
+func (a *app) dryRun(ctx context.Context, b *benchFlags, runner *experiment.Runner, e experiment.Experiment) (err error) {
+	runner.Store, err = store.OpenReadOnly(ctx, b.db)
+	if err == nil {
+		defer runner.Store.Close()
+	} else if errors.Is(err, store.ErrRefused) || errors.Is(err, fs.ErrPermission) {
+		return err
+	} // any other store is missing, empty or from before there were trials
+	forecast, err := runner.DryRun(ctx, e)
+	if err != nil {
+		return err
+	}
+	for _, model := range runner.Models {
+		if err := model.Client.CheckKey(); err != nil {
+			a.warnf("%v", err)
+		}
+	}
+	if !runner.Budget.Covers(forecast.Total.Spend()) {
+		a.warnf("the budget of %s would stop this run early", &b.budget)
+	}
+	return a.writeReport(ctx, b.output, forecast, func() *render.Page {
+		note := "Tokens are estimated with " + defaultTokenizer + ", without reasoning or a prompt cache."
+		if sources := priceSources(runner.Models); sources != "" {
+			note += " Prices: " + sources + "."
+		}
+		page := forecast.Page()
+		page.Add(render.Note{Tone: render.Muted, Text: note})
+		return page
+	})
+}

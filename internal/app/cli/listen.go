@@ -1,0 +1,56 @@
+package cli
+
+import (
+	"context"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tokpare/tokpare/internal/relay/transport"
+)
+
+// guardFlags say whom a command that listens will answer.
+type guardFlags struct{ transport.Guard }
+
+func (g *guardFlags) register(cmd *cobra.Command) {
+	cmd.Flags().StringSliceVar(&g.Hosts, "allow-host", nil, "accept requests addressed to `NAME`")
+	cmd.Flags().StringSliceVar(&g.Origins, "allow-origin", nil, "accept requests from web pages at `ORIGIN`")
+}
+
+func isLoopback(listener net.Listener) bool {
+	address, ok := listener.Addr().(*net.TCPAddr)
+	return ok && address.IP.IsLoopback()
+}
+
+// serveHTTP serves behind the guard until ctx ends. Calls under way then have a
+// moment to finish; streams, which never would, are cut.
+func (g *guardFlags) serveHTTP(ctx context.Context, listener net.Listener, handler http.HandlerFunc) error {
+	const grace = time.Second
+	var handling sync.RWMutex // held for reading by each handler
+	server := &http.Server{
+		ReadHeaderTimeout: 10 * time.Second,
+		Handler: g.Wrap(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			handling.RLock()
+			defer handling.RUnlock()
+			handler(w, r)
+		})),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
+	defer cancel()
+	if server.Shutdown(ctx) != nil {
+		server.Close()
+	}
+	handling.Lock() // so that their calls are recorded
+	defer handling.Unlock()
+	return nil
+}

@@ -1,0 +1,222 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/cut/policy"
+	"github.com/tokpare/tokpare/internal/data/format"
+	"github.com/tokpare/tokpare/internal/data/input"
+	"github.com/tokpare/tokpare/internal/data/tape"
+	"github.com/tokpare/tokpare/internal/measure/compare"
+	"github.com/tokpare/tokpare/token"
+)
+
+// maxFields is how many fields get a tick box.
+const maxFields = 400
+
+// A question is what the page's controls say.
+type question struct {
+	name      string // of the file, if there was one
+	from      string
+	tokenizer *token.Encoding
+	omit      []string
+	limit     int
+}
+
+// An answer has either a problem or a measurement. Its types are repeated in
+// app/api.js. Bad input is what a half-typed document is, so it is no HTTP error.
+type answer struct {
+	Excerpt     excerpt      `json:"excerpt"`
+	Problem     *problem     `json:"problem,omitempty"`
+	Measurement *measurement `json:"measurement,omitempty"`
+}
+
+type measurement struct {
+	compare.Verdict
+	About       string              `json:"about"` // the document's format, size and shape
+	Warnings    []string            `json:"warnings,omitempty"`
+	Before      int                 `json:"before"` // all of the data, as compact JSON
+	After       int                 `json:"after"`  // what is kept, in the best format
+	Change      change              `json:"change"`
+	CutChange   string              `json:"cut_change,omitempty"` // from leaving things out, before any format
+	Records     int                 `json:"records"`
+	RecordsKept int                 `json:"records_kept"`
+	Formats     []formatCost        `json:"formats"` // the cheapest first
+	Fields      []compare.FieldTree `json:"fields,omitempty"`
+	Policy      string              `json:"policy"`
+	Command     string              `json:"command"`
+}
+
+type formatCost struct {
+	ID      string  `json:"id"`
+	Tokens  int     `json:"tokens"`
+	Whole   int     `json:"whole"` // with nothing left out
+	Change  change  `json:"change"`
+	Caveat  string  `json:"caveat"`
+	Skipped string  `json:"skipped"`
+	Preview preview `json:"preview"`
+}
+
+// A change is worded and judged here, so that the page agrees with the command.
+type change struct {
+	Text string `json:"text"`
+	Tone string `json:"tone"`
+}
+
+func changeOf(tokens, baseline int) change {
+	cell := compare.ChangeCell(compare.Change(tokens, baseline))
+	return change{cell.Text, map[render.Tone]string{render.Good: "good", render.Bad: "bad"}[cell.Tone]}
+}
+
+func (s *server) measure(w http.ResponseWriter, r *http.Request) {
+	q, err := s.question(r.URL.Query())
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	select {
+	case s.turns <- struct{}{}:
+		defer func() { <-s.turns }()
+	case <-r.Context().Done():
+		return
+	}
+	data, err := io.ReadAll(http.MaxBytesReader(w, r.Body, int64(s.Limits.MaxBytes)))
+	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		http.Error(w, s.tooLarge(), http.StatusRequestEntityTooLarge)
+		return
+	}
+	var a answer
+	if err == nil {
+		a, err = s.answer(r.Context(), q, data)
+	}
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(a) // fails only if the browser has gone
+}
+
+func (s *server) tooLarge() string {
+	size := render.Bytes(s.Limits.MaxBytes)
+	if s.Limits.MaxBytes%(1<<20) == 0 {
+		size = fmt.Sprintf("%d MiB", s.Limits.MaxBytes>>20)
+	}
+	return "The playground takes up to " + size + ". Start tokpare serve with a larger --max-size, or use tokpare compare."
+}
+
+func (s *server) question(query url.Values) (question, error) {
+	q := question{name: query.Get("name"), from: query.Get("from"), tokenizer: s.tokenizer(query.Get("tokenizer")), omit: query["omit"]}
+	var err error
+	if q.limit, err = strconv.Atoi(cmp.Or(query.Get("limit"), "0")); err != nil {
+		return q, errors.New("the cap must be a whole number")
+	}
+	return q, q.policy().Validate()
+}
+
+func (q question) policy() policy.Policy { return policy.Policy{Omit: q.omit, Limit: q.limit} }
+
+func (s *server) answer(ctx context.Context, q question, data []byte) (answer, error) {
+	var warnings []string
+	opts := input.Options{Limits: s.Limits, Format: q.from, Warn: func(message string) { warnings = append(warnings, message) }}
+	doc, err := input.Parse(cmp.Or(q.name, unnamed), data, opts)
+	if err != nil {
+		p := problemOf(err)
+		return answer{Problem: p, Excerpt: excerptAt(readableText(data, s.Limits), p.Line, p.Column)}, nil
+	}
+	m, err := q.measure(ctx, doc)
+	m.Warnings = warnings
+	return answer{Measurement: &m, Excerpt: excerptAt(doc.Text, 0, 0)}, err
+}
+
+func (q question) measure(ctx context.Context, doc input.Document) (measurement, error) {
+	// A field may have been unticked and then edited away, which compare would refuse.
+	kept := q.policy().Select(doc.Root)
+	q.omit = slices.DeleteFunc(q.omit, func(path string) bool { return slices.Contains(kept.Unmatched, path) })
+
+	counter := cancellable{q.tokenizer, ctx}
+	report, err := compare.Run([]compare.Source{compare.Loaded(doc.Name, doc.Root)}, compare.Options{Tokenizer: counter, Omit: q.omit, Limit: q.limit})
+	if err != nil {
+		return measurement{}, err
+	}
+	file := report.Files[0]
+	whole, structure := file.Formats, file.Structure
+	if file.Selection != nil {
+		whole, structure = file.Selection.WholeFormats, compare.Describe(doc.Root)
+	}
+	m := measurement{
+		Verdict: file.Verdict,
+		About:   fmt.Sprintf("%s · %s · %s, %s", doc.Format, render.Bytes(len(doc.Text)), render.Count(structure.Records, "record"), structure.Class),
+		Before:  whole.Baseline().Tokens, After: file.Formats.Of(file.Best).Tokens,
+		Records: kept.Omission.Records, RecordsKept: kept.Omission.Kept,
+		Policy: q.policyFile(file.Best), Command: q.command(doc.Format),
+	}
+	m.Change = changeOf(m.After, m.Before)
+	if !kept.Omission.IsEmpty() {
+		m.CutChange = changeOf(file.Formats.Baseline().Tokens, m.Before).Text
+	}
+
+	var wg sync.WaitGroup
+	wg.Go(func() {
+		// Of the whole document, so that the list stands still while it is unticked.
+		var profile compare.Profile
+		profile.Add(doc.Root, counter)
+		m.Fields = profile.Tree(maxFields)
+	})
+	m.Formats = formatCosts(file.Formats, whole, kept.Value, counter)
+	wg.Wait()
+	return m, ctx.Err()
+}
+
+func formatCosts(costs, whole compare.Costs, kept tape.Value, counter cancellable) []formatCost {
+	var fit, unfit []formatCost
+	for _, c := range costs {
+		f := formatCost{ID: c.Format.ID, Caveat: c.Format.Caveat, Skipped: c.Skipped}
+		if c.Skipped != "" || counter.Err() != nil {
+			unfit = append(unfit, f)
+			continue
+		}
+		f.Tokens, f.Whole = c.Tokens, whole.Of(f.ID).Tokens
+		if f.ID != format.Baseline {
+			f.Change = changeOf(c.Tokens, costs.Baseline().Tokens)
+		}
+		f.Preview = previewOf(kept, c.Format, counter.Encoding)
+		fit = append(fit, f)
+	}
+	slices.SortStableFunc(fit, func(a, b formatCost) int { return cmp.Compare(a.Tokens, b.Tokens) })
+	return append(fit, unfit...)
+}
+
+// cancellable stops counting, which is most of the work, once the page has
+// asked something newer. [compare.Run] then returns its Err.
+type cancellable struct {
+	*token.Encoding
+	ctx context.Context
+}
+
+func (c cancellable) Err() error { return c.ctx.Err() }
+
+func (c cancellable) Count(text []byte) int {
+	if c.Err() != nil {
+		return 0
+	}
+	return c.Encoding.Count(text)
+}
+
+func (c cancellable) CountReader(r io.Reader) (int, error) {
+	if err := c.Err(); err != nil {
+		return 0, err
+	}
+	return c.Encoding.CountReader(r)
+}

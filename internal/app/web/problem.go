@@ -1,0 +1,81 @@
+package web
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tokpare/tokpare/internal/data/input"
+	"github.com/tokpare/tokpare/internal/data/tape"
+)
+
+// A browser's text box takes seconds over a few megabytes. Above editableBytes
+// the page keeps the document aside, and shows only an excerpt.
+const (
+	editableBytes = 256 << 10
+	excerptBytes  = 16 << 10
+)
+
+// A problem is why a document cannot be read.
+type problem struct {
+	Message string `json:"message"`
+	Line    int    `json:"line"` // 0 if the fault has no place
+	Column  int    `json:"column"`
+}
+
+func problemOf(err error) *problem {
+	p := &problem{Message: err.Error()}
+	if at, ok := errors.AsType[*tape.SyntaxError](err); ok {
+		p.Line, p.Column = at.Line, at.Column
+	}
+	if in, ok := errors.AsType[*input.Error](err); ok { // the page shows the place apart
+		p.Message = strings.TrimPrefix(p.Message, in.Name+": ")
+		p.Message = strings.TrimPrefix(p.Message, fmt.Sprintf("%s:%d:%d: ", in.Name, p.Line, p.Column))
+	}
+	// Remedies name flags. Of those, serve has the limits, and the page has --from.
+	p.Message = strings.ReplaceAll(p.Message, "with --from", `under "Read as"`)
+	if strings.Contains(p.Message, " --") && !strings.Contains(p.Message, " --max-") {
+		p.Message += " (tokpare convert takes such flags; open what it writes)"
+	}
+	return p
+}
+
+// An excerpt is the document as text, on both sides of the fault if it has one.
+// The page cannot decode a file itself: it may be gzip or UTF-16.
+type excerpt struct {
+	Before string `json:"before"`
+	After  string `json:"after"`
+	Whole  bool   `json:"whole"`
+}
+
+// excerptAt takes a line and a column from 1, or zeros for the start.
+func excerptAt(text []byte, line, column int) excerpt {
+	at := 0
+	for ; line > 1 && at < len(text); at++ {
+		if text[at] == '\n' {
+			line--
+		}
+	}
+	for ; column > 1 && at < len(text) && text[at] != '\n'; column-- {
+		_, size := utf8.DecodeRune(text[at:])
+		at += size
+	}
+	if len(text) <= editableBytes {
+		return excerpt{string(text[:at]), string(text[at:]), true}
+	}
+	whole := func(part []byte) string { return strings.ToValidUTF8(string(part), "") }
+	return excerpt{Before: whole(text[max(0, at-excerptBytes):at]), After: whole(text[at:min(len(text), at+excerptBytes)])}
+}
+
+// readableText returns as much of a faulty file as can be decoded.
+func readableText(data []byte, limits tape.Limits) []byte {
+	f, err := input.NewFile(unnamed, bytes.NewReader(data), input.Options{Limits: limits})
+	if err != nil {
+		return nil
+	}
+	text, _ := io.ReadAll(io.LimitReader(f, int64(limits.MaxBytes))) // the fault has been reported
+	return text
+}

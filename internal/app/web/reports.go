@@ -1,0 +1,127 @@
+package web
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/measure/traffic"
+	"github.com/tokpare/tokpare/internal/prove/scorecard"
+	"github.com/tokpare/tokpare/internal/prove/trial"
+)
+
+// A view is one of the store's pages. The store is read anew for each, so a
+// reload shows what a running proxy or benchmark has added.
+type view struct {
+	above markup
+	page  *render.Page
+	below markup
+}
+
+// notFound says which page there is not.
+type notFound string
+
+func (e notFound) Error() string { return string(e) }
+
+func (s *server) storePage(current tab, build func(*http.Request) (view, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		v, err := view{}, error(notFound("This page shows a store. Start tokpare serve with --db FILE."))
+		if s.Store != nil {
+			v, err = build(r)
+		}
+		status := http.StatusOK
+		if err != nil {
+			status = http.StatusInternalServerError
+			if _, ok := errors.AsType[notFound](err); ok {
+				status = http.StatusNotFound
+			}
+			v = view{page: &render.Page{Title: http.StatusText(status), Blocks: []render.Block{render.Note{Tone: render.Bad, Text: err.Error()}}}}
+		}
+		s.writePage(w, status, current, v.page.Title, markupf(`<main class="document">%s%s%s</main>`, v.above, draw(v.page), v.below))
+	}
+}
+
+func draw(page *render.Page) markup {
+	var fragment strings.Builder
+	_ = render.HTMLFragment(&fragment, page) // a Builder never fails
+	return markup(fragment.String())
+}
+
+func (s *server) traffic(r *http.Request) (view, error) {
+	ledger := traffic.NewLedger(traffic.Options{})
+	if err := ledger.AddStore(r.Context(), s.Store); err != nil {
+		return view{}, err
+	}
+	tokenizer := s.Tokenizers[0]
+	if recorded := ledger.Tokenizers(); len(recorded) > 0 { // a store cannot be counted again
+		tokenizer = s.tokenizer(recorded[0])
+	}
+	report := ledger.Report(traffic.ReportOptions{Tokenizer: tokenizer})
+	page := report.Page(traffic.DefaultTopTools)
+	if report.Total.Calls > 0 {
+		text, _ := report.Policy() // its comments name the conflicts too
+		page.Add(render.Heading{Text: "The advice as a policy"}, render.Code{Text: string(text)})
+	}
+	return view{page: page}, nil
+}
+
+// experimentPath is the same for all trials that share a report.
+func experimentPath(t *trial.Trial) string {
+	sum := sha256.Sum256([]byte(t.Experiment + " " + t.Setup.String()))
+	return fmt.Sprintf("%s/%x", experimentsTab.path, sum[:6])
+}
+
+func (s *server) trialSets(r *http.Request) ([]scorecard.Trials, error) {
+	trials, err := s.Store.Trials(r.Context())
+	return scorecard.Split(scorecard.Of(trials)), err
+}
+
+func lastRun(set scorecard.Trials) time.Time {
+	return slices.MaxFunc(set, func(a, b *trial.Trial) int { return a.Time.Compare(b.Time) }).Time
+}
+
+func (s *server) experiments(r *http.Request) (view, error) {
+	sets, err := s.trialSets(r)
+	slices.SortStableFunc(sets, func(a, b scorecard.Trials) int { return lastRun(b).Compare(lastRun(a)) })
+	table := render.Table{Columns: []render.Column{
+		{Header: "Experiment"}, {Header: "Models"}, {Header: "Setup", Kind: render.Prose}, {Header: "Arms", Kind: render.Number},
+		{Header: "Trials", Kind: render.Number}, {Header: "Last run", Kind: render.Number},
+	}}
+	for _, set := range sets {
+		cells := render.Cells(set[0].Experiment, strings.Join(set.Keys(scorecard.ByModel), ", "), set[0].Setup.String(),
+			render.Int(len(set.Keys(scorecard.ByArm))), render.Int(len(set)), lastRun(set).Local().Format("2006-01-02 15:04"))
+		cells[0].Link, cells[2].Tone = experimentPath(set[0]), render.Muted
+		table.Add(cells...)
+	}
+	page := &render.Page{Title: experimentsTab.name, Subtitle: s.Store.Path(), Blocks: []render.Block{table}}
+	if len(sets) == 0 {
+		page.Add(render.Note{Text: "There are no trials here yet. tokpare bench retrieval, generation and agent save them."})
+	}
+	return view{page: page}, err
+}
+
+func (s *server) experiment(r *http.Request) (view, error) {
+	sets, err := s.trialSets(r)
+	if err != nil {
+		return view{}, err
+	}
+	i := slices.IndexFunc(sets, func(set scorecard.Trials) bool { return experimentPath(set[0]) == r.URL.Path })
+	if i < 0 {
+		return view{}, notFound("The store has no such experiment.")
+	}
+	report, err := scorecard.Build(sets[i])
+	if err != nil {
+		return view{}, err
+	}
+	return view{
+		above: markupf(`<nav class="trail"><a href="%s">← All experiments</a><a href="#trials">%s ↓</a></nav>`,
+			experimentsTab.path, render.Count(len(sets[i]), "trial")),
+		page:  report.Page(),
+		below: trialList(sets[i], r.URL.Query()),
+	}, nil
+}

@@ -1,0 +1,141 @@
+package engine
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Client is a profile of an MCP client: what it shows its model of a result.
+type Client struct {
+	ID   string
+	Name string
+	// ReadsStructured is set if the model gets the structured data in place of
+	// the text whenever a successful result has any.
+	ReadsStructured bool
+	// Limit is the size above which the model does not get the whole result.
+	// A zero member is no limit. Limits in characters are taken as bytes.
+	Limit Size
+	// OverLimit says what happens then, as a phrase that follows "it".
+	OverLimit string
+	// Saves is set if the result then goes to a file, for the agent to search.
+	Saves bool
+
+	keepsEnd  bool     // over the limit, the cut is in the middle
+	preview   int      // the bytes that the model gets of a result that is saved
+	announces []string // parts of the names by which the client introduces itself
+}
+
+// The sources of these figures are listed in docs/proxy.md.
+var clients = []Client{
+	{ID: "text", Name: "a client that reads the text"},
+	{ID: "structured", Name: "a client that reads structured data", ReadsStructured: true},
+	{
+		ID: "claude-code", Name: "Claude Code", ReadsStructured: true, announces: []string{"claude-code"},
+		Limit: Size{Bytes: 50_000, Tokens: 25_000}, OverLimit: "is saved to a file, with a 2 KB preview", Saves: true, preview: 2 << 10,
+	},
+	{
+		ID: "claude-desktop", Name: "Claude Desktop", announces: []string{"claude-ai", "claude-desktop"},
+		Limit: Size{Bytes: 150_000}, OverLimit: "is cut short",
+	},
+	{
+		ID: "codex", Name: "Codex", ReadsStructured: true, announces: []string{"codex"},
+		Limit: Size{Tokens: 10_000}, OverLimit: "is cut in the middle", keepsEnd: true,
+	},
+	{ID: "cursor", Name: "Cursor", ReadsStructured: true, announces: []string{"cursor"}},
+	{
+		ID: "gemini-cli", Name: "Gemini CLI", announces: []string{"gemini-cli"},
+		Limit: Size{Bytes: 40_000}, OverLimit: "is cut short",
+	},
+	{ID: "openai-agents", Name: "the OpenAI Agents SDK"},
+	{
+		ID: "vscode", Name: "VS Code", ReadsStructured: true, announces: []string{"visual studio code", "vscode"},
+		Limit: Size{Bytes: 8 << 10}, OverLimit: "is saved to a file", Saves: true,
+	},
+}
+
+// DefaultClient returns the profile to assume for an unknown client: it reads
+// the text, as the protocol has always provided, and has no limit.
+func DefaultClient() Client { return clients[0] }
+
+// ClientIDs returns the ID of every profile.
+func ClientIDs() []string {
+	ids := make([]string, len(clients))
+	for i, c := range clients {
+		ids[i] = c.ID
+	}
+	return ids
+}
+
+// LookupClient returns the profile with an ID. Its error lists those that exist.
+func LookupClient(id string) (Client, error) {
+	for _, c := range clients {
+		if c.ID == id {
+			return c, nil
+		}
+	}
+	return Client{}, fmt.Errorf("unknown client %q; use one of %s", id, strings.Join(ClientIDs(), ", "))
+}
+
+// RecognizeClient returns the profile for the name in a client's clientInfo.
+func RecognizeClient(announced string) (Client, bool) {
+	announced = strings.ToLower(announced)
+	for _, c := range clients {
+		for _, part := range c.announces {
+			if strings.Contains(announced, part) {
+				return c, true
+			}
+		}
+	}
+	return Client{}, false
+}
+
+// Seen returns the size of what the model was shown of a call.
+func (c Client) Seen(call *Call) Size { return c.channel(call, call.After) }
+
+// Unshaped returns the size of what it would have been shown with no policy.
+func (c Client) Unshaped(call *Call) Size { return c.channel(call, call.Before) }
+
+func (c Client) channel(call *Call, cost Cost) Size {
+	if c.prefersStructured(cost.Structured.Bytes > 0, call.Error != "") {
+		return cost.Structured
+	}
+	return cost.Text
+}
+
+func (c Client) prefersStructured(hasStructured, isError bool) bool {
+	return c.ReadsStructured && hasStructured && !isError
+}
+
+// Predict returns the tokens that the model would have been shown under a
+// policy of just a format, one of [Candidates], and a choice for structured.
+func (c Client) Predict(call *Call, format string, dropStructured bool) int {
+	for _, cost := range call.Formats {
+		switch {
+		case cost.Format != format:
+		case dropStructured:
+			return cost.Drop
+		case !c.prefersStructured(call.Before.Structured.Bytes > 0, false):
+			return cost.Keep
+		}
+	}
+	return c.Unshaped(call).Tokens
+}
+
+// Exceeds reports whether a result of this size is beyond the client's limit.
+func (c Client) Exceeds(s Size) bool {
+	return c.Limit.Bytes > 0 && s.Bytes > c.Limit.Bytes || c.Limit.Tokens > 0 && s.Tokens > c.Limit.Tokens
+}
+
+// Show returns the text that the model is given for a result, before any limit.
+func (c Client) Show(r *Result) string {
+	if c.prefersStructured(r.structured.Exists(), r.IsError()) {
+		return r.structured.String()
+	}
+	var texts []string
+	for _, b := range r.blocks {
+		if b.text != nil {
+			texts = append(texts, string(b.text))
+		}
+	}
+	return strings.Join(texts, "\n")
+}

@@ -1,0 +1,248 @@
+package engine
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/tokpare/tokpare/internal/cut/policy"
+	"github.com/tokpare/tokpare/internal/data/format"
+	"github.com/tokpare/tokpare/internal/data/tape"
+)
+
+// Tool is one entry in the result of tools/list.
+type Tool struct {
+	value tape.Value
+}
+
+// ParseTool reads the JSON of a tool's definition.
+func ParseTool(definition []byte) (Tool, error) {
+	v, err := parseJSON(definition)
+	if err == nil && !v.Get("name").Is(tape.String) {
+		err = errors.New("a tool has no name")
+	}
+	return Tool{v}, err
+}
+
+// PagingToolDefinition returns the entry for [PagingTool].
+func PagingToolDefinition() []byte { return []byte(pagingToolDefinition) }
+
+// HasOutputSchema reports whether the tool promises structured data.
+func (t Tool) HasOutputSchema() bool { return t.value.Get("outputSchema").Is(tape.Object) }
+
+// HasFieldsArgument reports whether the tool has an argument of its own by the
+// name that a rule would add.
+func (t Tool) HasFieldsArgument() bool {
+	return t.value.Get("inputSchema").Get("properties").Get(FieldsArgument).Exists()
+}
+
+// DefinitionSize returns what a model is sent about a tool: its name,
+// description and input schema, as compact JSON.
+func (m Meter) DefinitionSize(t Tool) Size {
+	text := []byte("{")
+	for _, key := range []string{"name", "description", "inputSchema"} {
+		if member := t.value.Get(key); member.Exists() {
+			text = tape.AppendJSON(appendKey(separate(text), member.Key()), member)
+		}
+	}
+	return m.size(append(text, '}'))
+}
+
+// Shape returns the definition that is true of the tool under a rule. Its
+// description says how to read the format, and its output schema admits all
+// that [Result.Shape] can produce, or is gone with the structured data.
+func (t Tool) Shape(rule policy.Rule) []byte {
+	var b tape.Builder
+	b.Open(tape.Object)
+	for member := range t.value.Children() {
+		switch key := string(member.Key()); {
+		case key == "outputSchema" && rule.DropStructured:
+		case key == "outputSchema" && rule.Omits():
+			b.Key(member.Key())
+			loosener{&b, refersElsewhere(member)}.schema(member, true)
+		case key == "inputSchema" && rule.FieldsArgument && member.Is(tape.Object) && !t.HasFieldsArgument():
+			b.Key(member.Key())
+			b.Open(tape.Object)
+			copyMembers(&b, member)
+			addProperty(&b, member, FieldsArgument, fieldsSchema, func(v tape.Value) { tape.Emit(&b, v) })
+			b.Close()
+		default:
+			b.Key(member.Key())
+			tape.Emit(&b, member)
+		}
+	}
+	if primer := Primer(rule.Format); primer != "" {
+		b.Key([]byte("description"))
+		b.Scalar(tape.String, []byte(strings.TrimSpace(t.value.Get("description").Str()+"\n\n"+primer)))
+	}
+	b.Close()
+	return tape.AppendJSON(nil, b.Value())
+}
+
+// Primer returns the line that a format adds to a tool's description, if any.
+func Primer(formatID string) string {
+	f, err := format.Lookup(formatID)
+	if err != nil || f.Fence == format.Compact().Fence {
+		return ""
+	}
+	return "Data is returned as " + f.Primer
+}
+
+func copyMembers(b *tape.Builder, object tape.Value) {
+	for member := range object.Children() {
+		b.Key(member.Key())
+		tape.Emit(b, member)
+	}
+}
+
+// addProperty sets the open schema's properties to those of another, each
+// written by emit, and one more.
+func addProperty(b *tape.Builder, schema tape.Value, name, propertySchema string, emit func(tape.Value)) {
+	b.Key([]byte("properties"))
+	b.Open(tape.Object)
+	if properties := schema.Get("properties"); properties.Is(tape.Object) {
+		for property := range properties.Children() {
+			b.Key(property.Key())
+			emit(property)
+		}
+	}
+	added, _ := parseJSON([]byte(propertySchema)) // a constant
+	b.Key([]byte(name))
+	tape.Emit(b, added)
+	b.Close()
+}
+
+const noticeSchema = `{"type":"string"}`
+
+// A loosener rewrites a JSON Schema so that it holds for any selection from a
+// document that it held for. Which part of a result is the records is known only
+// once there is a result, so it withdraws every promise that something is
+// present, and keeps every promise about what is. The properties all stay
+// listed: they are what an agent can ask the paging tool for.
+type loosener struct {
+	out       *tape.Builder
+	rootIsRef bool // so that any of the definitions may describe the root
+}
+
+// refersElsewhere reports whether a schema, or one that it combines, is a $ref.
+func refersElsewhere(schema tape.Value) bool {
+	for _, combinator := range []string{"allOf", "anyOf", "oneOf"} {
+		if slices.ContainsFunc(slices.Collect(schema.Get(combinator).Children()), refersElsewhere) {
+			return true
+		}
+	}
+	return schema.Get("$ref").Exists()
+}
+
+// schema writes one schema. If it may describe the root, it admits the notice.
+func (l loosener) schema(schema tape.Value, atRoot bool) {
+	if schema.Is(tape.Array) {
+		l.each(schema, atRoot)
+		return
+	} else if !schema.Is(tape.Object) {
+		tape.Emit(l.out, schema)
+		return
+	}
+	l.out.Open(tape.Object)
+	for keyword := range schema.Children() {
+		l.keyword(keyword, atRoot)
+	}
+	if atRoot {
+		addProperty(l.out, schema, noticeKey, noticeSchema, func(v tape.Value) { l.schema(v, false) })
+	}
+	l.out.Close()
+}
+
+func (l loosener) keyword(keyword tape.Value, atRoot bool) {
+	key := string(keyword.Key())
+	switch key {
+	case "required", "dependentRequired", "dependentSchemas", "dependencies", "minProperties", "minItems",
+		"contains", "minContains", "maxContains", "uniqueItems", "not", "if", "then", "else",
+		"unevaluatedProperties", "unevaluatedItems":
+		return
+	case "maxProperties", "propertyNames":
+		if atRoot {
+			return
+		}
+	case "oneOf": // with less in it, a value may match several
+		key = "anyOf"
+	case "const", "enum":
+		if slices.ContainsFunc(slices.Collect(keyword.Descendants()), func(v tape.Value) bool { return v.KeyID() != tape.NoKey }) {
+			return
+		}
+	}
+	l.out.Key([]byte(key))
+	switch key {
+	case "properties":
+		l.each(keyword, false)
+	case "patternProperties":
+		l.patterns(keyword, atRoot)
+	case "$defs", "definitions":
+		l.each(keyword, atRoot && l.rootIsRef)
+	case "allOf", "anyOf":
+		l.each(keyword, atRoot)
+	case "items", "prefixItems", "additionalItems", "additionalProperties":
+		l.schema(keyword, false)
+	case "$ref":
+		l.out.Scalar(tape.String, []byte(strings.ReplaceAll(keyword.Str(), "/oneOf/", "/anyOf/")))
+	case "type":
+		l.types(keyword, atRoot)
+	default:
+		tape.Emit(l.out, keyword)
+	}
+}
+
+// each writes a list or a map of schemas.
+func (l loosener) each(schemas tape.Value, atRoot bool) {
+	if schemas.IsScalar() {
+		tape.Emit(l.out, schemas)
+		return
+	}
+	l.out.Open(schemas.Kind())
+	for schema := range schemas.Children() {
+		if schemas.Is(tape.Object) {
+			l.out.Key(schema.Key())
+		}
+		l.schema(schema, atRoot)
+	}
+	l.out.Close()
+}
+
+// patterns keeps those of the root from claiming the notice, as ^.*$ would.
+func (l loosener) patterns(schemas tape.Value, atRoot bool) {
+	if !atRoot || !schemas.Is(tape.Object) {
+		l.each(schemas, false)
+		return
+	}
+	notice, _ := parseJSON([]byte(noticeSchema)) // a constant
+	l.out.Open(tape.Object)
+	for schema := range schemas.Children() {
+		l.out.Key(schema.Key())
+		l.out.Open(tape.Object)
+		l.out.Key([]byte("anyOf"))
+		l.out.Open(tape.Array)
+		l.schema(schema, false)
+		tape.Emit(l.out, notice)
+		l.out.Close()
+		l.out.Close()
+	}
+	l.out.Close()
+}
+
+// types lets the root be an object, since a list is put in one with its notice.
+func (l loosener) types(keyword tape.Value, atRoot bool) {
+	names := slices.Collect(keyword.Children())
+	if keyword.IsScalar() {
+		names = []tape.Value{keyword}
+	}
+	if !atRoot || slices.ContainsFunc(names, func(v tape.Value) bool { return v.Str() == "object" }) {
+		tape.Emit(l.out, keyword)
+		return
+	}
+	l.out.Open(tape.Array)
+	for _, name := range names {
+		tape.Emit(l.out, name)
+	}
+	l.out.Scalar(tape.String, []byte("object"))
+	l.out.Close()
+}

@@ -1,0 +1,270 @@
+package repair
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tokpare/tokpare/internal/data/tape"
+)
+
+// A reader reads one answer by recursive descent. It goes by which lines are
+// deeper than others, not by how much, and asks the schema where that is not enough.
+// Numbers keep their spelling, in case the schema wants a string.
+type reader struct {
+	*reply
+	journal
+	answer answer
+	out    tape.Builder
+
+	standing
+	habits
+
+	rest    []line // not yet read
+	step    int    // the greatest common divisor of the lines' indentation
+	copied  bool   // a value is the prompt's placeholder
+	misread bool   // a fix overrides what a strict decoder would accept
+	inFlow  bool   // inside brackets, where JSON's escapes need no fix
+
+	tabs, spaces bool // seen in indentation
+	firstTab     int
+}
+
+func (r *reply) newReader(a answer) *reader {
+	return &reader{reply: r, journal: journal{source: &r.source}, answer: a}
+}
+
+func (t *reader) document(tabWidth int, as standing) (tape.Value, error) {
+	t.standing = as
+	if err := t.prepare(tabWidth); err != nil {
+		return tape.Value{}, err
+	}
+	t.skipOpeningTalk()
+	if len(t.rest) == 0 {
+		return tape.Value{}, t.refuse(t.answer.start, NoAnswer, "the reply has no answer in it")
+	}
+	if err := t.root(); err != nil {
+		return tape.Value{}, err
+	}
+	if err := t.skipClosingTalk(); err != nil {
+		return tape.Value{}, err
+	}
+	return t.out.Value(), nil
+}
+
+var (
+	countedHeader = pattern(`^(- +)*("[^"]*"|[^\s:"\[]*)\[[^\]]*\][{:]`)
+	blockScalar   = pattern(`^[|>][+-]?$`)
+)
+
+// prepare measures the lines, and sets comments and YAML's markers aside.
+func (t *reader) prepare(tabWidth int) error {
+	opensAsYAML, afterBlank := false, false
+	for l := range t.lines(t.answer.start, t.answer.end) {
+		tabs := strings.Count(l.margin, "\t")
+		l.indent = utf8.RuneCountInString(l.margin) + tabs*(tabWidth-1)
+		if tabs > 0 && !t.tabs {
+			t.fix(l.at, fixIndentation, "read tabs as indentation")
+			t.tabs, t.firstTab = true, l.at
+		}
+		t.spaces = t.spaces || strings.HasPrefix(l.margin, " ")
+		switch comment := isComment(l); {
+		case comment && omission().MatchString(l.text):
+			return t.leftOut(l.piece)
+		case l.text == "---" && (t.rest == nil || l.margin == ""):
+			opensAsYAML = opensAsYAML || t.rest == nil
+			t.fix(l.at, fixYAML, "ignored a line of dashes")
+			afterBlank = true
+		case comment:
+			if t.standing == malformed {
+				t.fix(l.at, fixPunctuation, "ignored a comment")
+			}
+		default:
+			l.afterBlank, afterBlank = l.afterBlank || afterBlank, false
+			t.rest = append(t.rest, l)
+		}
+	}
+	if t.standing != acceptable {
+		t.habits = habitsOf(t.rest, opensAsYAML)
+	}
+	for _, l := range t.rest {
+		for shift := l.indent - t.rest[0].indent; shift > 0; {
+			t.step, shift = shift, t.step%shift
+		}
+	}
+	return nil
+}
+
+// isComment is narrower than in TOON, where a row such as #ff0000,red is one:
+// with no count to miss it, that row would vanish.
+func isComment(l line) bool {
+	if len(l.text) > 1 && l.text[0] == '#' && l.text[1] != ' ' && l.text[1] != '#' {
+		return l.margin == "" && !isRow(l.text)
+	}
+	return l.text[0] == '#' || strings.HasPrefix(l.text, "// ")
+}
+
+func (t *reader) skipOpeningTalk() {
+	for len(t.rest) > 1 && t.answer.ending == unmarked {
+		l, next := t.rest[0], t.rest[1]
+		introduces := next.indent > l.indent && !next.afterBlank && wordCount(l.text) < 3
+		if introduces || !t.isTalk(l.text, next.afterBlank) {
+			return
+		}
+		t.fix(l.at, fixWrapping, "ignored text around the answer")
+		t.misread = t.misread || wordCount(l.text) > 1 || next.afterBlank
+		t.rest = t.rest[1:]
+		// Bullets are part of the talk if a header comes after them.
+		if end := slices.IndexFunc(t.rest, func(l line) bool { return !isItem(l.text) || isData(l.text) }); end > 0 &&
+			t.rest[end].afterBlank && t.rest[end].indent <= l.indent && countedHeader().MatchString(t.rest[end].text) {
+			t.rest = t.rest[end:]
+		}
+	}
+}
+
+// atClosingTalk reports whether the answer is over, and talk follows.
+func (t *reader) atClosingTalk() bool {
+	l := t.rest[0]
+	return t.answer.ending == unmarked && l.margin == "" && t.isTalk(l.text, l.afterBlank) &&
+		(l.afterBlank || endsSentence(l.text))
+}
+
+func (t *reader) skipClosingTalk() error {
+	if len(t.rest) > 0 && !t.atClosingTalk() {
+		return t.stray(t.rest[0])
+	}
+	if len(t.rest) > 0 && t.mayContinueText(t.rest[0]) {
+		return t.refuse(t.rest[0].at, Ambiguous, `the line may be a remark or the rest of the text above; keep a value on one line, with \n for a line break`)
+	}
+	for _, l := range t.rest {
+		key, _, _ := strings.Cut(l.text, ":")
+		switch {
+		case admitsLoss(l.text):
+			return t.leftOut(l.piece)
+		case isData(l.text) || t.want.declares(key) || t.want == nil && key != l.text && wordCount(l.text) < 3 && !endsSentence(l.text):
+			return t.refuse(l.at, Ambiguous, "more data follows the text on the lines above; send one answer, and nothing else")
+		}
+		t.fix(l.at, fixWrapping, "ignored text around the answer")
+		t.misread = true
+	}
+	return nil
+}
+
+var endsInBareText = pattern(`(: |^ *- )[^"]*\pL[^"]*$`)
+
+// mayContinueText reports whether what looks like closing talk could be an
+// unquoted value that was wrapped: one of them is no whole sentence, or both are prose.
+func (t *reader) mayContinueText(l line) bool {
+	before := strings.TrimRight(t.text[t.answer.start:l.at], " \r\n")
+	value := endsInBareText().FindString(before[strings.LastIndexByte(before, '\n')+1:])
+	return !l.afterBlank && value != "" && (!startsSentence(l.text) || wordCount(strings.TrimLeft(value, ": -")) > 3)
+}
+
+// stray refuses a line that belongs nowhere.
+func (t *reader) stray(l line) error {
+	switch {
+	case omission().MatchString(l.text) || ellipsis().MatchString(l.text):
+		return t.leftOut(l.piece)
+	case isItem(l.text):
+		return t.refuse(l.at, Syntax, "a list item is outside any list; put a header such as key[2]: above it")
+	case isField(l.text):
+		return t.refuse(l.at, Ambiguous, "%s is outside the answer that ended above; send one answer", excerpt(l.text))
+	case t.isLast(l.piece):
+		return t.refuse(l.at, CutOff, `the reply ends with %s, which is not "key: value"; if it was cut off, send all of it`, excerpt(l.text))
+	}
+	return t.refuse(l.at, Syntax, `%s has no colon; write a field as "key: value"`, excerpt(l.text))
+}
+
+// isLast reports whether a piece ends a reply that may have been cut off.
+func (t *reader) isLast(p piece) bool {
+	return t.answer.ending == unmarked && strings.TrimSpace(t.text[p.end():t.answer.end]) == ""
+}
+
+func (t *reader) root() error {
+	l := t.rest[0]
+	if l.indent > 0 {
+		t.fix(l.at, fixIndentation, "ignored the indentation of the whole answer")
+	}
+	top := &scope{indent: -1, hyphen: -1}
+	switch {
+	case t.atMarkdownTable():
+		return t.markdownTable(header{piece: l.until(0), count: noCount, indent: l.indent}, t.want, top)
+	case isItem(l.text):
+		t.fix(l.at, fixYAML, "counted a list that had no header")
+		return t.array(header{piece: l.until(0), count: noCount, indent: l.indent}, t.want, top)
+	case l.text == "[]":
+		t.take()
+		return t.inlineValue(l.piece, t.want)
+	case l.text[0] == '[' || l.text[0] == '{':
+		t.take()
+		return t.headed(l.piece, l.indent, t.want, top)
+	case len(t.rest) == 1 && !isField(l.text) && t.mayBeScalar(l.text):
+		t.take()
+		return t.scalar(l.piece, t.want)
+	case len(t.rest) == 1 && t.isTalk(l.text, true):
+		return t.refuse(l.at, NoAnswer, "the reply has no answer in it, only a sentence")
+	}
+	return t.object(&scope{parent: top, want: t.want, indent: l.indent, floor: -1, hyphen: -1})
+}
+
+// mayBeScalar reports whether a line can be the whole answer. Without a schema
+// a bare string is more likely talk, or a header that was not understood.
+func (t *reader) mayBeScalar(text string) bool {
+	if t.want == nil {
+		return text[0] == '"' || kindOf(text) != tape.String
+	}
+	return !t.want.has(tape.Object) && !t.want.has(tape.Array) || t.isExpectedScalar(piece{text: text}, t.want) && !t.want.takesAnyText()
+}
+
+func (t *reader) take() line {
+	l := t.rest[0]
+	t.rest = t.rest[1:]
+	return l
+}
+
+// skipTo passes over the lines that start before an offset.
+func (t *reader) skipTo(offset int) {
+	for len(t.rest) > 0 && t.rest[0].at < offset {
+		t.take()
+	}
+}
+
+func (t *reader) emit(at int, kind tape.Kind, text string) {
+	t.out.Mark(t.locate(at))
+	t.out.Scalar(kind, []byte(text))
+}
+
+func (t *reader) open(at int, kind tape.Kind) error {
+	if t.out.Depth() >= t.Depth() {
+		return t.refuse(at, Limit, "%v", t.DepthError())
+	}
+	if t.out.Bytes() > t.Expanded(len(t.text)) {
+		return t.refuse(at, Limit, "%v", t.ExpansionError())
+	}
+	t.out.Mark(t.locate(at))
+	t.out.Open(kind)
+	return nil
+}
+
+func (t *reader) empty(at int, kind tape.Kind) error {
+	err := t.open(at, kind)
+	if err == nil {
+		t.out.Close()
+	}
+	return err
+}
+
+func (t *reader) key(at int, name string) error {
+	if t.out.Has([]byte(name)) {
+		return t.refuse(at, Ambiguous, "the key %s appears twice; give it once", excerpt(name))
+	}
+	t.out.Key([]byte(name))
+	return nil
+}
+
+// checkStep notes a line that is not one level deeper than its parent.
+func (t *reader) checkStep(l line, parentIndent int) {
+	if l.indent != parentIndent+2 {
+		t.fix(l.at, fixIndentation, "read indentation that is not two spaces a level")
+	}
+}

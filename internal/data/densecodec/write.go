@@ -1,0 +1,163 @@
+package densecodec
+
+import (
+	"bytes"
+
+	"github.com/tokpare/tokpare/internal/data/tape"
+)
+
+// A passage is text with gaps where repeated values stand. Whether each is
+// worth a reference is known only when all have been written.
+type passage struct {
+	text []byte
+	gaps []gap
+}
+
+type gap struct {
+	offset int
+	value  *declaration
+}
+
+// A declaration is a repeated value or a type.
+type declaration struct {
+	passage // the value, or the type's pattern
+	place   place
+	name    string
+	done    bool // false while its passage is being written
+
+	value tape.Value
+	uses  int
+
+	shape       *shape
+	listColumns bool // some record of the type stands outside a table
+}
+
+type writer struct {
+	*survey
+	passage
+	used         marks
+	declarations []*declaration // each after those that it uses
+	repeated     map[int32]*declaration
+	names        namer
+	cells        []tape.Value // of the open records
+	keys         [][]byte     // by ID, as written, with the colon
+	inLine       bool         // within a record or a declaration, where lines are not broken freely
+}
+
+// write appends the surveyed document, with its legend and declarations.
+func write(dst []byte, s *survey) []byte {
+	w := writer{survey: s, repeated: map[int32]*declaration{}, keys: make([][]byte, s.root.Doc().KeyCount())}
+	w.text = make([]byte, 0, s.size(s.root)/2)
+	w.spellOut(s.root, place{})
+	return w.assemble(dst)
+}
+
+func (w *writer) byte(c byte) { w.text = append(w.text, c) }
+
+// value writes any value. The key before it, if one is written, has its colon.
+func (w *writer) value(v tape.Value, at place) {
+	if !w.isRepeated(v) || !w.leaveGap(v, at) {
+		w.spellOut(v, at)
+	}
+}
+
+// leaveGap stands a gap in for a repeated value, writing it aside the first time.
+func (w *writer) leaveGap(v tape.Value, at place) bool {
+	index := w.fact(v).repeat
+	d := w.repeated[index]
+	if d == nil {
+		d = &declaration{value: v, place: at}
+		w.repeated[index] = d
+		w.declare(d, func() { w.spellOut(v, at) })
+	}
+	if !d.done || !w.identical(v, d.value) {
+		return false
+	}
+	w.gaps = append(w.gaps, gap{len(w.text), d})
+	return true
+}
+
+// declare makes what body writes the passage of d.
+func (w *writer) declare(d *declaration, body func()) {
+	start, gaps := len(w.text), len(w.gaps)
+	body()
+	d.text, w.text = bytes.Clone(w.text[start:]), w.text[:start]
+	for _, g := range w.gaps[gaps:] {
+		d.gaps = append(d.gaps, gap{g.offset - start, g.value})
+	}
+	w.gaps, d.done = w.gaps[:gaps], true
+	w.declarations = append(w.declarations, d)
+}
+
+func (w *writer) spellOut(v tape.Value, at place) {
+	switch v.Kind() {
+	case tape.String:
+		w.string(v.Text())
+	case tape.Array, tape.Object:
+		if sh := w.tableShape(v); sh != nil {
+			w.table(v, sh)
+		} else if sh := w.shapeOf(v); sh != nil && sh.standalone {
+			w.record(v, sh)
+		} else {
+			w.list(v, at)
+		}
+	default:
+		w.text = append(w.text, v.Text()...)
+	}
+}
+
+func (w *writer) string(text []byte) {
+	// A colon in a string that follows a key would blur where the key ends.
+	afterKey := len(w.text) > 0 && w.text[len(w.text)-1] == ':'
+	if afterKey && bytes.IndexByte(text, ':') >= 0 || !canBeBare(text) {
+		w.text = tape.AppendQuoted(w.text, text)
+	} else {
+		w.text = append(w.text, text...)
+	}
+}
+
+// key writes a member's key and its colon.
+func (w *writer) key(member tape.Value) {
+	written := &w.keys[member.KeyID()]
+	if *written == nil {
+		start := len(w.text)
+		w.text = append(appendKey(w.text, member.Key()), ':')
+		*written = bytes.Clone(w.text[start:])
+		return
+	}
+	w.text = append(w.text, *written...)
+}
+
+// brackets returns those that enclose a container.
+func brackets(v tape.Value) (opener, closer byte) {
+	if v.Kind() == tape.Array {
+		return '[', ']'
+	}
+	return '{', '}'
+}
+
+// list writes a container as JSON does, with long children and records on lines of their own.
+func (w *writer) list(v tape.Value, at place) {
+	opener, closer := brackets(v)
+	collection := isCollection(v)
+	w.byte(opener)
+	for child, n := v.First(), v.Len(); n > 0; child, n = child.Next(), n-1 {
+		if opener == '{' {
+			w.key(child)
+		}
+		w.value(child, at.of(child, collection))
+		if n == 1 {
+			break
+		}
+		endsRecord := w.text[len(w.text)-1] == ')'
+		if w.byte(','); !w.inLine && (endsRecord && !child.IsScalar() || w.isLong(child) || w.isLong(child.Next())) {
+			w.byte('\n')
+		}
+	}
+	w.byte(closer)
+}
+
+func (w *writer) isLong(v tape.Value) bool {
+	const longContainer = 400
+	return !v.IsScalar() && w.size(v) >= longContainer
+}

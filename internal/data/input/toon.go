@@ -1,0 +1,54 @@
+package input
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+
+	"github.com/tokpare/tokpare/internal/data/tape"
+	"github.com/tokpare/tokpare/internal/data/tooncodec"
+)
+
+// TOON returns the options with which to decode TOON.
+func (o Options) TOON() tooncodec.DecodeOptions {
+	return tooncodec.DecodeOptions{Limits: o.Limits, Indent: o.Indent, Lenient: o.Lenient, Positions: o.Positions}
+}
+
+func parseTOON(text []byte, opts Options) (tape.Value, error) {
+	if opts.Indent == 0 {
+		opts.Indent = firstIndent(text)
+	}
+	root, err := tooncodec.Parse(text, opts.TOON())
+	if err == nil && opensWithBrace(text) {
+		opts.warn(errors.New("this looks like JSON, but was read as TOON, in which { starts a key; if it is JSON, use --from json"))
+	}
+	return root, err
+}
+
+// opensWithBrace is true of no TOON that an encoder writes. Yet a JSON object
+// on one line is valid TOON: one key, and the rest as its text.
+func opensWithBrace(text []byte) bool { return bytes.HasPrefix(text, []byte("{")) }
+
+// firstIndent returns the spaces before the first line that has any, which in
+// TOON is one level deep.
+func firstIndent(text []byte) int {
+	for line := range bytes.Lines(text) {
+		if line[0] == ' ' && firstLine(line) != nil {
+			return len(line) - len(bytes.TrimLeft(line, " "))
+		}
+	}
+	return 0
+}
+
+// IsStreamableTOON reports whether f is TOON that can be decoded as it is
+// read: it is strict, and needs none of [File.Parse]'s tidying or warnings. It
+// consumes nothing.
+func (f *File) IsStreamableTOON() bool {
+	if f.Format() != "toon" || f.opts.Lenient {
+		return false
+	}
+	buffered := bufio.NewReader(f.text)
+	f.text = buffered
+	head, _ := buffered.Peek(buffered.Size()) // the source repeats its error to the next read
+	return !bytes.HasPrefix(bytes.TrimSpace(head), []byte(fence)) && !endsLinesInCR(head) && !opensWithBrace(head)
+}

@@ -1,0 +1,230 @@
+// Package tooncodec converts between TOON 4.4 and the tape. Section numbers in
+// comments are those of the TOON specification.
+//
+// Encoding needs the whole document, because a header states the count and the
+// columns of what follows. Decoding streams, a line at a time, to a [tape.Sink].
+// Package toon is its public face.
+package tooncodec
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/tokpare/tokpare/internal/data/tape"
+)
+
+// DefaultIndent is the number of spaces per level unless an option says otherwise.
+const DefaultIndent = 2
+
+// EncodeOptions adjusts [Encode]. Zero fields mean the specification's defaults.
+type EncodeOptions struct {
+	Indent    int  // spaces per level
+	Delimiter byte // ',', '\t' or '|'
+}
+
+// Encode writes v as a TOON document, with no final newline. Every tape can be
+// encoded, so the only possible error is the one that out keeps.
+func Encode(out *tape.Output, v tape.Value, opts EncodeOptions) {
+	e := encoders.Get().(*encoder)
+	e.Output, e.indent, e.delimiter = *out, cmp.Or(opts.Indent, DefaultIndent), cmp.Or(opts.Delimiter, ',')
+	e.special = specialClass(e.delimiter)
+	e.keySpans = slices.Grow(e.keySpans[:0], v.Doc().KeyCount())[:v.Doc().KeyCount()]
+	clear(e.keySpans)
+	e.keyText = e.keyText[:0]
+	e.root(v)
+	*out, e.Output, e.lastModel = e.Output, tape.Output{}, tape.Value{}
+	e.tables.forget()
+	encoders.Put(e)
+}
+
+var encoders = sync.Pool{New: func() any { return new(encoder) }}
+
+type encoder struct {
+	tape.Output
+	indent    int
+	delimiter byte
+	special   byteClass // the bytes that force quotes, with this delimiter
+	keySpans  []keySpan // by KeyID
+	keyText   []byte
+	tables    tableFinder
+
+	lastModel  tape.Value // the first row of the last table
+	lastFields []byte
+}
+
+func (e *encoder) root(v tape.Value) {
+	switch {
+	case v.Kind() == tape.String && hasByteOrderMark(v.Text()):
+		e.Buf = AppendQuoted(e.Buf, v.Text())
+	case v.IsScalar():
+		e.Buf = e.appendScalar(e.Buf, v)
+	case v.Kind() == tape.Array && v.Len() == 0:
+		e.Buf = append(e.Buf, "[]"...)
+	case v.Kind() == tape.Array:
+		e.array(v, 0)
+	case !e.tryTable(v, 0):
+		e.fields(v, 0)
+	}
+}
+
+// fields writes an object's members at a depth, the first on the current line.
+func (e *encoder) fields(object tape.Value, depth int) {
+	for member, left := object.First(), object.Len(); left > 0; left-- {
+		buf := tape.AppendShort(e.Buf, e.key(member))
+		if member.IsScalar() {
+			e.Buf = e.appendScalar(buf, member)
+		} else {
+			e.Buf = buf[:len(buf)-len(": ")]
+			e.containerField(member, depth)
+		}
+		if left > 1 {
+			e.Newline(depth * e.indent)
+			member = member.Next()
+		}
+	}
+}
+
+func (e *encoder) containerField(v tape.Value, depth int) {
+	switch {
+	case v.Kind() == tape.Array && v.Len() == 0:
+		e.Buf = append(e.Buf, ": []"...)
+	case v.Kind() == tape.Array:
+		e.array(v, depth)
+	case v.Len() == 0:
+		e.Buf = append(e.Buf, ':')
+	case !e.tryTable(v, depth):
+		e.Buf = append(e.Buf, ':')
+		e.Newline((depth + 1) * e.indent)
+		e.fields(v, depth+1)
+	}
+}
+
+func (e *encoder) array(array tape.Value, depth int) {
+	if !e.tryTable(array, depth) {
+		e.inlineOrList(array, depth)
+	}
+}
+
+func (e *encoder) inlineOrList(array tape.Value, depth int) {
+	e.brackets(array)
+	e.Buf = append(e.Buf, ':')
+	if allScalars(array) {
+		separator := byte(' ')
+		for element := range array.Children() {
+			e.Buf, separator = e.appendScalar(append(e.Buf, separator), element), e.delimiter
+			e.Spill()
+		}
+		return
+	}
+	for item := range array.Children() {
+		e.Newline((depth + 1) * e.indent)
+		e.listItem(item, depth+1)
+	}
+}
+
+func allScalars(array tape.Value) bool {
+	for element := range array.Children() {
+		if !element.IsScalar() {
+			return false
+		}
+	}
+	return true
+}
+
+// listItem writes one element in list form. An item is never a table itself (§9.4, §9.5).
+func (e *encoder) listItem(item tape.Value, depth int) {
+	if item.Kind() == tape.Object && item.Len() == 0 {
+		e.Buf = append(e.Buf, '-')
+		return
+	}
+	e.Buf = append(e.Buf, '-', ' ')
+	switch item.Kind() {
+	case tape.Object:
+		e.fields(item, depth+1)
+	case tape.Array:
+		e.inlineOrList(item, depth)
+	default:
+		e.Buf = e.appendScalar(e.Buf, item)
+	}
+}
+
+// brackets writes a header's bracket segment, which for an object is keyed (§6).
+func (e *encoder) brackets(v tape.Value) {
+	e.Buf = strconv.AppendInt(append(e.Buf, '['), int64(v.Len()), 10)
+	if v.Kind() == tape.Object {
+		e.Buf = append(e.Buf, ':')
+	}
+	if e.delimiter != ',' {
+		e.Buf = append(e.Buf, e.delimiter)
+	}
+	e.Buf = append(e.Buf, ']')
+}
+
+// tryTable writes v in tabular or keyed tabular form, if it qualifies.
+func (e *encoder) tryTable(v tape.Value, depth int) bool {
+	fit := e.tables.fit(v)
+	if fit == noTable {
+		return false
+	}
+	e.brackets(v)
+	e.cachedFieldList(v.First())
+	e.Buf = append(e.Buf, ':')
+	for row := range v.Children() {
+		e.Newline((depth + 1) * e.indent)
+		if v.Kind() == tape.Object {
+			e.Buf = append(e.Buf, e.key(row)...)
+		}
+		if fit == sameOrder {
+			e.cells(row)
+		} else {
+			e.reorderedCells(v.First(), row)
+		}
+		e.Buf = e.Buf[:len(e.Buf)-1] // the last cell's delimiter
+	}
+	return true
+}
+
+// cachedFieldList spares the work when each of many records holds a small table.
+func (e *encoder) cachedFieldList(model tape.Value) {
+	if e.lastModel.Exists() && tape.SameLayout(e.lastModel, model) {
+		e.Buf = append(e.Buf, e.lastFields...)
+		return
+	}
+	start := len(e.Buf)
+	e.fieldList(model)
+	e.lastModel, e.lastFields = model, append(e.lastFields[:0], e.Buf[start:]...)
+}
+
+func (e *encoder) fieldList(record tape.Value) {
+	separator := byte('{')
+	for member := range record.Children() {
+		e.Buf, separator = e.appendKey(append(e.Buf, separator), member), e.delimiter
+		if !member.IsScalar() {
+			e.fieldList(member)
+		}
+	}
+	e.Buf = append(e.Buf, '}')
+}
+
+// cells writes a row whose keys are in the header's order, which is then the tape's.
+func (e *encoder) cells(row tape.Value) {
+	buf := e.Buf
+	for v := range row.Descendants() {
+		if v.IsScalar() {
+			buf = append(e.appendScalar(buf, v), e.delimiter)
+		}
+	}
+	e.Buf = buf
+}
+
+func (e *encoder) reorderedCells(model, row tape.Value) {
+	for modelMember, member := range e.tables.pairs(model, row) {
+		if member.IsScalar() {
+			e.Buf = append(e.appendScalar(e.Buf, member), e.delimiter)
+		} else {
+			e.reorderedCells(modelMember, member)
+		}
+	}
+}

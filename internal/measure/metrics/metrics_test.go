@@ -1,0 +1,65 @@
+package metrics
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tokpare/tokpare/internal/cut/engine"
+)
+
+func scrape(r *Registry) string {
+	w := httptest.NewRecorder()
+	r.ServeHTTP(w, nil)
+	return w.Body.String()
+}
+
+func TestSamples(t *testing.T) {
+	r := NewRegistry()
+	source := engine.Source{Server: "a\n\"b\"", Tool: "t", Profile: "codex"}
+	cost := engine.Cost{Text: engine.Size{Bytes: 30, Tokens: 9}, Structured: engine.Size{Bytes: 900, Tokens: 250}}
+	for _, tokens := range []int{70, 50} {
+		r.RecordCall(engine.Call{Source: source, Latency: 20 * time.Millisecond, After: cost})
+		r.RecordDefinition(engine.Definition{Source: source, After: engine.Size{Tokens: tokens}})
+	}
+	const tool = `{tokpare_server="a\n\"b\"",gen_ai_tool_name="t"`
+	for _, want := range []string{
+		`tokpare_result_seen_tokens_bucket` + tool + `,le="100"} 0`,
+		`tokpare_result_seen_tokens_bucket` + tool + `,le="250"} 2`,
+		`tokpare_result_tokens_total` + tool + `,tokpare_channel="text",tokpare_stage="shipped"} 18`,
+		`tokpare_definition_tokens` + tool + `} 50`,
+		`gen_ai_operation_name="execute_tool"} 0.04`,
+	} {
+		if got := scrape(r); !strings.Contains(got, want+"\n") {
+			t.Fatalf("no %s in\n%s", want, got)
+		}
+	}
+}
+
+func TestToolNamesAreBounded(t *testing.T) {
+	r := NewRegistry()
+	for i := range 2 * maxValues {
+		r.RecordDefinition(engine.Definition{Source: engine.Source{Tool: fmt.Sprint(i)}})
+	}
+	if got := scrape(r); strings.Count(got, "gen_ai_tool_name") != maxValues+1 || !strings.Contains(got, overflow) {
+		t.Errorf("%d series", strings.Count(got, "gen_ai_tool_name"))
+	}
+}
+
+func TestFailedExportIsReported(t *testing.T) {
+	collector := httptest.NewServer(http.NotFoundHandler())
+	defer collector.Close()
+	exporter, err := NewExporter(collector.URL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	r, warning := NewRegistry(), ""
+	r.RecordCall(engine.Call{})
+	exporter.Start(r, func(message string) { warning = message })()
+	if !strings.Contains(warning, "404") {
+		t.Errorf("got %q", warning)
+	}
+}

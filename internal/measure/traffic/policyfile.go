@@ -1,0 +1,105 @@
+package traffic
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/cut/policy"
+	"github.com/tokpare/tokpare/internal/measure/compare"
+)
+
+// Policy returns a policy file with the lossless advice on, and the lossy
+// suggestions commented out. Rules that are in force and were not advised
+// against are kept.
+//
+// A policy names a tool but not its server. Where tools of one name need
+// different rules, the costliest gets its own, and a conflict says so.
+func (r *Report) Policy() (text []byte, conflicts []string) {
+	var f policyFile
+	f.comment("", fmt.Sprintf("Written by tokpare report from %s, counted with %s. Use it with: tokpare proxy --policy FILE -- COMMAND",
+		render.Count(r.Total.Calls, "call"), r.Tokenizer))
+	f.comment("", "A rule that is commented out would leave data out. The agent is told what is missing, and can ask for it.")
+	fmt.Fprintf(&f, "version: %d\ntools:\n", policy.FileVersion)
+	namesakes := make(map[string][]*Tool)
+	tools := r.toolsWhere(func(t *Tool) bool { return !t.BuiltIn })
+	for _, t := range tools {
+		namesakes[t.Tool] = append(namesakes[t.Tool], t)
+	}
+	for _, t := range tools {
+		if namesakes[t.Tool][0] != t {
+			continue
+		}
+		f.WriteString("\n")
+		f.comment("  ", t.summary())
+		for _, other := range namesakes[t.Tool][1:] {
+			if f.comment("  ", other.summary()); other.Recommended.rule.String() != t.Recommended.rule.String() {
+				conflict := fmt.Sprintf("the policy follows the advice for %s, but that for %s differs; write one for each server with --server", t.Name(), other.Name())
+				f.comment("  ", "Note: "+conflict+".")
+				conflicts = append(conflicts, conflict)
+			}
+		}
+		f.rule(t)
+	}
+	return append(f.Bytes(), seal(f.Bytes())...), conflicts
+}
+
+func (t *Tool) summary() string {
+	tokens := render.Count(t.Tokens, "token")
+	if t.Recommended.Change {
+		tokens += fmt.Sprintf(", predicted %s (%s)", render.Int(t.Recommended.Tokens), render.Change(compare.Change(t.Recommended.Tokens, t.Tokens)))
+	}
+	return fmt.Sprintf("%s: %s, %s; %s.", t.Name(), render.Count(t.Calls, "call"), tokens, t.Recommended.sentence())
+}
+
+type policyFile struct{ bytes.Buffer }
+
+// rule writes a tool's key even if all below it is commented out, so that to
+// uncomment a line never adds it to the tool before.
+func (f *policyFile) rule(t *Tool) {
+	rule := t.Recommended.rule
+	if rule.IsZero() && len(t.Suggestions) == 0 {
+		return
+	}
+	f.WriteString(rule.Entry(t.Tool))
+	for _, s := range t.Suggestions {
+		fmt.Fprintf(f, "    # %s  # %s\n", s.Rule, s.Reason)
+	}
+}
+
+// comment wraps text, which may hold anything that a log does.
+func (f *policyFile) comment(indent, text string) {
+	const width = 80
+	line := indent + "#"
+	for word := range strings.FieldsSeq(text) {
+		if strings.ContainsFunc(word, func(r rune) bool { return !strconv.IsPrint(r) }) {
+			word = strconv.Quote(word)
+		}
+		if len(line)+len(word) >= width && line != indent+"#" {
+			f.WriteString(line + "\n")
+			line = indent + "#"
+		}
+		line += " " + word
+	}
+	f.WriteString(line + "\n")
+}
+
+const sealPrefix = "\n# tokpare report replaces this file only while it is unedited: "
+
+func seal(text []byte) []byte {
+	sum := sha256.Sum256(text)
+	return fmt.Appendf(nil, "%s%x\n", sealPrefix, sum[:6])
+}
+
+// IsUnedited reports whether to overwrite a policy file would lose nobody's
+// work: it is empty, or is as [Report.Policy] wrote it.
+func IsUnedited(text []byte) bool {
+	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")) // as Git checks it out on Windows
+	if end := bytes.LastIndex(text, []byte(sealPrefix)); end >= 0 {
+		return bytes.Equal(text[end:], seal(text[:end]))
+	}
+	return len(bytes.TrimSpace(text)) == 0
+}

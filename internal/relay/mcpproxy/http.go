@@ -1,0 +1,185 @@
+package mcpproxy
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httputil"
+	"strconv"
+	"sync"
+
+	"github.com/tokpare/tokpare/internal/base/lru"
+	"github.com/tokpare/tokpare/internal/base/sse"
+	"github.com/tokpare/tokpare/internal/cut/engine"
+	"github.com/tokpare/tokpare/internal/relay/jsonrpc"
+	"github.com/tokpare/tokpare/internal/relay/transport"
+)
+
+// Handler returns a Streamable HTTP endpoint that relays every request to a
+// server, with its method, headers and status intact. It does not check who is
+// asking: see [transport.Guard].
+func (p *Proxy) Handler(server http.RoundTripper) http.Handler {
+	g := &gateway{Proxy: p, server: server, sessions: lru.New[string, *session](maxSessions)}
+	p.onClose = append(p.onClose, func() { endAll(g.sessions.TakeAll()) })
+	return g
+}
+
+type gateway struct {
+	*Proxy
+	server   http.RoundTripper
+	sessions *lru.Map[string, *session] // by the server's session ID
+	adopting sync.Mutex
+}
+
+func endAll(sessions []*session) {
+	for _, s := range sessions {
+		s.end(engine.Unanswered)
+	}
+}
+
+// An exchange is one HTTP request and its response.
+type exchange struct {
+	*gateway
+	session *session
+	// sessionID is empty in the stateless revision, and with servers that keep
+	// no sessions. The session then lasts as long as the exchange.
+	sessionID string
+}
+
+func (g *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	x := g.newExchange(r)
+	defer func() {
+		if x.sessionID != "" {
+			return // a disconnect is no cancellation: the result may come on another stream
+		} else if r.Context().Err() != nil {
+			x.session.end(engine.Cancelled)
+		} else {
+			x.session.end(engine.Unanswered)
+		}
+	}()
+	body, whole, err := g.readBody(&r.Body)
+	if err != nil {
+		transport.WriteError(w, http.StatusBadRequest, nil, "the request was cut short")
+		return
+	}
+	if whole {
+		forward, response := x.session.fromClient(body)
+		if response != nil {
+			w.Header().Set("Content-Type", "application/json")
+			_, _ = w.Write(response) // fails only if the client has gone
+			return
+		}
+		transport.SetBody(r, forward)
+	}
+	relay := httputil.ReverseProxy{
+		// Left to itself, the transport asks for gzip and undoes it, so that bodies can be read.
+		Rewrite:        func(r *httputil.ProxyRequest) { r.Out.Header.Del("Accept-Encoding") },
+		Transport:      g.server,
+		ModifyResponse: func(response *http.Response) error { return x.response(r, response) },
+		ErrorLog:       log.New(io.Discard, "", 0), // it would report each client that hangs up
+		ErrorHandler: func(w http.ResponseWriter, r *http.Request, err error) {
+			if context.Cause(r.Context()) == nil {
+				g.warnf("%v", err)
+			}
+			transport.WriteError(w, http.StatusBadGateway, jsonrpc.Parse(body).ID, err.Error())
+		},
+	}
+	relay.ServeHTTP(w, r)
+}
+
+func (g *gateway) newExchange(r *http.Request) *exchange {
+	x := &exchange{gateway: g, sessionID: r.Header.Get(transport.SessionHeader)}
+	if x.sessionID == "" {
+		credential := sha256.Sum256([]byte(r.Header.Get("Authorization")))
+		x.session = g.newSession(string(credential[:]), false)
+	} else {
+		x.session = g.sessionByID(x.sessionID)
+	}
+	return x
+}
+
+// sessionByID also adopts a session that began before this proxy did.
+func (g *gateway) sessionByID(id string) *session {
+	g.adopting.Lock()
+	defer g.adopting.Unlock()
+	s, known := g.sessions.Get(id)
+	if !known {
+		s = g.newSession("session "+id, true)
+		endAll(g.sessions.Put(id, s, 1))
+	}
+	return s
+}
+
+// readBody reads a body whole, or else leaves it as it was if it is too large.
+func (p *Proxy) readBody(body *io.ReadCloser) (text jsonrpc.Raw, whole bool, err error) {
+	text, err = io.ReadAll(io.LimitReader(*body, int64(p.config.MaxMessageBytes)+1))
+	if err != nil || len(text) <= p.config.MaxMessageBytes {
+		return text, err == nil, err
+	}
+	p.warnTooLarge()
+	*body = readCloser{io.MultiReader(bytes.NewReader(text), *body), *body}
+	return nil, false, nil
+}
+
+type readCloser struct {
+	io.Reader
+	io.Closer
+}
+
+func (x *exchange) response(r *http.Request, response *http.Response) error {
+	id := response.Header.Get(transport.SessionHeader)
+	switch {
+	case x.sessionID == "" && id != "":
+		x.sessionByID(id).client.Store(x.session.client.Load())
+	case response.StatusCode == http.StatusNotFound, r.Method == http.MethodDelete && response.StatusCode < 300:
+		if s, known := x.sessions.Take(x.sessionID); known {
+			s.end(engine.Unanswered)
+		}
+	}
+	if sse.IsStream(response.Header) {
+		events := sse.NewReader(response.Body, x.config.MaxMessageBytes)
+		response.Body = readCloser{&eventRelay{session: x.session, events: events}, response.Body}
+		response.ContentLength = -1
+		response.Header.Del("Content-Length")
+		return nil
+	}
+	body, whole, err := x.readBody(&response.Body)
+	if whole && len(body) > 0 {
+		body = x.session.fromServer(body)
+		response.Body, response.ContentLength = readCloser{bytes.NewReader(body), response.Body}, int64(len(body))
+		response.Header.Set("Content-Length", strconv.Itoa(len(body)))
+	}
+	return err
+}
+
+// An eventRelay reads as the stream does, with each message put through a session.
+type eventRelay struct {
+	session *session
+	events  *sse.Reader
+	unread  []byte
+	err     error
+}
+
+func (e *eventRelay) Read(buf []byte) (int, error) {
+	for len(e.unread) == 0 {
+		if e.err != nil {
+			return 0, e.err
+		}
+		event, whole, err := e.events.Next()
+		if whole {
+			data := event.Field("data")
+			if shaped := e.session.fromServer(data); !bytes.Equal(shaped, data) {
+				event = event.WithData(shaped)
+			}
+		} else if err == nil {
+			e.session.warnTooLarge()
+		}
+		e.unread, e.err = event, err
+	}
+	n := copy(buf, e.unread)
+	e.unread = e.unread[n:]
+	return n, nil
+}

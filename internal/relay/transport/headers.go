@@ -1,0 +1,120 @@
+package transport
+
+import (
+	"bytes"
+	"encoding/base64"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/tokpare/tokpare/internal/data/tape"
+	"github.com/tokpare/tokpare/internal/relay/jsonrpc"
+)
+
+// The headers of Streamable HTTP.
+const (
+	SessionHeader     = "Mcp-Session-Id"
+	versionHeader     = "Mcp-Protocol-Version"
+	methodHeader      = "Mcp-Method"
+	nameHeader        = "Mcp-Name"
+	paramHeaderPrefix = "Mcp-Param-"
+)
+
+// subject returns what a request's Mcp-Name header must say, if anything.
+func subject(m jsonrpc.Message) string {
+	switch m.Method {
+	case "tools/call", "prompts/get":
+		return m.Params.Get("name").Str()
+	case "resources/read":
+		return m.Params.Get("uri").Str()
+	case "tasks/get", "tasks/update", "tasks/cancel":
+		return m.Params.Get("taskId").Str()
+	}
+	return ""
+}
+
+const base64Prefix, base64Suffix = "=?base64?", "?="
+
+// encodeHeader hides in base64 a value that a header cannot carry as it is.
+func encodeHeader(value string) string {
+	unsafe := strings.ContainsFunc(value, func(c rune) bool { return c < ' ' || c > '~' })
+	if unsafe || value != strings.TrimSpace(value) || decodeHeader(value) != value {
+		return base64Prefix + base64.StdEncoding.EncodeToString([]byte(value)) + base64Suffix
+	}
+	return value
+}
+
+func decodeHeader(value string) string {
+	encoded, opens := strings.CutPrefix(value, base64Prefix)
+	encoded, closes := strings.CutSuffix(encoded, base64Suffix)
+	if !opens || !closes {
+		return value
+	}
+	decoded, _ := base64.StdEncoding.DecodeString(encoded) // a bad value matches nothing
+	return string(decoded)
+}
+
+// A mirror is an argument that a tool's schema marks with x-mcp-header.
+type mirror struct {
+	header string
+	path   []string
+}
+
+func findMirrors(schema jsonrpc.Raw, path []string) []mirror {
+	const maxDepth = 32
+	var mirrors []mirror
+	for name, property := range schema.Get("properties").Members() {
+		at := append(slices.Clip(path), name)
+		if header := property.Get("x-mcp-header").Str(); header != "" {
+			mirrors = append(mirrors, mirror{paramHeaderPrefix + header, at})
+		} else if len(at) < maxDepth {
+			mirrors = append(mirrors, findMirrors(property, at)...)
+		}
+	}
+	return mirrors
+}
+
+func (m mirror) set(header http.Header, arguments jsonrpc.Raw) {
+	switch value := arguments.Get(m.path...); {
+	case !value.Present():
+	case value[0] == '"':
+		header.Set(m.header, encodeHeader(value.Str()))
+	case tape.IsNumber(value):
+		header.Set(m.header, string(tape.AppendCanonical(nil, value)))
+	case string(value) == "true", string(value) == "false":
+		header.Set(m.header, string(value))
+	}
+}
+
+// SetBody gives a request a body that can be sent again after a redirect.
+func SetBody(r *http.Request, body []byte) {
+	r.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
+	r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
+}
+
+// ErrorPrefix starts the message of every error that is ours and not the server's.
+const ErrorPrefix = "tokpare proxy: "
+
+// WriteError answers an HTTP request with a JSON-RPC error. The ID may be nil.
+func WriteError(w http.ResponseWriter, status int, id jsonrpc.Raw, message string) {
+	code := jsonrpc.CodeInvalidRequest
+	if status >= http.StatusInternalServerError {
+		code = jsonrpc.CodeInternal
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_, _ = w.Write(jsonrpc.ErrorResponse(id, code, ErrorPrefix+message)) // fails only if the client has gone
+}
+
+// asLine returns a message as stdio carries it. JSON has line breaks only
+// between tokens, where they mean nothing.
+func asLine(message []byte) []byte {
+	line := append(slices.Clip(bytes.TrimSpace(message)), '\n')
+	for i, c := range line[:len(line)-1] {
+		if c == '\n' || c == '\r' {
+			line[i] = ' '
+		}
+	}
+	return line
+}
