@@ -18,7 +18,7 @@ import (
 	"github.com/ncruces/go-sqlite3/driver"
 
 	"github.com/tokpare/tokpare/internal/cut/engine"
-	"github.com/tokpare/tokpare/internal/measure/compare"
+	"github.com/tokpare/tokpare/internal/measure/cost"
 )
 
 func sampleCall(tool string) engine.Call {
@@ -82,7 +82,7 @@ func TestTrafficRoundTrip(t *testing.T) {
 	s := openAt(t, path)
 	want := []engine.Call{sampleCall("a"), {Source: engine.Source{Tool: "b"}, Time: time.UnixMicro(5), Error: "-32602", Page: true, TextRepeats: true}}
 	withFields := want[0]
-	withFields.Fields = []compare.FieldCost{{Path: "id", Tokens: 3}, {Path: "user.bio", Tokens: 70}}
+	withFields.Fields = []cost.Field{{Path: "id", Tokens: 3}, {Path: "user.bio", Tokens: 70}}
 	definition := engine.Definition{Source: want[0].Source, Time: time.UnixMicro(9), Before: engine.Size{Bytes: 4, Tokens: 1}, OutputSchema: true}
 	for range 2 {
 		if err := s.Record(t.Context(), []engine.Call{withFields, want[1]}, []engine.Definition{definition}); err != nil {

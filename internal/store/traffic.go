@@ -11,7 +11,7 @@ import (
 
 	"github.com/tokpare/tokpare/internal/cut/engine"
 	"github.com/tokpare/tokpare/internal/data/tape"
-	"github.com/tokpare/tokpare/internal/measure/compare"
+	"github.com/tokpare/tokpare/internal/measure/cost"
 )
 
 const sourceColumns = "server, tool, client, profile, policy, tokenizer"
@@ -51,12 +51,12 @@ func (s *Store) EachCall(ctx context.Context, visit func(*engine.Call)) error {
 
 // FieldCosts returns the costliest fields of each source, summed over its
 // calls, the costliest first. Their Share is not set.
-func (s *Store) FieldCosts(ctx context.Context) (map[engine.Source][]compare.FieldCost, error) {
-	costs := make(map[engine.Source][]compare.FieldCost)
+func (s *Store) FieldCosts(ctx context.Context) (map[engine.Source][]cost.Field, error) {
+	costs := make(map[engine.Source][]cost.Field)
 	return costs, s.scan(ctx, `SELECT `+sourceColumns+`, path, tokens
 		FROM field_costs JOIN sources ON id = source ORDER BY tokens DESC, path`, func(r *row) error {
 		source := r.source()
-		costs[source] = append(costs[source], compare.FieldCost{Path: string(r.text()), Tokens: r.int()})
+		costs[source] = append(costs[source], cost.Field{Path: string(r.text()), Tokens: r.int()})
 		return nil
 	})
 }

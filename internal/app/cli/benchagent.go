@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/cut/engine"
 	"github.com/tokpare/tokpare/internal/cut/policy"
 	"github.com/tokpare/tokpare/internal/data/input"
@@ -205,6 +205,6 @@ func (c *benchAgentCommand) run(ctx context.Context) error {
 	if c.flags.dryRun {
 		verb = "would"
 	}
-	c.warnf("these tools %s really run, in up to %s: %s%s", verb, render.Count(len(e.Plans), "trial"), strings.Join(tools, ", "), advice)
+	c.warnf("these tools %s really run, in up to %s: %s%s", verb, words.Count(len(e.Plans), "trial"), strings.Join(tools, ", "), advice)
 	return c.runExperiment(ctx, &c.flags, e)
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/model/llm"
 	"github.com/tokpare/tokpare/internal/prove/experiment"
 )
@@ -162,10 +162,10 @@ func (f *budgetFlag) Set(text string) error {
 func (f *budgetFlag) String() string {
 	var limits []string
 	if f.Tokens > 0 {
-		limits = append(limits, render.Count(f.Tokens, "token"))
+		limits = append(limits, words.Count(f.Tokens, "token"))
 	}
 	if f.Dollars > 0 {
-		limits = append(limits, render.Money(f.Dollars))
+		limits = append(limits, words.Money(f.Dollars))
 	}
 	return strings.Join(limits, " or ")
 }

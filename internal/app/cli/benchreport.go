@@ -15,7 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/prove/scorecard"
 	"github.com/tokpare/tokpare/internal/prove/trial"
 	"github.com/tokpare/tokpare/internal/store"
@@ -174,7 +174,7 @@ func (c *benchReportCommand) filter() error {
 func (c *benchReportCommand) write(ctx context.Context, sets []scorecard.Trials) error {
 	trials := slices.Concat(sets...)
 	if repeated := len(c.trials) - len(trials); repeated > 0 {
-		c.warnf("%s had the same case, arm, model and repeat as a later one, which is used instead", render.Count(repeated, "trial"))
+		c.warnf("%s had the same case, arm, model and repeat as a later one, which is used instead", words.Count(repeated, "trial"))
 	}
 	switch c.export {
 	case "csv":

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/cut/policy"
 	"github.com/tokpare/tokpare/internal/data/format"
 	"github.com/tokpare/tokpare/internal/prove/dataset"
@@ -108,7 +108,7 @@ func (c *benchRetrievalCommand) run(cmd *cobra.Command, _ []string) error {
 	case len(questions) == 0:
 		return errors.New("no question can be made from this data; it needs an object or array that holds numbers or short texts")
 	case len(questions) < c.questions:
-		c.warnf("this data allows only %s", render.Count(len(questions), "question"))
+		c.warnf("this data allows only %s", words.Count(len(questions), "question"))
 	}
 	if c.list {
 		listing := retrieval.Listing{Questions: questions}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/model/llm"
 	"github.com/tokpare/tokpare/internal/prove/experiment"
 	"github.com/tokpare/tokpare/internal/prove/scorecard"
@@ -45,7 +46,7 @@ func (a *app) runExperiment(ctx context.Context, b *benchFlags, e experiment.Exp
 	progress := runner.Progress()
 	a.noteSpend(progress.Spend, runner)
 	if ctx.Err() != nil {
-		a.notef("Stopped after %s of %s. Run the same command to resume.", render.Int(len(ended)), render.Count(len(e.Plans), "trial"))
+		a.notef("Stopped after %s of %s. Run the same command to resume.", words.Int(len(ended)), words.Count(len(e.Plans), "trial"))
 		return context.Cause(ctx)
 	}
 	trials := scorecard.Of(ended)
@@ -84,12 +85,12 @@ func (a *app) noteLongWait(failure *llm.Error, wait time.Duration) {
 }
 
 func progressOf(p experiment.Progress, e experiment.Experiment) render.Progress {
-	detail := fmt.Sprintf("%s of %s, %s", render.Int(p.Ended), render.Count(len(e.Plans), "trial"), render.Count(p.Spend.Usage.Total(), "token"))
+	detail := fmt.Sprintf("%s of %s, %s", words.Int(p.Ended), words.Count(len(e.Plans), "trial"), words.Count(p.Spend.Usage.Total(), "token"))
 	if cost := p.Spend.Cost(); cost != nil && *cost > 0 {
-		detail += ", " + render.Money(*cost)
+		detail += ", " + words.Money(*cost)
 	}
 	if p.Failed > 0 {
-		detail += ", " + render.Int(p.Failed) + " failed"
+		detail += ", " + words.Int(p.Failed) + " failed"
 	}
 	return render.Progress{Label: e.Name, Done: int64(p.Ended), Total: int64(len(e.Plans)), Detail: detail}
 }
@@ -100,10 +101,10 @@ func (a *app) noteSpend(spend experiment.Spend, runner *experiment.Runner) {
 	}
 	cost := "at an unknown price"
 	if dollars := spend.Cost(); dollars != nil {
-		cost = "for " + render.Money(*dollars) + " (prices: " + priceSources(runner.Models) + ")"
+		cost = "for " + words.Money(*dollars) + " (prices: " + priceSources(runner.Models) + ")"
 	}
 	a.notef("This run made %s: %s, %s. They are saved in %s.",
-		render.Count(spend.Calls, "call"), scorecard.DescribeUsage(spend.Usage), cost, runner.Store.Path())
+		words.Count(spend.Calls, "call"), scorecard.DescribeUsage(spend.Usage), cost, runner.Store.Path())
 }
 
 func priceSources(models []experiment.Model) string {
@@ -121,11 +122,11 @@ func explainUnfinished(b *benchFlags, runErr error, p experiment.Progress, trial
 	switch {
 	case errors.Is(runErr, experiment.ErrBudget):
 		return fmt.Errorf("the budget of %s stopped the run after %s of %s; the same command carries on, with the budget afresh",
-			&b.budget, render.Int(p.Ended), render.Count(planned, "trial"))
+			&b.budget, words.Int(p.Ended), words.Count(planned, "trial"))
 	case runErr != nil:
 		return runErr
 	case p.Failed > 0:
-		return fmt.Errorf("%s of %s failed; the same command tries only those again", render.Int(p.Failed), render.Count(planned, "trial"))
+		return fmt.Errorf("%s of %s failed; the same command tries only those again", words.Int(p.Failed), words.Count(planned, "trial"))
 	case len(trials.Scored()) == 0:
 		return errors.New("no trial could be scored")
 	}

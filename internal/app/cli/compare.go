@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/cut/policy"
 	"github.com/tokpare/tokpare/internal/data/format"
 	"github.com/tokpare/tokpare/internal/data/tape"
@@ -163,7 +164,7 @@ func (c *compareCommand) compare(cmd *cobra.Command, names []string) (compare.Re
 		}}
 	}
 	defer c.showProgress(func() render.Progress {
-		return render.Progress{Label: "Comparing", Detail: fmt.Sprintf("read %d of %s", loaded.Load(), render.Count(len(names), "file"))}
+		return render.Progress{Label: "Comparing", Detail: fmt.Sprintf("read %d of %s", loaded.Load(), words.Count(len(names), "file"))}
 	})()
 	return interruptibly(cmd.Context(), func() (compare.Report, error) { return compare.Run(sources, c.options) })
 }

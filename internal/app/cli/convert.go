@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/cut/policy"
 	"github.com/tokpare/tokpare/internal/data/format"
 	"github.com/tokpare/tokpare/internal/data/input"
@@ -173,11 +174,11 @@ func (c *conversion) progress() render.Progress {
 	read, size := c.read.Load(), c.size.Load()
 	switch written := c.written.Load(); {
 	case read < size:
-		return render.Progress{Label: "Reading", Done: read, Total: size, Detail: render.Bytes(read)}
+		return render.Progress{Label: "Reading", Done: read, Total: size, Detail: words.Bytes(read)}
 	case written > 0:
-		return render.Progress{Label: "Writing", Detail: render.Bytes(written)}
+		return render.Progress{Label: "Writing", Detail: words.Bytes(written)}
 	}
-	return render.Progress{Label: "Reading", Detail: render.Bytes(read)}
+	return render.Progress{Label: "Reading", Detail: words.Bytes(read)}
 }
 
 // stream converts TOON to JSON in constant memory.
@@ -239,7 +240,7 @@ func (c *conversion) format(w io.Writer, doc input.Document, id string) error {
 	}
 	if !c.rawCSV && opts.Formulas.Cells > 0 {
 		c.warnf("put ' before %s that a spreadsheet would run as a formula; --csv-raw leaves them as they are",
-			render.Count(opts.Formulas.Cells, "cell"))
+			words.Count(opts.Formulas.Cells, "cell"))
 	}
 	return nil
 }
@@ -271,11 +272,11 @@ func (c *conversion) printStats(counter *token.Encoding, doc input.Document, to 
 	source, result := counter.Count(bytes.TrimRight(doc.Text, "\r\n")), counter.Count(output)
 	c.notef("Tokens (%s):", counter.Name())
 	line := func(label string, tokens int, remark string) {
-		c.notef("  %-22s%11s%s", label, render.Int(tokens), remark)
+		c.notef("  %-22s%11s%s", label, words.Int(tokens), remark)
 	}
 	line("input ("+doc.Format+")", source, "")
 	line("compact JSON", baseline, "")
-	line("output ("+to+")", result, "  "+render.Change(float64(result)/float64(baseline)-1)+" against compact JSON")
+	line("output ("+to+")", result, "  "+words.Change(float64(result)/float64(baseline)-1)+" against compact JSON")
 }
 
 // unindenter drops the spaces that open each line, as the reference CLI's

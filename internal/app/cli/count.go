@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/data/input"
 )
 
@@ -74,7 +75,7 @@ type textCount struct {
 func (a *app) countFiles(ctx context.Context, encoding counter, names []string, opts input.Options) (textCounts, error) {
 	var read byteCounter
 	defer a.showProgress(func() render.Progress {
-		return render.Progress{Label: "Counting", Detail: render.Bytes(read.Load())}
+		return render.Progress{Label: "Counting", Detail: words.Bytes(read.Load())}
 	})()
 
 	counts := textCounts{Tokenizer: encoding.Name()}

@@ -6,14 +6,14 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/tokpare/tokpare/internal/measure/compare"
+	"github.com/tokpare/tokpare/internal/measure/cost"
 	"github.com/tokpare/tokpare/internal/model/llm"
 	"github.com/tokpare/tokpare/internal/model/remotecount"
 )
 
 // A counter is an offline encoding, or a provider that counts.
 type counter interface {
-	compare.Tokenizer
+	cost.Tokenizer
 	CountReader(io.Reader) (int, error)
 }
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/cut/grammar"
 )
 
@@ -49,7 +49,7 @@ Standard error names whatever the grammar cannot enforce. "tokpare repair
 				return err
 			}
 			if !opts.FreeCounts {
-				a.notef("Each [N] is tied to its items, up to maxItems or else %s (--max-rows).", render.Int(opts.MaxRows))
+				a.notef("Each [N] is tied to its items, up to maxItems or else %s (--max-rows).", words.Int(opts.MaxRows))
 			}
 			for _, what := range unenforced {
 				a.notef("Not enforced, so check after decoding: %s", what)
@@ -84,11 +84,11 @@ func registerGrammarBounds(cmd *cobra.Command, opts *grammar.Options) {
 		return nil
 	})
 	completeFlag(cmd, "count", "tied", "free")
-	flags.Func("max-rows", "tie counts up to `N` (default "+render.Int(opts.MaxRows)+")", func(text string) (err error) {
+	flags.Func("max-rows", "tie counts up to `N` (default "+words.Int(opts.MaxRows)+")", func(text string) (err error) {
 		opts.MaxRows, err = parsePositive(text)
 		return err
 	})
-	flags.Func("max-recursion", "let a recursive schema nest `N` deep (default "+render.Int(opts.MaxDepth)+")", func(text string) (err error) {
+	flags.Func("max-recursion", "let a recursive schema nest `N` deep (default "+words.Int(opts.MaxDepth)+")", func(text string) (err error) {
 		opts.MaxDepth, err = parsePositive(text)
 		return err
 	})

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/data/input"
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
@@ -72,7 +72,7 @@ func (f *inputFlags) registerLimits(cmd *cobra.Command) {
 // markFlag adds a flag whose value is a punctuation mark, by name or as itself.
 func markFlag(cmd *cobra.Command, target *byte, flag, usage string, names ...string) {
 	marks := map[string]string{"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "point": "."}
-	choices := render.List(names, "or")
+	choices := words.List(names, "or")
 	cmd.Flags().Func(flag, usage+": "+choices, func(value string) error {
 		for _, name := range names {
 			if value == name || value == marks[name] || value == `\t` && name == "tab" {

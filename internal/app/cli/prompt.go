@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/cut/prompt"
 )
 
@@ -48,7 +48,7 @@ against compact JSON, estimated with made-up values.`,
 				return err
 			}
 			a.notef("The prompt costs %s (%s); the schema as compact JSON costs %s.",
-				render.Count(cost.Tokens, "token"), encoding.Name(), render.Int(cost.SchemaTokens))
+				words.Count(cost.Tokens, "token"), encoding.Name(), words.Int(cost.SchemaTokens))
 			a.notef("%s", payback(cost))
 			return nil
 		},
@@ -61,10 +61,10 @@ against compact JSON, estimated with made-up values.`,
 }
 
 func payback(cost prompt.Cost) string {
-	saving := fmt.Sprintf("TOON saves about %s tokens a row against compact JSON", render.Float(cost.SavingPerRow, 1))
+	saving := fmt.Sprintf("TOON saves about %s tokens a row against compact JSON", words.Float(cost.SavingPerRow, 1))
 	switch {
 	case cost.BreakEven != nil:
-		return fmt.Sprintf("%s, which pays for the prompt at %s.", saving, render.Count(*cost.BreakEven, "row"))
+		return fmt.Sprintf("%s, which pays for the prompt at %s.", saving, words.Count(*cost.BreakEven, "row"))
 	case cost.SavingPerRow > 0:
 		return saving + ", but the schema allows too few rows to pay for the prompt."
 	case cost.SavingPerRow == 0:

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/cut/engine"
 	"github.com/tokpare/tokpare/internal/data/input"
 	"github.com/tokpare/tokpare/internal/measure/calllog"
@@ -181,7 +182,7 @@ func (c *reportCommand) readLogs(ctx context.Context, s *trafficSources, meter e
 	failures := make([]error, len(s.logs))
 	logs := s.ledger.ReadLogs(meter, c.input.Limits)
 	stop := c.showProgress(func() render.Progress {
-		return render.Progress{Label: "Measuring", Detail: render.Count(logs.Calls(), "call")}
+		return render.Progress{Label: "Measuring", Detail: words.Count(logs.Calls(), "call")}
 	})
 	for i, f := range s.logs {
 		failures[i] = c.withInput(ctx, f.path, c.input.Options, func(text *input.File) error {

@@ -14,11 +14,13 @@ import (
 	"sync"
 
 	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/cut/policy"
 	"github.com/tokpare/tokpare/internal/data/format"
 	"github.com/tokpare/tokpare/internal/data/input"
 	"github.com/tokpare/tokpare/internal/data/tape"
 	"github.com/tokpare/tokpare/internal/measure/compare"
+	"github.com/tokpare/tokpare/internal/measure/cost"
 	"github.com/tokpare/tokpare/token"
 )
 
@@ -44,18 +46,18 @@ type answer struct {
 
 type measurement struct {
 	compare.Verdict
-	About       string              `json:"about"` // the document's format, size and shape
-	Warnings    []string            `json:"warnings,omitempty"`
-	Before      int                 `json:"before"` // all of the data, as compact JSON
-	After       int                 `json:"after"`  // what is kept, in the best format
-	Change      change              `json:"change"`
-	CutChange   string              `json:"cut_change,omitempty"` // from leaving things out, before any format
-	Records     int                 `json:"records"`
-	RecordsKept int                 `json:"records_kept"`
-	Formats     []formatCost        `json:"formats"` // the cheapest first
-	Fields      []compare.FieldTree `json:"fields,omitempty"`
-	Policy      string              `json:"policy"`
-	Command     string              `json:"command"`
+	About       string       `json:"about"` // the document's format, size and shape
+	Warnings    []string     `json:"warnings,omitempty"`
+	Before      int          `json:"before"` // all of the data, as compact JSON
+	After       int          `json:"after"`  // what is kept, in the best format
+	Change      change       `json:"change"`
+	CutChange   string       `json:"cut_change,omitempty"` // from leaving things out, before any format
+	Records     int          `json:"records"`
+	RecordsKept int          `json:"records_kept"`
+	Formats     []formatCost `json:"formats"` // the cheapest first
+	Fields      []cost.Tree  `json:"fields,omitempty"`
+	Policy      string       `json:"policy"`
+	Command     string       `json:"command"`
 }
 
 type formatCost struct {
@@ -109,7 +111,7 @@ func (s *server) measure(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *server) tooLarge() string {
-	size := render.Bytes(s.Limits.MaxBytes)
+	size := words.Bytes(s.Limits.MaxBytes)
 	if s.Limits.MaxBytes%(1<<20) == 0 {
 		size = fmt.Sprintf("%d MiB", s.Limits.MaxBytes>>20)
 	}
@@ -157,7 +159,7 @@ func (q question) measure(ctx context.Context, doc input.Document) (measurement,
 	}
 	m := measurement{
 		Verdict: file.Verdict,
-		About:   fmt.Sprintf("%s · %s · %s, %s", doc.Format, render.Bytes(len(doc.Text)), render.Count(structure.Records, "record"), structure.Class),
+		About:   fmt.Sprintf("%s · %s · %s, %s", doc.Format, words.Bytes(len(doc.Text)), words.Count(structure.Records, "record"), structure.Class),
 		Before:  whole.Baseline().Tokens, After: file.Formats.Of(file.Best).Tokens,
 		Records: kept.Omission.Records, RecordsKept: kept.Omission.Kept,
 		Policy: q.policyFile(file.Best), Command: q.command(doc.Format),
@@ -170,7 +172,7 @@ func (q question) measure(ctx context.Context, doc input.Document) (measurement,
 	var wg sync.WaitGroup
 	wg.Go(func() {
 		// Of the whole document, so that the list stands still while it is unticked.
-		var profile compare.Profile
+		var profile cost.Profile
 		profile.Add(doc.Root, counter)
 		m.Fields = profile.Tree(maxFields)
 	})

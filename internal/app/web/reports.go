@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/measure/traffic"
 	"github.com/tokpare/tokpare/internal/prove/scorecard"
 	"github.com/tokpare/tokpare/internal/prove/trial"
@@ -94,7 +95,7 @@ func (s *server) experiments(r *http.Request) (view, error) {
 	}}
 	for _, set := range sets {
 		cells := render.Cells(set[0].Experiment, strings.Join(set.Keys(scorecard.ByModel), ", "), set[0].Setup.String(),
-			render.Int(len(set.Keys(scorecard.ByArm))), render.Int(len(set)), lastRun(set).Local().Format("2006-01-02 15:04"))
+			words.Int(len(set.Keys(scorecard.ByArm))), words.Int(len(set)), lastRun(set).Local().Format("2006-01-02 15:04"))
 		cells[0].Link, cells[2].Tone = experimentPath(set[0]), render.Muted
 		table.Add(cells...)
 	}
@@ -120,7 +121,7 @@ func (s *server) experiment(r *http.Request) (view, error) {
 	}
 	return view{
 		above: markupf(`<nav class="trail"><a href="%s">← All experiments</a><a href="#trials">%s ↓</a></nav>`,
-			experimentsTab.path, render.Count(len(sets[i]), "trial")),
+			experimentsTab.path, words.Count(len(sets[i]), "trial")),
 		page:  report.Page(),
 		below: trialList(sets[i], r.URL.Query()),
 	}, nil

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/model/llm"
 	"github.com/tokpare/tokpare/internal/prove/scorecard"
 	"github.com/tokpare/tokpare/internal/prove/trial"
@@ -54,7 +55,7 @@ func trialList(set scorecard.Trials, query url.Values) markup {
 	table := trialTable(shown[(number-1)*trialsPerPage : min(number*trialsPerPage, len(shown))])
 	return markupf(`<section id="trials">%s<form class="filters" action="#trials">%s<button>Filter</button></form>%s`+
 		`<nav class="trail">%s<span>Page %d of %d</span>%s</nav></section>`,
-		draw(&render.Page{Blocks: []render.Block{render.Heading{Text: "Trials", Detail: render.Int(len(shown)) + " of " + render.Int(len(set))}}}),
+		draw(&render.Page{Blocks: []render.Block{render.Heading{Text: "Trials", Detail: words.Int(len(shown)) + " of " + words.Int(len(set))}}}),
 		filters, draw(&render.Page{Blocks: []render.Block{table}}), link(number-1, "← Previous"), number, pages, link(number+1, "Next →"))
 }
 
@@ -65,7 +66,7 @@ func trialTable(trials scorecard.Trials) render.Table {
 	}}
 	for _, t := range trials {
 		table.Add(append([]render.Cell{{Text: t.Case, Link: "/trials/" + url.PathEscape(t.ID)}, outcome(t)},
-			render.Cells(t.Arm, t.Model, render.Int(t.Repeat), render.Int(t.CallCount), render.Int(t.Usage.Total()))...)...)
+			render.Cells(t.Arm, t.Model, words.Int(t.Repeat), words.Int(t.CallCount), words.Int(t.Usage.Total()))...)...)
 	}
 	return table
 }
@@ -88,12 +89,12 @@ func trialPage(t *trial.Trial) *render.Page {
 	page := &render.Page{Title: t.Case, Subtitle: fmt.Sprintf("%s, %s on %s, repeat %d", t.Experiment, t.Arm, t.Model, t.Repeat)}
 	facts := render.Facts{
 		{Label: "Outcome", Value: outcome(t).Text, Tone: outcome(t).Tone},
-		{Label: "Input tokens", Value: render.Int(t.Usage.Input)},
-		{Label: "Output tokens", Value: render.Int(t.Usage.Output)},
+		{Label: "Input tokens", Value: words.Int(t.Usage.Input)},
+		{Label: "Output tokens", Value: words.Int(t.Usage.Output)},
 		{Label: "Time", Value: seconds(t.LatencyMS)},
 	}
 	if t.Cost != nil {
-		facts = append(facts, render.Fact{Label: "Cost", Value: render.Money(*t.Cost)})
+		facts = append(facts, render.Fact{Label: "Cost", Value: words.Money(*t.Cost)})
 	}
 	page.Add(facts)
 	if t.Error != "" {
@@ -110,7 +111,7 @@ func trialPage(t *trial.Trial) *render.Page {
 	return page
 }
 
-func seconds(milliseconds float64) string { return render.Float(milliseconds/1000, 2) + " s" }
+func seconds(milliseconds float64) string { return words.Float(milliseconds/1000, 2) + " s" }
 
 // addCall leaves out what a conversation repeats from the request before.
 func addCall(page *render.Page, number int, call trial.Call, previous llm.Request) {

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/tokpare/tokpare/internal/base/words"
 )
 
 var update = flag.Bool("update", false, "rewrite the files in testdata")
@@ -27,7 +29,7 @@ func samplePage() *Page {
 		tokens := []int{5790, 8744, 11454, 13128, 15144}[i]
 		change := float64(tokens)/11454 - 1
 		tone := []Tone{Good, Good, Muted, Bad, Bad}[i]
-		cells := append(Cells(name, Int(tokens), Bytes(3*tokens)), Cell{Text: Change(change), Tone: tone}, Cell{Value: change, Tone: tone})
+		cells := append(Cells(name, words.Int(tokens), words.Bytes(3*tokens)), Cell{Text: words.Change(change), Tone: tone}, Cell{Value: change, Tone: tone})
 		formats.Rows = append(formats.Rows, Row{Cells: cells, Strong: i == 0})
 	}
 	formats.Rows = append(formats.Rows, Row{Cells: Cells("csv"), Remark: "skipped: orders[0].customer is an object, and CSV holds only flat tables"})
@@ -41,13 +43,13 @@ func samplePage() *Page {
 	for i, name := range []string{"example-org/Example-Coder-480B-A35B-Instruct", "日本語モデル 🚀", "All"} {
 		cells := Cells(name)
 		for track := range 4 {
-			cells = append(cells, Cells(Percent(0.4+0.1*float64(i+track)), Percent(0.95), Int(2100+370*track))...)
+			cells = append(cells, Cells(words.Percent(0.4+0.1*float64(i+track)), words.Percent(0.95), words.Int(2100+370*track))...)
 		}
 		models.Rows = append(models.Rows, Row{Cells: cells, Total: i == 2})
 	}
 
 	return &Page{Title: "Sample report", Subtitle: "Counted with o200k_base, against compact JSON", Blocks: []Block{
-		Facts{{"Calls", Int(1000), Plain}, {"Tokens seen", Int(820000), Plain}, {"Saving", Percent(0.384), Good}, {"Cost a month", Money(1234.5), Plain}},
+		Facts{{"Calls", words.Int(1000), Plain}, {"Tokens seen", words.Int(820000), Plain}, {"Saving", words.Percent(0.384), Good}, {"Cost a month", words.Money(1234.5), Plain}},
 		Heading{"orders.json", "nested, 40 records"},
 		formats,
 		Note{Good, "Verdict", "Use dense. It saves 49.4%, because every order repeats its customer and the same few products."},
@@ -56,8 +58,8 @@ func samplePage() *Page {
 		models,
 		Note{Tone: Warning, Text: "Two requests failed, and are left out."},
 		BarChart{Title: "Change by tool", Panels: true, Categories: []string{"list_issues", "get_file_contents", "search"}, Series: []BarSeries{
-			{Name: "Change", Values: []float64{0.18, -0.31, -0.02}, Tones: []Tone{Bad, Good, Good}, Format: Change},
-			{Name: "Share of calls", Values: []float64{0.9, 0.002, 0.098}, Format: Percent},
+			{Name: "Change", Values: []float64{0.18, -0.31, -0.02}, Tones: []Tone{Bad, Good, Good}, Format: words.Change},
+			{Name: "Share of calls", Values: []float64{0.9, 0.002, 0.098}, Format: words.Percent},
 		}},
 		BarChart{Title: "Accuracy per 1,000 tokens", Categories: []string{"large", "small"}, Series: []BarSeries{
 			{Name: "JSON", Values: []float64{23.4, 15.1}}, {Name: "TOON", Values: []float64{26.9, math.NaN()}}, {Name: "dense", Values: []float64{31, 12.25}},
@@ -167,10 +169,10 @@ func TestMarkdownEscapes(t *testing.T) {
 
 func TestAnyTableFitsAndKeepsItsNumbers(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	words := []string{"a", "tokens ", "漢字", "👩‍👩‍👧", "e\u0301", "long_name/", " "}
+	pieces := []string{"a", "tokens ", "漢字", "👩‍👩‍👧", "e\u0301", "long_name/", " "}
 	text := func(most int) (s string) {
 		for range random.IntN(most) {
-			s += words[random.IntN(len(words))]
+			s += pieces[random.IntN(len(pieces))]
 		}
 		return s
 	}
@@ -189,7 +191,7 @@ func TestAnyTableFitsAndKeepsItsNumbers(t *testing.T) {
 			for _, column := range table.Columns[:1+random.IntN(len(table.Columns))] {
 				cell := Cell{Text: text(20), Value: random.NormFloat64()}
 				if column.Kind == Number {
-					cell.Text = Int(random.IntN(1e9))
+					cell.Text = words.Int(random.IntN(1e9))
 					numbers = append(numbers, cell.Text)
 				}
 				row.Cells = append(row.Cells, cell)
@@ -231,22 +233,10 @@ func TestDegenerateFigures(t *testing.T) {
 	}
 }
 
-func TestNumbers(t *testing.T) {
-	for _, c := range [][2]string{
-		{Int(0), "0"}, {Int(-123), "-123"}, {Int(-1234567), "-1,234,567"},
-		{Count(1, "call"), "1 call"}, {Count(1200, "call"), "1,200 calls"},
-		{Float(-0.04, 1), "0.0"}, {Float(12345.678, 2), "12,345.68"},
-		{Percent(0.7642), "76.4%"}, {Percent(math.NaN()), Missing},
-		{WholePercent(0.7642), "76%"}, {WholePercent(math.NaN()), Missing}, {Points(0.7642), "76.4"},
-		{List(nil, "or"), ""}, {List([]string{"a"}, "or"), "a"}, {List([]string{"a", "b", "c"}, "and"), "a, b and c"},
-		{Change(-0.237), "-23.7%"}, {Change(0.04), "+4.0%"}, {Change(0.0001), "0.0%"}, {Change(math.Inf(1)), Missing},
-		{Bytes(999), "999 B"}, {Bytes(1500), "1.5 kB"}, {Bytes(999_999), "1.0 MB"}, {Bytes(120_400_000), "120 MB"},
-		{Money(0), "$0.00"}, {Money(1234.5), "$1,234.50"}, {Money(0.0042), "$0.0042"}, {Money(-2), "-$2.00"},
-		{fmt.Sprint(newRuler([]float64{3, 1000})), "[1 10 100 1000]"},
-		{fmt.Sprint(newRuler([]float64{1, 1e7})), "[1 100 10000 1e+06 1e+08]"},
-	} {
-		if c[0] != c[1] {
-			t.Errorf("got %s, want %s", c[0], c[1])
+func TestRuler(t *testing.T) {
+	for want, values := range map[string][]float64{"[1 10 100 1000]": {3, 1000}, "[1 100 10000 1e+06 1e+08]": {1, 1e7}} {
+		if got := fmt.Sprint(newRuler(values)); got != want {
+			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }

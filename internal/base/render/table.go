@@ -3,7 +3,10 @@ package render
 import (
 	"iter"
 	"math"
+	"strconv"
 	"strings"
+
+	"github.com/tokpare/tokpare/internal/base/words"
 )
 
 // cell returns the row's cell in a column, which is empty if the row is short.
@@ -102,3 +105,19 @@ func (s BarSeries) at(category int) Cell {
 	cell.Text = formatWith(s.Format, cell.Value)
 	return cell
 }
+
+// formatWith applies a chart's format, which may be nil.
+func formatWith(format func(float64) string, x float64) string {
+	switch {
+	case !finite(x):
+		return words.Missing
+	case format != nil:
+		return format(x)
+	case math.Abs(x) >= 100:
+		return words.Float(x, 0)
+	default:
+		return strconv.FormatFloat(x, 'g', 3, 64)
+	}
+}
+
+func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }

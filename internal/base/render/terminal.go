@@ -4,6 +4,8 @@ import (
 	"io"
 	"strings"
 	"time"
+
+	"github.com/tokpare/tokpare/internal/base/words"
 )
 
 // Terminal draws pages as text. The zero value suits a pipe or a file.
@@ -49,7 +51,7 @@ func (t Terminal) Progress(p Progress, elapsed time.Duration) string {
 	if p.Total > 0 {
 		share := min(max(float64(p.Done)/float64(p.Total), 0), 1)
 		filled := int(share * barWidth)
-		parts = append(parts, strings.Repeat("█", filled)+strings.Repeat("░", barWidth-filled), WholePercent(share))
+		parts = append(parts, strings.Repeat("█", filled)+strings.Repeat("░", barWidth-filled), words.WholePercent(share))
 		if share > 0.02 {
 			clock = time.Duration(float64(elapsed)*(1-share)/share).Round(time.Second).String() + " left"
 		}

@@ -34,15 +34,6 @@ func Printable(text string) string {
 	return b.String()
 }
 
-// List joins words as in a sentence: "a, b and c".
-func List(words []string, conjunction string) string {
-	last := len(words) - 1
-	if last < 1 {
-		return strings.Join(words, "")
-	}
-	return strings.Join(words[:last], ", ") + " " + conjunction + " " + words[last]
-}
-
 func isControl(r rune) bool {
 	return unicode.IsControl(r) || r >= utf8.RuneSelf && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }

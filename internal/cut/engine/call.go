@@ -12,7 +12,7 @@ package engine
 import (
 	"time"
 
-	"github.com/tokpare/tokpare/internal/measure/compare"
+	"github.com/tokpare/tokpare/internal/measure/cost"
 )
 
 // Source is what calls are grouped by.
@@ -61,7 +61,7 @@ type Call struct {
 	// with no structured data.
 	Formats []FormatCost
 	// Fields are the costliest of the main payload, in tokens of compact JSON.
-	Fields []compare.FieldCost
+	Fields []cost.Field
 
 	Capture *Capture // nil unless the user asked for it
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/tokpare/tokpare/internal/data/format"
 	"github.com/tokpare/tokpare/internal/data/tape"
 	"github.com/tokpare/tokpare/internal/measure/compare"
+	"github.com/tokpare/tokpare/internal/measure/cost"
 )
 
 // Candidates returns the formats that each call is priced in: those that can
@@ -38,7 +39,7 @@ const fieldsPerCall = 32
 
 // Meter prices results. It is safe for concurrent use.
 type Meter struct {
-	Tokenizer compare.Tokenizer
+	Tokenizer cost.Tokenizer
 }
 
 // Measure returns what can be told of a call from the server's result alone,
@@ -128,13 +129,13 @@ func (m Meter) prices(payload tape.Value) []int {
 
 // fields lists a payload's costliest paths, with anything in them that might
 // be data rather than a name replaced by the wildcard, since they are stored.
-func (m Meter) fields(payload tape.Value) []compare.FieldCost {
-	var profile compare.Profile
+func (m Meter) fields(payload tape.Value) []cost.Field {
+	var profile cost.Profile
 	profile.Add(payload, m.Tokenizer)
-	var fields []compare.FieldCost
+	var fields []cost.Field
 	for _, field := range profile.Top(fieldsPerCall) {
 		field.Path = withoutData(field.Path)
-		if i := slices.IndexFunc(fields, func(f compare.FieldCost) bool { return f.Path == field.Path }); i >= 0 {
+		if i := slices.IndexFunc(fields, func(f cost.Field) bool { return f.Path == field.Path }); i >= 0 {
 			fields[i].Tokens += field.Tokens
 			fields[i].Share += field.Share
 		} else {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tokpare/tokpare/internal/data/input"
+	"github.com/tokpare/tokpare/internal/data/settings"
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
 
@@ -15,7 +16,7 @@ const FileVersion = 1
 // LoadRules reads a policy file, which is YAML and so may be JSON. Its error
 // joins every fault in the file, each with its line and column.
 func LoadRules(path string) (Rules, error) {
-	config, err := input.LoadConfig(path)
+	config, err := input.LoadSettings(path)
 	if err != nil {
 		return nil, err
 	}
@@ -27,7 +28,7 @@ func LoadRules(path string) (Rules, error) {
 	return rules, nil
 }
 
-type fileReader struct{ *input.Config }
+type fileReader struct{ *settings.File }
 
 func (f *fileReader) file(root tape.Value) Rules {
 	if !root.Is(tape.Object) {

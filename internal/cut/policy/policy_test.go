@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/data/format"
-	"github.com/tokpare/tokpare/internal/data/input"
 	"github.com/tokpare/tokpare/internal/data/tape"
 	"github.com/tokpare/tokpare/internal/dev/testenv"
 	"github.com/tokpare/tokpare/internal/dev/testgen"
@@ -171,7 +171,7 @@ func TestPathsServeSuggestions(t *testing.T) {
 	for mistaken, want := range map[string]string{
 		"titel": "[title]", "createdAt": "[created_at]", "created": "[created_at]", "login": "[user.login]", "zebra": "[]",
 	} {
-		if got := fmt.Sprint(input.Suggest(mistaken, paths)); got != want {
+		if got := fmt.Sprint(words.Suggest(mistaken, paths)); got != want {
 			t.Errorf("Suggest(%q) = %s, want %s", mistaken, got, want)
 		}
 	}

@@ -70,7 +70,7 @@ func (t *csvTable) readHeader() error {
 	if ok, err := t.rows.next(&t.header); err != nil {
 		return err
 	} else if !ok {
-		return errNoData
+		return tape.ErrNoData
 	}
 	t.columns, t.required = make([]column, len(t.header.cells)), t.header.extent()
 	switch {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tokpare/tokpare/internal/data/densecodec"
 	"github.com/tokpare/tokpare/internal/data/tape"
+	"github.com/tokpare/tokpare/internal/data/yamlcodec"
 )
 
 // parseByContent reads a text whose format nothing names. Valid JSON is JSON,
@@ -20,7 +21,7 @@ func parseByContent(text []byte, opts Options) (id string, root tape.Value, err 
 		return "dense", root, err
 	}
 	root, jsonErr := parseJSON(text, opts)
-	if jsonErr == nil || errors.Is(jsonErr, errNoData) {
+	if jsonErr == nil || errors.Is(jsonErr, tape.ErrNoData) {
 		return "json", root, jsonErr
 	}
 	var failure error
@@ -29,7 +30,7 @@ func parseByContent(text []byte, opts Options) (id string, root tape.Value, err 
 			continue
 		}
 		switch other, err := r.parse(text, opts); {
-		case isRefusal(err):
+		case yamlcodec.IsRefusal(err):
 			return "", root, &guessError{r.id, err}
 		case err != nil:
 			failure = later(failure, &guessError{r.id, err})
@@ -49,18 +50,6 @@ func parseByContent(text []byte, opts Options) (id string, root tape.Value, err 
 	}
 	return "", root, &guessError{"json", jsonErr}
 }
-
-// isRefusal reports whether a text is in the format, but cannot be read. To
-// try another would turn YAML that is over a limit into TOON strings.
-func isRefusal(err error) bool {
-	_, unfit := errors.AsType[unfitError](err)
-	return unfit || errors.Is(err, tape.ErrDepth) || errors.Is(err, tape.ErrExpansion)
-}
-
-// unfitError is a fault in the meaning of a text whose syntax is valid.
-type unfitError struct{ error }
-
-func (e unfitError) Unwrap() error { return e.error }
 
 // guessError is a fault in a text whose format was only a guess.
 type guessError struct {

@@ -8,8 +8,6 @@ import (
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
 
-var errNoData = errors.New("there is no data: the input is empty")
-
 // Error is a failure to read a file. It prints as compilers do, so that
 // editors and terminals can jump to the place.
 type Error struct {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tokpare/tokpare/internal/data/tape"
+	"github.com/tokpare/tokpare/internal/data/yamlcodec"
 )
 
 // A reader turns one format's text, which is valid UTF-8, into a document.
@@ -110,4 +111,8 @@ func useLineFeeds(text []byte) []byte {
 		return text
 	}
 	return bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
+}
+
+func parseYAML(text []byte, opts Options) (tape.Value, error) {
+	return yamlcodec.Decode(text, yamlcodec.Options{Limits: opts.Limits, Lenient: opts.Lenient, Positions: opts.Positions})
 }

@@ -80,13 +80,6 @@ func FuzzYAML(f *testing.F) {
 	})
 }
 
-func FuzzYAMLBatches(f *testing.F) {
-	for _, seed := range listSamples {
-		f.Add(seed)
-	}
-	f.Fuzz(checkBatches)
-}
-
 func FuzzDetection(f *testing.F) {
 	for _, seed := range append([]string{"```json\n{} []\n```", "a[2]: 1,2\rb: 3", "\xFF\xFE-\x00 \x00a\x00", "\x1F\x8B\x08"}, csvSeeds...) {
 		f.Add([]byte(seed))

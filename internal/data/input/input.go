@@ -15,6 +15,7 @@ import (
 	"errors"
 	"os"
 
+	"github.com/tokpare/tokpare/internal/data/settings"
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
 
@@ -49,20 +50,34 @@ type Document struct {
 }
 
 // Load reads the document at a path.
-func Load(path string, opts Options) (Document, error) {
+func Load(path string, opts Options) (Document, error) { return readFile(path, opts, (*File).Parse) }
+
+// LoadSettings reads a file of settings, such as a policy.
+func LoadSettings(path string) (*settings.File, error) {
+	text, err := readFile(path, Options{}, (*File).ReadAll)
+	if at, ok := errors.AsType[*tape.SyntaxError](err); ok {
+		at.Err = errors.New(at.Err.Error()) // or the message would offer remedies that apply to data files only
+	}
+	if err != nil {
+		return nil, err
+	}
+	return settings.Parse(path, text)
+}
+
+func readFile[T any](path string, opts Options, as func(*File) (T, error)) (none T, err error) {
 	if path == "" || path == "-" {
-		return Document{}, &Error{"stdin", errors.New("standard input cannot be used here; name a file")}
+		return none, &Error{"stdin", errors.New("standard input cannot be used here; name a file")}
 	}
 	source, err := os.Open(path)
 	if err != nil {
-		return Document{}, fileError(path, err)
+		return none, fileError(path, err)
 	}
 	defer source.Close()
 	f, err := NewFile(path, source, opts)
 	if err != nil {
-		return Document{}, err
+		return none, err
 	}
-	return f.Parse()
+	return as(f)
 }
 
 // Parse reads a document from the bytes of a file with the given name.

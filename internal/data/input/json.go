@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/tokpare/tokpare/internal/data/tape"
+	"github.com/tokpare/tokpare/internal/data/yamlcodec"
 )
 
 func jsonOptions(opts Options) tape.ParseOptions {
@@ -19,7 +20,7 @@ func parseJSON(text []byte, opts Options) (tape.Value, error) {
 	case err == nil:
 		return root, nil
 	case len(bytes.TrimSpace(text)) == 0:
-		return root, errNoData
+		return root, tape.ErrNoData
 	case !opensAsJSON(text) || errors.Is(err, tape.ErrDepth):
 		return root, err
 	}
@@ -59,7 +60,7 @@ func parseSequence(text []byte, opts Options) (tape.Value, error) {
 	options := jsonOptions(opts)
 	options.Sequence = true
 	lines, err := tape.ParseJSON(text, options)
-	if at, ok := errors.AsType[*tape.SyntaxError](err); ok && !isRefusal(err) {
+	if at, ok := errors.AsType[*tape.SyntaxError](err); ok && !yamlcodec.IsRefusal(err) {
 		if cut := cutShortLine(text, at.Line, options); cut != nil {
 			return lines, cut
 		}

@@ -110,3 +110,6 @@ func ErrorIn(v Value, cause error) *SyntaxError {
 		}
 	}
 }
+
+// ErrNoData is the error for a text that holds no document.
+var ErrNoData = errors.New("there is no data: the input is empty")

@@ -12,13 +12,8 @@ import (
 	"github.com/tokpare/tokpare/internal/cut/policy"
 	"github.com/tokpare/tokpare/internal/data/format"
 	"github.com/tokpare/tokpare/internal/data/tape"
+	"github.com/tokpare/tokpare/internal/measure/cost"
 )
-
-// Tokenizer is a counter with a name. It must be safe for concurrent use.
-type Tokenizer interface {
-	policy.Counter
-	Name() string
-}
 
 // A remoteTokenizer asks a provider, so each count is a request, and may fail.
 // Its counts are good only if Err returns nil afterwards.
@@ -40,11 +35,11 @@ func Loaded(name string, v tape.Value) Source {
 
 // Options adjusts a comparison. Only the Tokenizer is required.
 type Options struct {
-	Tokenizer Tokenizer
-	Others    []Tokenizer // to be set beside it
+	Tokenizer cost.Tokenizer
+	Others    []cost.Tokenizer // to be set beside it
 	// FieldTokenizer, if set, finds the costliest fields in Tokenizer's place.
 	// That takes a count for every value, which is too many for a provider.
-	FieldTokenizer Tokenizer
+	FieldTokenizer cost.Tokenizer
 	Model          *Model
 	Variants       []*format.Format // to measure beside [format.All]
 	Fields         []string         // as in [policy.Policy]
@@ -107,7 +102,7 @@ func Run(sources []Source, opts Options) (Report, error) {
 }
 
 func (o Options) countingErr() error {
-	for _, t := range append([]Tokenizer{o.Tokenizer}, o.Others...) {
+	for _, t := range append([]cost.Tokenizer{o.Tokenizer}, o.Others...) {
 		if remote, ok := t.(remoteTokenizer); ok && remote.Err() != nil {
 			return remote.Err()
 		}
@@ -141,7 +136,7 @@ func (c *comparer) file(name string, whole tape.Value) File {
 		v, file.Selection = kept.Value, c.startSelection(&wg, whole, kept)
 	}
 	c.cores.start(&wg, func() {
-		var profile Profile
+		var profile cost.Profile
 		profile.Add(v, cmp.Or(c.FieldTokenizer, c.Tokenizer))
 		file.Fields = profile.Top(c.TopFields)
 	})

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/cut/policy"
 	"github.com/tokpare/tokpare/internal/data/format"
 	"github.com/tokpare/tokpare/internal/data/tape"
@@ -65,7 +66,7 @@ func TestPublishedCounts(t *testing.T) {
 }
 
 func TestWhatIsMeasuredIsWhatShips(t *testing.T) {
-	streamed := []byte(`[{"id":1,"n":[` + strings.Repeat("7,", streamAbove) + `7]},{"id":2}]`)
+	streamed := []byte(`[{"id":1,"n":[` + strings.Repeat("7,", 100_000) + `7]},{"id":2}]`)
 	for _, text := range [][]byte{testgen.Nested(30), streamed} {
 		v := testgen.Parse(t, string(text))
 		p := policy.Policy{Omit: []string{"id"}, Limit: policy.FindRecords(v).Len() - 1}
@@ -89,7 +90,7 @@ func TestStructure(t *testing.T) {
 		`[{"from":{"x":1},"to":{"x":2}},{"at":[]}]`:              "nested 0%",
 		`{"app":{"db":{"pool":{"min":1},"host":"x"}},"on":true}`: "deep 0%",
 	} {
-		if s := Describe(testgen.Parse(t, text)); fmt.Sprint(s.Class, " ", render.WholePercent(s.Tabular)) != want {
+		if s := Describe(testgen.Parse(t, text)); fmt.Sprint(s.Class, " ", words.WholePercent(s.Tabular)) != want {
 			t.Errorf("%s: %+v, want %s", text, s, want)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/data/format"
 )
 
@@ -16,7 +17,7 @@ const fullViews = 3
 // full asks for each one's own section.
 func (r Report) Page(full bool) *render.Page {
 	page := &render.Page{
-		Title:    render.Count(len(r.Files), "file"),
+		Title:    words.Count(len(r.Files), "file"),
 		Subtitle: r.Model.TokensLabel(r.Tokenizer) + "; change is against compact JSON",
 	}
 	switch len(r.Files) {
@@ -57,14 +58,14 @@ func (r Report) addFiles(page *render.Page, full bool) {
 }
 
 func (r Report) fileBlocks(f File) []render.Block {
-	records := render.Int(f.Structure.Records)
+	records := words.Int(f.Structure.Records)
 	if s := f.Selection; s != nil && s.RecordsKept < s.Records {
-		records = render.Int(s.RecordsKept) + " of " + render.Int(s.Records)
+		records = words.Int(s.RecordsKept) + " of " + words.Int(s.Records)
 	}
 	if path := f.Structure.RecordsPath; path != "" && path != "." {
 		records += " in " + path
 	}
-	tabular := render.Percent(f.Structure.Tabular)
+	tabular := words.Percent(f.Structure.Tabular)
 	if f.Structure.obstacle != "" && f.Best != format.Baseline { // or else the verdict says it
 		tabular += "; " + f.Structure.obstacle
 	}
@@ -118,10 +119,10 @@ func formatTable(costs Costs) render.Table {
 			bar.Tone = render.Muted
 		}
 		if cells = append(cells, bar); c.Dollars != nil {
-			cells = append(cells, render.Cell{Text: render.Money(*c.Dollars)})
+			cells = append(cells, render.Cell{Text: words.Money(*c.Dollars)})
 		}
 		table.Rows = append(table.Rows, render.Row{
-			Cells: append(cells, render.Cell{Text: render.Int(c.Bytes)}, note), Strong: c == best,
+			Cells: append(cells, render.Cell{Text: words.Int(c.Bytes)}, note), Strong: c == best,
 		})
 	}
 	table.Rows = append(table.Rows, skipped...)
@@ -129,12 +130,12 @@ func formatTable(costs Costs) render.Table {
 }
 
 func costCells(name string, tokens, baseline int) []render.Cell {
-	return append(render.Cells(name, render.Int(tokens)), ChangeCell(Change(tokens, baseline)))
+	return append(render.Cells(name, words.Int(tokens)), ChangeCell(Change(tokens, baseline)))
 }
 
 // ChangeCell shows a [Change], and colours only one that is large enough to act on.
 func ChangeCell(change float64) render.Cell {
-	cell := render.Cell{Text: render.Change(change), Value: change}
+	cell := render.Cell{Text: words.Change(change), Value: change}
 	if change <= -MinSaving {
 		cell.Tone = render.Good
 	} else if change >= MinSaving {
@@ -150,7 +151,7 @@ func fieldTable(f File) render.Table {
 		if field.Share < negligible {
 			break
 		}
-		cells := render.Cells(cmp.Or(field.Path, `""`), render.Int(field.Tokens), render.Percent(field.Share))
+		cells := render.Cells(cmp.Or(field.Path, `""`), words.Int(field.Tokens), words.Percent(field.Share))
 		table.Add(append(cells, render.Cell{Value: field.Share})...)
 	}
 	return table
@@ -180,7 +181,7 @@ func selectionTable(s *Selection, kept Costs) render.Table {
 	if s.LimitOnly > 0 {
 		effect := "no records to cut"
 		if s.RecordsKept < s.Records {
-			effect = render.Int(s.RecordsKept) + " of " + render.Count(s.Records, "record")
+			effect = words.Int(s.RecordsKept) + " of " + words.Count(s.Records, "record")
 		}
 		add("limit alone: "+effect, s.LimitOnly)
 		steps = append(steps, "limit")

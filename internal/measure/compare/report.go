@@ -2,9 +2,13 @@ package compare
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 
+	"github.com/tokpare/tokpare/internal/cut/policy"
 	"github.com/tokpare/tokpare/internal/data/format"
+	"github.com/tokpare/tokpare/internal/data/tape"
+	"github.com/tokpare/tokpare/internal/measure/cost"
 )
 
 // Report is the outcome of a comparison. Its JSON form is that of compare --json.
@@ -25,10 +29,10 @@ type Report struct {
 type File struct {
 	Name string `json:"name"`
 	Verdict
-	Formats   Costs       `json:"formats"`
-	Structure Structure   `json:"structure"`
-	Fields    []FieldCost `json:"costliest_fields"`
-	Selection *Selection  `json:"selection,omitempty"`
+	Formats   Costs        `json:"formats"`
+	Structure Structure    `json:"structure"`
+	Fields    []cost.Field `json:"costliest_fields"`
+	Selection *Selection   `json:"selection,omitempty"`
 	Recounts
 }
 
@@ -78,6 +82,17 @@ type Cost struct {
 	Bytes   int
 	Dollars *float64 // for a thousand calls, if there is a price
 	Skipped string   // why the format cannot hold the document, if it cannot
+}
+
+// Measure returns what v costs in one format.
+func Measure(v tape.Value, f *format.Format, counter policy.Counter) Cost {
+	tokens, size, err := cost.InFormat(v, f, counter)
+	if unfit, ok := errors.AsType[*format.UnfitError](err); ok {
+		return Cost{Format: f, Skipped: unfit.Reason}
+	} else if err != nil {
+		return Cost{Format: f, Skipped: err.Error()}
+	}
+	return Cost{Format: f, Tokens: tokens, Bytes: size}
 }
 
 // Costs has a Cost for each of [format.All], in that order, and then for any variants.

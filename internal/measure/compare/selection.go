@@ -8,9 +8,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/cut/policy"
 	"github.com/tokpare/tokpare/internal/data/format"
-	"github.com/tokpare/tokpare/internal/data/input"
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
 
@@ -62,7 +62,7 @@ func checkMatched(files []File) error {
 
 func hint(mistaken string, paths []string) string {
 	const listed = 12
-	if near := input.Suggest(mistaken, paths); len(near) > 0 {
+	if near := words.Suggest(mistaken, paths); len(near) > 0 {
 		return "did you mean " + quoteAll(near, " or ") + "?"
 	}
 	if len(paths) == 0 {

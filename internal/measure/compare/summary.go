@@ -5,7 +5,9 @@ import (
 	"strings"
 
 	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/data/format"
+	"github.com/tokpare/tokpare/internal/measure/cost"
 )
 
 // summaryBlocks gives each of many files one row in each of three tables.
@@ -28,7 +30,7 @@ func summaryBlocks(files []File) []render.Block {
 	fields := render.Table{Columns: []render.Column{{Header: "File"}, {Header: "Share of compact JSON", Kind: render.Prose}}}
 	for _, f := range files {
 		name, base, best := strings.TrimPrefix(f.Name, folder), f.Formats.Baseline(), f.Formats.Best()
-		cells := render.Cells(name, string(f.Structure.Class), render.WholePercent(f.Structure.Tabular), render.Int(base.Tokens), f.Best)
+		cells := render.Cells(name, string(f.Structure.Class), words.WholePercent(f.Structure.Tabular), words.Int(base.Tokens), f.Best)
 		if best != base {
 			cells = append(cells, ChangeCell(Change(best.Tokens, base.Tokens)))
 		}
@@ -38,7 +40,7 @@ func summaryBlocks(files []File) []render.Block {
 	}
 	return []render.Block{
 		render.Heading{Text: "Best format", Detail: folder}, verdicts,
-		render.Heading{Text: "Change in tokens", Detail: "percent; " + render.Missing + " cannot hold the file"}, changes,
+		render.Heading{Text: "Change in tokens", Detail: "percent; " + words.Missing + " cannot hold the file"}, changes,
 		render.Heading{Text: "Costliest fields"}, fields,
 		render.Note{Tone: render.Muted, Text: "--full shows each file's chart, and the reason for its verdict."},
 	}
@@ -60,11 +62,11 @@ func changeCells(costs Costs) []render.Cell {
 		switch {
 		case c == base:
 		case c.Skipped != "":
-			cells = append(cells, render.Cell{Text: render.Missing, Tone: render.Muted})
+			cells = append(cells, render.Cell{Text: words.Missing, Tone: render.Muted})
 		default:
 			cell := ChangeCell(Change(c.Tokens, base.Tokens))
 			percent := int(math.Round(100 * cell.Value))
-			if cell.Text = render.Int(percent); percent > 0 {
+			if cell.Text = words.Int(percent); percent > 0 {
 				cell.Text = "+" + cell.Text
 			}
 			cells = append(cells, cell)
@@ -74,11 +76,11 @@ func changeCells(costs Costs) []render.Cell {
 }
 
 // listFields names as many fields as suit one line, and at least one.
-func listFields(fields []FieldCost) string {
+func listFields(fields []cost.Field) string {
 	const width = 52
 	var list string
 	for i, f := range fields[:min(len(fields), 3)] {
-		item := f.Path + " " + render.WholePercent(f.Share)
+		item := f.Path + " " + words.WholePercent(f.Share)
 		if i > 0 {
 			if item = ", " + item; len(list)+len(item) > width {
 				break

@@ -3,7 +3,7 @@ package compare
 import (
 	"fmt"
 
-	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/cut/policy"
 )
 
@@ -41,7 +41,7 @@ func (cs Costs) advise() (advice string, keepJSON bool) {
 	case rival.Format == nil || rival.Tokens == base.Tokens:
 		return "Keep compact JSON: nothing that reads back without loss is smaller", true
 	case change < 0 && base.Tokens-rival.Tokens < minSavedTokens:
-		return fmt.Sprintf("Keep compact JSON: %s saves only %s", rival.Format.ID, render.Count(base.Tokens-rival.Tokens, "token")), true
+		return fmt.Sprintf("Keep compact JSON: %s saves only %s", rival.Format.ID, words.Count(base.Tokens-rival.Tokens, "token")), true
 	case change < 0:
 		return fmt.Sprintf("Keep compact JSON: %s saves only %.1f%%", rival.Format.ID, -change), true
 	}
@@ -58,7 +58,7 @@ func fileVerdict(costs Costs, s Structure, counter policy.Counter) Verdict {
 		return Verdict{Best: best.Format.ID, Advice: advice + "; " + whyNoGain(s) + "."}
 	}
 	if best.Format.Fence == "toon" && s.Tabular >= mostly {
-		advice += ", because " + render.WholePercent(s.Tabular) + " of the values are in tables, whose keys are written once"
+		advice += ", because " + words.WholePercent(s.Tabular) + " of the values are in tables, whose keys are written once"
 	} else if best.Format.Advantage != "" {
 		advice += ", because " + best.Format.Advantage
 	}
@@ -79,7 +79,7 @@ func whyNoGain(s Structure) string {
 	case s.Tabular >= mostly:
 		return "its tables are too short to gain from writing their keys once"
 	case s.Tabular > 0:
-		return "only " + render.Percent(s.Tabular) + " of the values are in tables"
+		return "only " + words.Percent(s.Tabular) + " of the values are in tables"
 	}
 	return "there is no list of like records to make a table of"
 }

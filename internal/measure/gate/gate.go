@@ -7,7 +7,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/base/words"
 )
 
 // Figure is the tokens of one named thing, such as a file or a tool.
@@ -25,7 +25,7 @@ func Ceiling(figures []Figure, limit int) (breaches []error) {
 	for _, f := range figures {
 		if f.Tokens > limit {
 			breaches = append(breaches, fmt.Errorf("%s: %s is over the ceiling of %s",
-				f.Name, render.Count(f.Tokens, "token"), render.Int(limit)))
+				f.Name, words.Count(f.Tokens, "token"), words.Int(limit)))
 		}
 	}
 	return breaches
@@ -44,7 +44,7 @@ func Growth(figures, baseline []Figure, percent float64) (breaches []error, adde
 			added = append(added, f.Name)
 		} else if growth := float64(f.Tokens - before); 100*growth > percent*float64(before) {
 			breaches = append(breaches, fmt.Errorf("%s: grew from %s to %s (%s), over the allowed %g%%",
-				f.Name, render.Int(before), render.Count(f.Tokens, "token"), render.Change(growth/float64(before)), percent))
+				f.Name, words.Int(before), words.Count(f.Tokens, "token"), words.Change(growth/float64(before)), percent))
 		}
 	}
 	if len(added) > 0 && len(added) == len(figures) {

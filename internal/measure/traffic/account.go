@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/tokpare/tokpare/internal/cut/engine"
-	"github.com/tokpare/tokpare/internal/measure/compare"
+	"github.com/tokpare/tokpare/internal/measure/cost"
 )
 
 // A tally is the sum of some calls, in the tokens that the model is shown.
@@ -136,7 +136,7 @@ func (a *account) exceed(client *engine.Client) {
 // maxPaths bounds what is kept for a tool whose keys are data.
 const maxPaths = 2000
 
-func (a *account) addFields(costs []compare.FieldCost) {
+func (a *account) addFields(costs []cost.Field) {
 	for _, cost := range costs {
 		if _, known := a.fields[cost.Path]; known || len(a.fields) < maxPaths {
 			a.fields[cost.Path] += cost.Tokens

@@ -6,11 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/cut/engine"
 	"github.com/tokpare/tokpare/internal/cut/policy"
 	"github.com/tokpare/tokpare/internal/data/format"
 	"github.com/tokpare/tokpare/internal/measure/compare"
+	"github.com/tokpare/tokpare/internal/measure/cost"
 )
 
 // Unchanged stands in for a format's ID where results should stay as the server
@@ -110,11 +111,11 @@ func (a *adviser) whySmall(o, present option) string {
 	case saved <= 0:
 		return "no format saves anything"
 	case !o.beats(present):
-		return "no format saves " + render.WholePercent(compare.MinSaving)
+		return "no format saves " + words.WholePercent(compare.MinSaving)
 	case saved < minTokensPerCall*a.shapeable:
 		return fmt.Sprintf("no format saves %d tokens a call", minTokensPerCall)
 	case share(saved, a.serverTokens) < minServerShare:
-		return fmt.Sprintf("it would save under %s of the server's tokens", render.Percent(minServerShare))
+		return fmt.Sprintf("it would save under %s of the server's tokens", words.Percent(minServerShare))
 	}
 	return ""
 }
@@ -209,26 +210,26 @@ func (a *account) suggest(t *Tool) []Suggestion {
 	if len(live.Fields) == 0 && len(live.Omit) == 0 {
 		if u := t.Usage; u != nil && 1-u.Share >= worthwhile {
 			all = append(all, Suggestion{"fields: " + policy.YAMLList(u.Fields), fmt.Sprintf(
-				"an estimate: the agent repeated only these, after %s; saves about %s", render.Count(u.Calls, "call"), render.WholePercent(1-u.Share))})
+				"an estimate: the agent repeated only these, after %s; saves about %s", words.Count(u.Calls, "call"), words.WholePercent(1-u.Share))})
 		}
 		if paths, part := costliest(t.Fields, t.Usage); part >= worthwhile {
-			all = append(all, Suggestion{"omit: " + policy.YAMLList(paths), "if the agent can do without; saves about " + render.WholePercent(part)})
+			all = append(all, Suggestion{"omit: " + policy.YAMLList(paths), "if the agent can do without; saves about " + words.WholePercent(part)})
 		}
 	}
 	if part := share(a.beyond, t.Tokens); live.Limit == 0 && part >= worthwhile {
 		all = append(all, Suggestion{fmt.Sprintf("limit: %d", suggestedLimit), fmt.Sprintf(
-			"%s had more records; saves about %s unless the agent pages on", render.Count(a.long, "result"), render.WholePercent(part))})
+			"%s had more records; saves about %s unless the agent pages on", words.Count(a.long, "result"), words.WholePercent(part))})
 	}
 	if limit := tokenLimit(&a.limitedBy); live.MaxTokens == 0 && a.shapeable > 0 && limit < math.MaxInt {
 		all = append(all, Suggestion{fmt.Sprintf("max_tokens: %d", limit*4/5/100*100), fmt.Sprintf(
-			"%s went over the limit of %s", render.Count(a.overLimit, "result"), a.limitedBy.Name)})
+			"%s went over the limit of %s", words.Count(a.overLimit, "result"), a.limitedBy.Name)})
 	}
 	return all
 }
 
 // costliest returns the few fields that cost far more than the rest, leaving
 // alone what the agent is known to use and what is nearly all that there is.
-func costliest(fields []compare.FieldCost, usage *Usage) (paths []string, part float64) {
+func costliest(fields []cost.Field, usage *Usage) (paths []string, part float64) {
 	const few, large, nearlyAll = 3, 0.15, 0.85
 	for _, f := range fields[:min(len(fields), few)] {
 		if f.Share < large || f.Share < 2*fields[len(fields)/2].Share || f.Path == policy.Wildcard || f.Path == "" {

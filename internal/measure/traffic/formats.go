@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/cut/policy"
 	"github.com/tokpare/tokpare/internal/data/format"
 	"github.com/tokpare/tokpare/internal/measure/compare"
@@ -46,7 +47,7 @@ func (r *Report) addFormats(p *render.Page, top []Tool) {
 		for _, t := range tools {
 			mean += compare.Change(t.atBest(id), t.atBest(format.Baseline)) / float64(len(tools))
 		}
-		cells := append(render.Cells(id, render.Int(total(id))),
+		cells := append(render.Cells(id, words.Int(total(id))),
 			changeCell(compare.Change(total(id), total(format.Baseline))), changeCell(mean), changeCell(compare.Change(total(id), r.Total.unshaped)))
 		if hidden {
 			cells = append(cells, changeCell(r.Total.Formats[id].Change))
@@ -63,9 +64,9 @@ func (r *Report) addFormats(p *render.Page, top []Tool) {
 // chart sets what a format does to each tool beside how much that tool matters.
 func (r *Report) chart(tools []Tool) render.BarChart {
 	const rival = "toon"
-	always := render.BarSeries{Name: "Always " + rival, Format: render.Change}
-	advised := render.BarSeries{Name: "As advised", Format: render.Change}
-	calls := render.BarSeries{Name: "Share of calls", Format: render.Percent}
+	always := render.BarSeries{Name: "Always " + rival, Format: words.Change}
+	advised := render.BarSeries{Name: "As advised", Format: words.Change}
+	calls := render.BarSeries{Name: "Share of calls", Format: words.Percent}
 	chart := render.BarChart{Title: "Change in tokens for each tool, beside its share of the calls", Panels: true}
 	add := func(s *render.BarSeries, x float64) {
 		s.Values, s.Tones = append(s.Values, x), append(s.Tones, toneOf(x))

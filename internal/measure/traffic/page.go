@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/measure/compare"
+	"github.com/tokpare/tokpare/internal/measure/cost"
 )
 
 // DefaultTopTools is how many tools a page lists unless told otherwise.
@@ -66,7 +68,7 @@ func optional(columns []render.Column) []render.Column {
 }
 
 func changeCell(fraction float64) render.Cell {
-	return render.Cell{Text: render.Change(fraction), Tone: toneOf(fraction)}
+	return render.Cell{Text: words.Change(fraction), Tone: toneOf(fraction)}
 }
 
 func toneOf(change float64) render.Tone {
@@ -80,7 +82,7 @@ func toneOf(change float64) render.Tone {
 }
 
 func (r *Report) facts() render.Facts {
-	calls := render.Count(r.Total.Calls, "call") + " to " + render.Count(len(r.Tools), "tool")
+	calls := words.Count(r.Total.Calls, "call") + " to " + words.Count(len(r.Tools), "tool")
 	if r.Period != nil {
 		from, to := r.Period.From.Format(time.DateOnly), r.Period.To.Format(time.DateOnly)
 		if from == to {
@@ -97,7 +99,7 @@ func (r *Report) facts() render.Facts {
 			text += " (assumed)"
 		}
 		if len(r.Clients) > 1 {
-			text += ": " + render.Percent(share(c.Tokens, r.Total.Tokens))
+			text += ": " + words.Percent(share(c.Tokens, r.Total.Tokens))
 		}
 		clients = append(clients, text)
 	}
@@ -119,7 +121,7 @@ func (r *Report) toolTable(tools []Tool) render.Table {
 	}
 	row := func(name string, s sum, advice render.Cell) render.Row {
 		part := share(s.tokens, r.Total.Tokens)
-		cells := append(render.Cells(name, render.Int(s.calls), render.Int(s.tokens), render.Percent(part)), render.Cell{Value: part}, advice)
+		cells := append(render.Cells(name, words.Int(s.calls), words.Int(s.tokens), words.Percent(part)), render.Cell{Value: part}, advice)
 		if s.saving != 0 {
 			cells = append(cells, changeCell(-share(s.saving, s.tokens)))
 		}
@@ -129,7 +131,7 @@ func (r *Report) toolTable(tools []Tool) render.Table {
 		table.Rows = append(table.Rows, row(r.label(&tools[i]), sumOf(tools[i:i+1]), tools[i].Recommended.cell()))
 	}
 	if others := r.Tools[len(tools):]; len(others) > 0 {
-		table.Rows = append(table.Rows, row(render.Int(len(others))+" more (see --top)", sumOf(others), render.Cell{}))
+		table.Rows = append(table.Rows, row(words.Int(len(others))+" more (see --top)", sumOf(others), render.Cell{}))
 	}
 	if len(r.Tools) > 1 {
 		total := row("Total", sumOf(r.Tools), render.Cell{})
@@ -172,11 +174,11 @@ func (r *Report) verdict() render.Note {
 	saved, primers := r.netSaving()
 	note.Tone = render.Good
 	note.Text = fmt.Sprintf("Changing %s would have saved %s of %s tokens (%s), and lost no data.", r.nameSome(changed),
-		render.Int(saved), render.Int(r.Total.Tokens), render.Percent(share(saved, r.Total.Tokens)))
+		words.Int(saved), words.Int(r.Total.Tokens), words.Percent(share(saved, r.Total.Tokens)))
 	if saved <= 0 {
 		note.Text = fmt.Sprintf("Change %s, as advised below.", r.nameSome(changed))
 	} else if primers > 0 {
-		note.Text += fmt.Sprintf(" That is after %s tokens of primers.", render.Int(primers))
+		note.Text += fmt.Sprintf(" That is after %s tokens of primers.", words.Int(primers))
 	}
 	note.Text += " --write-policy FILE writes the rules."
 	return note
@@ -188,9 +190,9 @@ func (r *Report) addMoney(p *render.Page) {
 	}
 	if r.Cost != nil {
 		table := render.Table{Columns: named("", numbers("Cost", "Saving"))}
-		table.Add(render.Cells("These calls", render.Money(r.Cost.Observed.Dollars), render.Money(r.Cost.Observed.Saving))...)
+		table.Add(render.Cells("These calls", words.Money(r.Cost.Observed.Dollars), words.Money(r.Cost.Observed.Saving))...)
 		if m := r.Cost.PerMonth; m != nil {
-			table.Add(render.Cells("Per month, at the rate of these "+wordDuration(r.Period.length()), render.Money(m.Dollars), render.Money(m.Saving))...)
+			table.Add(render.Cells("Per month, at the rate of these "+wordDuration(r.Period.length()), words.Money(m.Dollars), words.Money(m.Saving))...)
 		} else {
 			table.Rows = append(table.Rows, render.Row{Cells: render.Cells("Per month"), Remark: "unknown: the calls' times span less than an hour"})
 		}
@@ -201,9 +203,9 @@ func (r *Report) addMoney(p *render.Page) {
 
 func wordDuration(d time.Duration) string {
 	if d < 48*time.Hour {
-		return render.Float(d.Hours(), 1) + " hours"
+		return words.Float(d.Hours(), 1) + " hours"
 	}
-	return render.Float(d.Hours()/24, 1) + " days"
+	return words.Float(d.Hours()/24, 1) + " days"
 }
 
 func (r *Report) adviceTable(tools []Tool) render.Table {
@@ -237,7 +239,7 @@ func (r *Report) fieldTable(tools []Tool) render.Table {
 	const listed = 8
 	type toolField struct {
 		tool *Tool
-		compare.FieldCost
+		cost.Field
 	}
 	var fields []toolField
 	for i := range tools {
@@ -248,7 +250,7 @@ func (r *Report) fieldTable(tools []Tool) render.Table {
 	slices.SortStableFunc(fields, func(a, b toolField) int { return cmp.Compare(b.Tokens, a.Tokens) })
 	table := render.Table{Columns: named("Tool", named("Field"), numbers("Tokens", "Of the tool"))}
 	for _, f := range fields[:min(len(fields), listed)] {
-		table.Add(render.Cells(r.label(f.tool), f.Path, render.Int(f.Tokens), render.Percent(f.Share))...)
+		table.Add(render.Cells(r.label(f.tool), f.Path, words.Int(f.Tokens), words.Percent(f.Share))...)
 	}
 	return table
 }
@@ -260,7 +262,7 @@ func (r *Report) limitTable() render.Table {
 		if c := t.limitedBy; c.OverLimit != "" {
 			what = "in " + c.Name + ", each " + c.OverLimit
 		}
-		table.Add(render.Cells(r.label(t), render.Int(t.OverLimit)+" of "+render.Int(t.Calls), what)...)
+		table.Add(render.Cells(r.label(t), words.Int(t.OverLimit)+" of "+words.Int(t.Calls), what)...)
 	}
 	return table
 }
@@ -270,17 +272,17 @@ func (r *Report) policyTable() render.Table {
 		optional(numbers("Forecast")))}
 	for _, t := range r.toolsWhere(func(t *Tool) bool { return len(t.Policies) > 0 }) {
 		for _, o := range t.Policies {
-			rule, predicted, forecast := briefly(o.Rule), render.Missing, render.Missing
+			rule, predicted, forecast := briefly(o.Rule), words.Missing, words.Missing
 			if o.Pages > 0 {
-				rule += " (and " + render.Count(o.Pages, "page") + ")"
+				rule += " (and " + words.Count(o.Pages, "page") + ")"
 			}
 			if o.Predicted != nil {
-				predicted = render.Int(*o.Predicted)
+				predicted = words.Int(*o.Predicted)
 			}
 			if o.Forecast != nil {
-				forecast = render.Change(*o.Forecast)
+				forecast = words.Change(*o.Forecast)
 			}
-			table.Add(append(render.Cells(r.label(t), rule, render.Int(o.Calls), predicted, render.Int(o.Actual)),
+			table.Add(append(render.Cells(r.label(t), rule, words.Int(o.Calls), predicted, words.Int(o.Actual)),
 				changeCell(compare.Change(o.Actual, o.Unshaped)), render.Cell{Text: forecast})...)
 		}
 	}
@@ -291,7 +293,7 @@ func (r *Report) definitionTable() render.Table {
 	table := render.Table{Columns: named("Server", numbers("Tools", "Tokens", "For tools never called"))}
 	for _, s := range r.Servers {
 		if s.Definitions > 0 {
-			table.Add(render.Cells(s.Server, render.Int(s.Definitions), render.Int(s.DefinitionTokens), render.Int(s.UncalledTokens))...)
+			table.Add(render.Cells(s.Server, words.Int(s.Definitions), words.Int(s.DefinitionTokens), words.Int(s.UncalledTokens))...)
 		}
 	}
 	return table
@@ -300,7 +302,7 @@ func (r *Report) definitionTable() render.Table {
 func (r *Report) skipTable() render.Table {
 	table := render.Table{Columns: slices.Concat(prose("What"), numbers("Count"), named("First at"))}
 	for _, skip := range r.Skipped {
-		table.Add(render.Cells(skip.Reason, render.Int(skip.Count), skip.First)...)
+		table.Add(render.Cells(skip.Reason, words.Int(skip.Count), skip.First)...)
 	}
 	return table
 }

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/cut/policy"
 	"github.com/tokpare/tokpare/internal/measure/compare"
 )
@@ -21,7 +21,7 @@ import (
 func (r *Report) Policy() (text []byte, conflicts []string) {
 	var f policyFile
 	f.comment("", fmt.Sprintf("Written by tokpare report from %s, counted with %s. Use it with: tokpare proxy --policy FILE -- COMMAND",
-		render.Count(r.Total.Calls, "call"), r.Tokenizer))
+		words.Count(r.Total.Calls, "call"), r.Tokenizer))
 	f.comment("", "A rule that is commented out would leave data out. The agent is told what is missing, and can ask for it.")
 	fmt.Fprintf(&f, "version: %d\ntools:\n", policy.FileVersion)
 	namesakes := make(map[string][]*Tool)
@@ -48,11 +48,11 @@ func (r *Report) Policy() (text []byte, conflicts []string) {
 }
 
 func (t *Tool) summary() string {
-	tokens := render.Count(t.Tokens, "token")
+	tokens := words.Count(t.Tokens, "token")
 	if t.Recommended.Change {
-		tokens += fmt.Sprintf(", predicted %s (%s)", render.Int(t.Recommended.Tokens), render.Change(compare.Change(t.Recommended.Tokens, t.Tokens)))
+		tokens += fmt.Sprintf(", predicted %s (%s)", words.Int(t.Recommended.Tokens), words.Change(compare.Change(t.Recommended.Tokens, t.Tokens)))
 	}
-	return fmt.Sprintf("%s: %s, %s; %s.", t.Name(), render.Count(t.Calls, "call"), tokens, t.Recommended.sentence())
+	return fmt.Sprintf("%s: %s, %s; %s.", t.Name(), words.Count(t.Calls, "call"), tokens, t.Recommended.sentence())
 }
 
 type policyFile struct{ bytes.Buffer }

@@ -11,6 +11,7 @@ import (
 	"github.com/tokpare/tokpare/internal/cut/policy"
 	"github.com/tokpare/tokpare/internal/measure/calllog"
 	"github.com/tokpare/tokpare/internal/measure/compare"
+	"github.com/tokpare/tokpare/internal/measure/cost"
 )
 
 // Report is what some traffic costs, and what to do about it. Unless a member
@@ -51,7 +52,7 @@ type Tool struct {
 	EstimatedTokens int `json:"estimated_tokens,omitempty"`
 
 	Formats  map[string]FormatCost `json:"formats"`
-	Fields   []compare.FieldCost   `json:"fields,omitempty"`
+	Fields   []cost.Field          `json:"fields,omitempty"`
 	Usage    *Usage                `json:"used_fields,omitempty"`
 	Policies []Outcome             `json:"policies,omitempty"`
 
@@ -150,8 +151,8 @@ type Server struct {
 
 // ReportOptions adjust a [Report].
 type ReportOptions struct {
-	Tokenizer compare.Tokenizer // prices the primers
-	Model     *compare.Model    // may be nil
+	Tokenizer cost.Tokenizer // prices the primers
+	Model     *compare.Model // may be nil
 }
 
 // ExcludedServers returns those that had calls, but not the name in [Options].
@@ -226,7 +227,7 @@ func (t *tally) formatCosts(formats []string) map[string]FormatCost {
 
 // costliestFields names no field that is inside another. One call may have
 // reported a field whole, and another its parts.
-func (a *account) costliestFields() []compare.FieldCost {
+func (a *account) costliestFields() []cost.Field {
 	const listed = 10
 	tokens, paths := maps.Clone(a.fields), slices.Sorted(maps.Keys(a.fields))
 	for _, path := range slices.Backward(paths) { // parts before the whole
@@ -245,11 +246,11 @@ func (a *account) costliestFields() []compare.FieldCost {
 		}
 		tokens[path] += inParts
 	}
-	var fields []compare.FieldCost
+	var fields []cost.Field
 	for path, n := range tokens {
-		fields = append(fields, compare.FieldCost{Path: path, Tokens: n, Share: min(share(n, a.dataTokens), 1)})
+		fields = append(fields, cost.Field{Path: path, Tokens: n, Share: min(share(n, a.dataTokens), 1)})
 	}
-	slices.SortFunc(fields, func(a, b compare.FieldCost) int {
+	slices.SortFunc(fields, func(a, b cost.Field) int {
 		return cmp.Or(cmp.Compare(b.Tokens, a.Tokens), cmp.Compare(a.Path, b.Path))
 	})
 	return fields[:min(len(fields), listed)]

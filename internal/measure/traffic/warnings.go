@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/cut/engine"
 )
 
@@ -34,14 +34,14 @@ func (r *Report) warnings(mixedTokenizers bool) []string {
 		}
 		estimate := ""
 		if tokens > 0 {
-			estimate = fmt.Sprintf(" If they were like the others, they cost about %s more tokens.", render.Int(tokens))
+			estimate = fmt.Sprintf(" If they were like the others, they cost about %s more tokens.", words.Int(tokens))
 		}
-		warnf("The log has no result for %s to %s, so their tokens are left out.%s", render.Count(calls, "call"), r.nameSome(tools), estimate)
+		warnf("The log has no result for %s to %s, so their tokens are left out.%s", words.Count(calls, "call"), r.nameSome(tools), estimate)
 	}
 	for _, t := range r.Tools {
 		for _, o := range t.Policies {
 			if o.Failures > 0 {
-				warnf("%s of %s could not be shaped, and went through as sent.", render.Count(o.Failures, "result"), t.Name())
+				warnf("%s of %s could not be shaped, and went through as sent.", words.Count(o.Failures, "result"), t.Name())
 			}
 		}
 	}
@@ -77,9 +77,9 @@ func (r *Report) nameSome(tools []*Tool) string {
 		names = append(names, r.label(t))
 	}
 	if len(tools) > named {
-		names = append(names, render.Count(len(tools)-named, "other tool"))
+		names = append(names, words.Count(len(tools)-named, "other tool"))
 	}
-	return render.List(names, "and")
+	return words.List(names, "and")
 }
 
 // label names a tool, with its server if there are several.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/model/llm"
 )
 
@@ -98,7 +99,7 @@ func (f Forecast) Page() *render.Page {
 	if f.Total.MaxCalls > f.Total.Calls {
 		page.Add(render.Note{Tone: render.Warning, Text: fmt.Sprintf(
 			"These are first calls only. Further attempts and turns may bring the run to %s; --budget sets a limit.",
-			render.Count(f.Total.MaxCalls, "call"))})
+			words.Count(f.Total.MaxCalls, "call"))})
 	}
 	return page
 }
@@ -106,8 +107,8 @@ func (f Forecast) Page() *render.Page {
 func (f ModelForecast) cells(name string) []render.Cell {
 	cost := "unknown"
 	if f.Cost != nil {
-		cost = render.Money(*f.Cost)
+		cost = words.Money(*f.Cost)
 	}
-	return render.Cells(name, render.Int(f.Trials), render.Int(f.Finished), render.Int(f.Calls),
-		render.Int(f.InputTokens), render.Int(f.OutputTokens), cost)
+	return render.Cells(name, words.Int(f.Trials), words.Int(f.Finished), words.Int(f.Calls),
+		words.Int(f.InputTokens), words.Int(f.OutputTokens), cost)
 }

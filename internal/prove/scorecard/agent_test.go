@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/dev/testgen"
 	"github.com/tokpare/tokpare/internal/model/llm"
 	"github.com/tokpare/tokpare/internal/prove/trial"
@@ -206,7 +207,7 @@ func TestVerdictErrorRates(t *testing.T) {
 			ship += share(func(d Decision) bool { return d.Verdict == Ship })
 			doNotShip += share(func(d Decision) bool { return d.Verdict == DoNotShip })
 		}
-		row := fmt.Sprintf("%+v, %d experiments: different %s, ship %s, do not ship %s", c.world, n, render.Percent(different), render.Percent(ship), render.Percent(doNotShip))
+		row := fmt.Sprintf("%+v, %d experiments: different %s, ship %s, do not ship %s", c.world, n, words.Percent(different), words.Percent(ship), words.Percent(doNotShip))
 		if t.Log(row); !c.holds(different, ship, doNotShip) && !testing.Short() {
 			t.Error("that is out of bounds")
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/prove/stats"
 )
 
@@ -63,7 +64,7 @@ func agentTable(title, header string, scores []AgentScore, group func(AgentScore
 		}
 		table.Add(render.Cells(name, s.Arm, fmt.Sprintf("%d/%d", s.Pass.Right, s.Pass.Trials),
 			wholeTokens(s.Mean.ResultBytes), wholeTokens(s.Mean.ResultTokens),
-			wholeTokens(s.Mean.PromptTokens), wholeTokens(s.Mean.CompletionTokens), render.Float(s.Mean.Turns, 1))...)
+			wholeTokens(s.Mean.PromptTokens), wholeTokens(s.Mean.CompletionTokens), words.Float(s.Mean.Turns, 1))...)
 	}
 	return table
 }
@@ -98,7 +99,7 @@ func (r AgentReport) runChart(runs []AgentScore) render.BarChart {
 		last := &groups[len(groups)-1]
 		last.Scores = append(last.Scores, ArmScore{Arm: s.Arm, Accuracy: s.Pass})
 	}
-	return groupChart("Pass rate per run", groups, r.Arms, func(s ArmScore) float64 { return s.Accuracy.Value }, render.Percent)
+	return groupChart("Pass rate per run", groups, r.Arms, func(s ArmScore) float64 { return s.Accuracy.Value }, words.Percent)
 }
 
 func agentArmTable(arms []AgentScore) render.Table {
@@ -115,7 +116,7 @@ func mishapNotes(arms []AgentScore) (notes []render.Block) {
 		var mishaps []string
 		add := func(n int, noun, what string) {
 			if n > 0 {
-				mishaps = append(mishaps, render.Count(n, noun)+" "+what)
+				mishaps = append(mishaps, words.Count(n, noun)+" "+what)
 			}
 		}
 		add(s.OutOfTurns, "trial", "failed by running out of turns")
@@ -136,17 +137,17 @@ func (c PolicyComparison) blocks() []render.Block {
 	if u := c.Untouched; u != nil && u.Accuracy.Pairs > 0 {
 		blocks = append(blocks, render.Note{Tone: render.Muted, Text: fmt.Sprintf(
 			"Left out of that pass rate: %s that never touched a shaped tool (%s). There it changed by %s points, and billed tokens by %s.",
-			render.Count(len(u.Tasks), "task"), strings.Join(u.Tasks, ", "), signedPoints(u.Accuracy.Value), render.Change(u.BilledTokens.Value))})
+			words.Count(len(u.Tasks), "task"), strings.Join(u.Tasks, ", "), signedPoints(u.Accuracy.Value), words.Change(u.BilledTokens.Value))})
 	}
 	if text := c.spentAgain(); text != "" {
 		blocks = append(blocks, render.Note{Tone: render.Warning, Label: "Spent again", Text: text})
 	}
 	if d := c.Dollars; d != nil && d.Value > 0 && c.Costs.BilledTokens.Value < 0 {
-		blocks = append(blocks, render.Note{Tone: render.Warning, Label: "Fewer tokens, more money", Text: "The cost changed by " + render.Change(d.Value) +
+		blocks = append(blocks, render.Note{Tone: render.Warning, Label: "Fewer tokens, more money", Text: "The cost changed by " + words.Change(d.Value) +
 			", since completions cost more than prompts, and cached prompts less."})
 	}
-	words, tone := c.Verdict.present()
-	return append(blocks, render.Note{Tone: tone, Label: "Verdict on " + c.Arm, Text: words + ". " + c.Reason})
+	verdict, tone := c.Verdict.present()
+	return append(blocks, render.Note{Tone: tone, Label: "Verdict on " + c.Arm, Text: verdict + ". " + c.Reason})
 }
 
 func (v Verdict) present() (string, render.Tone) {
@@ -160,10 +161,10 @@ func (v Verdict) present() (string, render.Tone) {
 }
 
 func (c PolicyComparison) headline() render.Facts {
-	words, tone := c.Verdict.present()
-	facts := render.Facts{{Label: "Verdict on " + c.Arm, Value: words, Tone: tone}}
+	verdict, tone := c.Verdict.present()
+	facts := render.Facts{{Label: "Verdict on " + c.Arm, Value: verdict, Tone: tone}}
 	if c.Accuracy.Pairs > 0 {
-		facts = append(facts, render.Fact{Label: "Billed tokens", Value: render.Change(c.Costs.BilledTokens.Value)},
+		facts = append(facts, render.Fact{Label: "Billed tokens", Value: words.Change(c.Costs.BilledTokens.Value)},
 			render.Fact{Label: "Pass rate", Value: signedPoints(c.Accuracy.Value) + " points"})
 	}
 	return facts
@@ -181,13 +182,13 @@ func (c PolicyComparison) table() render.Table {
 	add := func(name string, change stats.Change, format func(float64) string) {
 		cells := render.Cells(name, format(change.Baseline.Mean), format(change.Arm.Mean))
 		if i := change.Interval; i != nil {
-			cells = append(cells, render.Cells(render.Change(change.Value), render.Change(i.Low)+" to "+render.Change(i.High), stats.FormatP(change.P))...)
+			cells = append(cells, render.Cells(words.Change(change.Value), words.Change(i.Low)+" to "+words.Change(i.High), stats.FormatP(change.P))...)
 		} else if change.Baseline.Mean > 0 {
-			cells = append(cells, render.Cell{Text: render.Change(change.Value)})
+			cells = append(cells, render.Cell{Text: words.Change(change.Value)})
 		}
 		table.Add(cells...)
 	}
-	fraction := func(x float64) string { return render.Float(x, 2) }
+	fraction := func(x float64) string { return words.Float(x, 2) }
 	add("Result bytes", c.Costs.ResultBytes, wholeTokens)
 	add("Result tokens", c.Costs.ResultTokens, wholeTokens)
 	add("Turns", c.Costs.Turns, fraction)
@@ -197,11 +198,11 @@ func (c PolicyComparison) table() render.Table {
 	add("Billed tokens", c.Costs.BilledTokens, wholeTokens)
 	table.Rows[len(table.Rows)-1].Strong = true
 	if c.Dollars != nil {
-		add("Cost", *c.Dollars, render.Money)
+		add("Cost", *c.Dollars, words.Money)
 	}
 	if a := c.Accuracy; a.Pairs > 0 {
 		table.Rows = append(table.Rows, render.Row{Strong: true, Cells: render.Cells("Pass rate, points",
-			render.Points(c.BaselinePass), render.Points(c.BaselinePass+a.Value), signedPoints(a.Value), pointsInterval(a.Interval), stats.FormatP(a.P))})
+			words.Points(c.BaselinePass), words.Points(c.BaselinePass+a.Value), signedPoints(a.Value), pointsInterval(a.Interval), stats.FormatP(a.P))})
 	}
 	return table
 }
@@ -210,14 +211,14 @@ func (c PolicyComparison) table() render.Table {
 // than half of it or the agent took more turns.
 func (c PolicyComparison) spentAgain() string {
 	results, billed, turns, definitions := c.Costs.ResultTokens, c.Costs.BilledTokens, c.Costs.Turns, c.Costs.DefinitionTokens
-	saved, kept := results.Baseline.Mean-scorecard.Arm.Mean, billed.Baseline.Mean-billed.Arm.Mean
+	saved, kept := results.Baseline.Mean-results.Arm.Mean, billed.Baseline.Mean-billed.Arm.Mean
 	if saved <= 0 || kept >= saved/2 && turns.Value <= 0 {
 		return ""
 	}
-	text := fmt.Sprintf("Tool results changed by %s, and billed tokens by %s.", render.Change(results.Value), render.Change(billed.Value))
+	text := fmt.Sprintf("Tool results changed by %s, and billed tokens by %s.", words.Change(results.Value), words.Change(billed.Value))
 	if turns.Value > 0 {
 		text += fmt.Sprintf(" The agent took %s more turns a trial, with %s paging calls, and each turn sends the whole conversation again.",
-			render.Float(turns.Arm.Mean-turns.Baseline.Mean, 2), render.Float(c.Costs.PagingCalls.Arm.Mean, 2))
+			words.Float(turns.Arm.Mean-turns.Baseline.Mean, 2), words.Float(c.Costs.PagingCalls.Arm.Mean, 2))
 	}
 	if added := definitions.Arm.Mean - definitions.Baseline.Mean; added > 0 {
 		text += " The policy adds " + wholeTokens(added) + " tokens of tool definitions to every turn."

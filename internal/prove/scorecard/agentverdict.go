@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/prove/stats"
 )
 
@@ -87,7 +87,7 @@ func (e evidence) tokensFinding(differs bool) string {
 	if e.tokens.Value == 0 {
 		return "Billed tokens are unchanged."
 	}
-	return fmt.Sprintf("Billed tokens are %s %s, %s.", render.Percent(math.Abs(e.tokens.Value)), direction(e.tokens.Value), againstNoise(differs))
+	return fmt.Sprintf("Billed tokens are %s %s, %s.", words.Percent(math.Abs(e.tokens.Value)), direction(e.tokens.Value), againstNoise(differs))
 }
 
 func (e evidence) accuracyFinding(differs bool) string {
@@ -100,7 +100,7 @@ func (e evidence) accuracyFinding(differs bool) string {
 	}
 	finding := "The pass rate is level"
 	if a.Value != 0 {
-		finding = fmt.Sprintf("The pass rate is %s points %s, %s", render.Points(math.Abs(a.Value)), direction(a.Value), againstNoise(differs))
+		finding = fmt.Sprintf("The pass rate is %s points %s, %s", words.Points(math.Abs(a.Value)), direction(a.Value), againstNoise(differs))
 	}
 	margin := fmt.Sprintf("the margin of %.4g points", 100*e.margin)
 	switch {
@@ -110,7 +110,7 @@ func (e evidence) accuracyFinding(differs bool) string {
 		return finding + ", and not within " + margin + "."
 	}
 	return fmt.Sprintf("%s; on %s the loss could be %s points, which is beyond %s.",
-		finding, render.Count(a.Cases, "task"), render.Float(-100*e.bounds().Low(a), 1), margin)
+		finding, words.Count(a.Cases, "task"), words.Float(-100*e.bounds().Low(a), 1), margin)
 }
 
 // remedy says what would settle an inconclusive verdict, if the differences seen
@@ -129,7 +129,7 @@ func (e evidence) remedy() (moreTasks *int, advice string) {
 	if n == 0 {
 		return nil, "If those are the true figures, no number of tasks would settle it."
 	}
-	return &n, "About " + render.Count(n, "more task") + " that use the shaped tools would settle it."
+	return &n, "About " + words.Count(n, "more task") + " that use the shaped tools would settle it."
 }
 
 // tasksToSettle takes the shortest way to a verdict, and is zero if there is none.

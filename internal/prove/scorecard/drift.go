@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/prove/stats"
 	"github.com/tokpare/tokpare/internal/prove/trial"
 )
@@ -101,9 +102,9 @@ func (d Drift) cells() []render.Cell {
 	texts := []string{d.Arm, fmt.Sprintf("%d/%d", d.Replies, d.Replies+d.Unreadable)}
 	for part := range trial.DriftParts {
 		if d.Replies == 0 {
-			texts = append(texts, render.Missing)
+			texts = append(texts, words.Missing)
 		} else {
-			texts = append(texts, render.Points(d.WrongRows[part]))
+			texts = append(texts, words.Points(d.WrongRows[part]))
 		}
 	}
 	finding := d.Verdict
@@ -111,7 +112,7 @@ func (d Drift) cells() []render.Cell {
 		finding += " (p " + stats.FormatP(d.P) + ")"
 	}
 	if d.FaultPosition != nil {
-		finding += "; syntax broke at a median " + render.WholePercent(*d.FaultPosition) + " of the way"
+		finding += "; syntax broke at a median " + words.WholePercent(*d.FaultPosition) + " of the way"
 	}
 	return render.Cells(append(texts, finding)...)
 }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/prove/stats"
 	"github.com/tokpare/tokpare/internal/prove/trial"
 )
@@ -45,15 +45,15 @@ func (l *LossCheck) add(model Group, c Comparison, maxLoss float64, caseNoun str
 		return fmt.Errorf("on %s, %s", model.Name, c.Verdict)
 	case tooLow(d.Value):
 		l.Breaches = append(l.Breaches, fmt.Sprintf("on %s, %s loses %s points of accuracy against %s, and %s are allowed (interval %s)",
-			model.Name, c.Arm, render.Points(-d.Value), c.Baseline, render.Points(maxLoss), pointsInterval(d.Interval)))
+			model.Name, c.Arm, words.Points(-d.Value), c.Baseline, words.Points(maxLoss), pointsInterval(d.Interval)))
 	case tooLow(atWorst.Value):
 		return fmt.Errorf("on %s, %s has %s that could hide a loss of %s points; the report says why",
-			model.Name, c.Arm, render.Count(atWorst.Pairs-d.Pairs, "unscored trial"), render.Points(-atWorst.Value))
+			model.Name, c.Arm, words.Count(atWorst.Pairs-d.Pairs, "unscored trial"), words.Points(-atWorst.Value))
 	case !slices.ContainsFunc(pairs, func(p stats.Pair) bool { return p.Baseline > 0 }):
 		l.Doubts = append(l.Doubts, fmt.Sprintf("on %s, %s passes, but %s is never right, so there was nothing to lose", model.Name, c.Arm, c.Baseline))
 	case tooLow(d.Low):
 		l.Doubts = append(l.Doubts, fmt.Sprintf("on %s, %s passes, but %s cannot rule out a loss of %s points",
-			model.Name, c.Arm, render.Count(d.Cases, caseNoun), render.Points(-d.Low)))
+			model.Name, c.Arm, words.Count(d.Cases, caseNoun), words.Points(-d.Low)))
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/prove/trial"
 )
 
@@ -71,9 +72,9 @@ func (r GenerationReport) Page() *render.Page {
 	tracks := r.Tracks.arms()
 	first := number("1-shot", func(s ArmScore) string {
 		if s.OneShot == nil {
-			return render.Missing
+			return words.Missing
 		}
-		return render.Percent(s.OneShot.Value)
+		return words.Percent(s.OneShot.Value)
 	}).under("Accuracy")
 	final := number("Final", accuracy).under("Accuracy")
 
@@ -90,7 +91,7 @@ func (r GenerationReport) Page() *render.Page {
 	}
 	for _, e := range r.Efficiency {
 		title := "Final accuracy per 1,000 tokens: " + e.Group
-		oneDecimal := func(x float64) string { return render.Float(x, 1) }
+		oneDecimal := func(x float64) string { return words.Float(x, 1) }
 		table := groupTable(title, "Model", e.ByModel, tracks, number("", func(s ArmScore) string { return oneDecimal(s.Efficiency) }))
 		table.Charted = true
 		page.Add(table, groupChart(title, e.ByModel, tracks, func(s ArmScore) float64 { return s.Efficiency }, oneDecimal))

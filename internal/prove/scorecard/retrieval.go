@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/prove/trial"
 )
 
@@ -52,7 +53,7 @@ func (r RetrievalReport) Page() *render.Page {
 		if r.asked[format] < r.Cases {
 			page.Add(render.Note{Tone: render.Muted, Text: fmt.Sprintf(
 				"%s got only %s of the %s, so it is not ranked; the comparisons below use the questions in common.",
-				format, render.Int(r.asked[format]), render.Count(r.Cases, "question"))})
+				format, words.Int(r.asked[format]), words.Count(r.Cases, "question"))})
 		}
 	}
 	page.Add(r.comparisonBlocks(r.Comparisons)...)
@@ -60,7 +61,7 @@ func (r RetrievalReport) Page() *render.Page {
 		for _, model := range r.ByModel {
 			page.Add(r.modelTable(model, share))
 		}
-		page.Add(groupChart("Accuracy by model", r.ByModel, formats, func(s ArmScore) float64 { return s.Accuracy.Value }, render.Percent))
+		page.Add(groupChart("Accuracy by model", r.ByModel, formats, func(s ArmScore) float64 { return s.Accuracy.Value }, words.Percent))
 	}
 	if len(r.ByDataset) > 1 {
 		page.Add(groupTable("Accuracy by dataset", "Dataset", r.ByDataset, formats, share))

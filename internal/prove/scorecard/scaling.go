@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/prove/trial"
 )
 
@@ -87,16 +88,16 @@ func breakEven(arm, baseline string, gaps []gap) BreakEven {
 	}
 	switch from {
 	case len(gaps):
-		b.Verdict = fmt.Sprintf("%s is no cheaper than %s at %s, the largest size.", arm, baseline, render.Count(gaps[from-1].rows, "row"))
+		b.Verdict = fmt.Sprintf("%s is no cheaper than %s at %s, the largest size.", arm, baseline, words.Count(gaps[from-1].rows, "row"))
 		return b
 	case 0:
 		b.Rows = &gaps[0].rows
-		b.Verdict = fmt.Sprintf("%s is cheaper than %s at every size, from %s.", arm, baseline, render.Count(*b.Rows, "row"))
+		b.Verdict = fmt.Sprintf("%s is cheaper than %s at every size, from %s.", arm, baseline, words.Count(*b.Rows, "row"))
 	default:
 		below, above := gaps[from-1], gaps[from]
 		share := below.extraTokens / (below.extraTokens - above.extraTokens)
 		b.Rows = new(below.rows + int(math.Ceil(share*float64(above.rows-below.rows))))
-		b.Verdict = fmt.Sprintf("%s breaks even with %s at about %s.", arm, baseline, render.Count(*b.Rows, "row"))
+		b.Verdict = fmt.Sprintf("%s breaks even with %s at about %s.", arm, baseline, words.Count(*b.Rows, "row"))
 	}
 	if slices.ContainsFunc(gaps[from:], func(g gap) bool { return !g.reliable }) {
 		b.Verdict += " But at some of those sizes it is never or less often right, and a cheap wrong answer saves nothing."
@@ -108,7 +109,7 @@ func (s Scaling) blocks(arms []string) []render.Block {
 	title := fmt.Sprintf("Scaling %s on %s", s.Shape, s.Model)
 	sizes := make([]Breakdown, len(s.Sizes))
 	for i, size := range s.Sizes {
-		sizes[i] = Breakdown{Name: render.Int(size.Rows), Scores: size.Scores}
+		sizes[i] = Breakdown{Name: words.Int(size.Rows), Scores: size.Scores}
 	}
 	blocks := []render.Block{groupTable(title, "Rows", sizes, arms, number("Final", accuracy), number("Tokens", meanTokens))}
 	if len(s.Sizes) > 1 {
@@ -126,7 +127,7 @@ func (s Scaling) chart(arms []string) render.LineChart {
 		series := render.LineSeries{Name: arm}
 		for _, b := range s.BreakEven {
 			if b.Arm == arm && b.Rows != nil {
-				series.Name += " (cheaper from " + render.Count(*b.Rows, "row") + ")"
+				series.Name += " (cheaper from " + words.Count(*b.Rows, "row") + ")"
 			}
 		}
 		for _, size := range s.Sizes {

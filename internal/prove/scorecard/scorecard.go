@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/data/format"
 	"github.com/tokpare/tokpare/internal/model/llm"
 	"github.com/tokpare/tokpare/internal/prove/trial"
@@ -127,7 +128,7 @@ func (o Overview) baselines() []string {
 
 // newPage starts a report's page with what qualifies all its figures.
 func (o Overview) newPage(title string) *render.Page {
-	about := []string{render.Count(len(o.Models), "model"), render.Count(o.Cases, o.design.caseNoun), render.Count(o.Trials, "trial")}
+	about := []string{words.Count(len(o.Models), "model"), words.Count(o.Cases, o.design.caseNoun), words.Count(o.Trials, "trial")}
 	if len(o.Models) == 1 {
 		about[0] = o.Models[0]
 	}
@@ -151,10 +152,10 @@ func (o Overview) unscoredBlocks() []render.Block {
 		if u.Status == trial.CutOff {
 			why = "the reply reached its limit; raise --max-output-tokens"
 		}
-		table.Add(render.Cells(u.Arm, u.Model, render.Int(u.Trials), strings.ReplaceAll(string(u.Status), "_", " "), why)...)
+		table.Add(render.Cells(u.Arm, u.Model, words.Int(u.Trials), strings.ReplaceAll(string(u.Status), "_", " "), why)...)
 		total += u.Trials
 	}
-	text := fmt.Sprintf("%s of %s. They are neither right nor wrong, and no accuracy below includes them.", render.Int(total), render.Count(o.Trials, "trial"))
+	text := fmt.Sprintf("%s of %s. They are neither right nor wrong, and no accuracy below includes them.", words.Int(total), words.Count(o.Trials, "trial"))
 	return []render.Block{render.Note{Tone: render.Warning, Label: "Not scored", Text: text}, table}
 }
 
@@ -162,7 +163,7 @@ func (o Overview) unscoredBlocks() []render.Block {
 func (o Overview) spendNote() render.Note {
 	text := "These trials took " + DescribeUsage(o.Usage)
 	if o.Cost != nil {
-		text += ", which cost " + render.Money(*o.Cost)
+		text += ", which cost " + words.Money(*o.Cost)
 	}
 	return render.Note{Tone: render.Muted, Text: text + ". Intervals are at 95%, with each " + o.design.caseNoun + " as one cluster."}
 }
@@ -174,10 +175,10 @@ func DescribeUsage(u llm.Usage) string {
 		if n == 0 {
 			return ""
 		}
-		return " (" + render.Int(n) + " " + what + ")"
+		return " (" + words.Int(n) + " " + what + ")"
 	}
-	text := render.Count(u.Input, "input token") + part(u.Cached, "cached") + " and " +
-		render.Count(u.Output, "output token") + part(u.Reasoning, "of reasoning")
+	text := words.Count(u.Input, "input token") + part(u.Cached, "cached") + " and " +
+		words.Count(u.Output, "output token") + part(u.Reasoning, "of reasoning")
 	if u.Estimated {
 		text += ", partly estimated since the server reported no usage"
 	}
@@ -194,7 +195,7 @@ func (r Reports) Page() *render.Page {
 	if len(r.Reports) == 1 {
 		return r.Reports[0].Page()
 	}
-	page := &render.Page{Title: "Benchmark results", Subtitle: render.Count(len(r.Reports), "report")}
+	page := &render.Page{Title: "Benchmark results", Subtitle: words.Count(len(r.Reports), "report")}
 	for _, report := range r.Reports {
 		part := report.Page()
 		page.Add(render.Heading{Text: part.Title, Detail: part.Subtitle})

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/prove/stats"
 )
 
@@ -30,8 +31,8 @@ func (o Overview) comparisonBlocks(comparisons []Comparison) []render.Block {
 				continue
 			}
 			if d := c.Accuracy; d.Pairs > 0 {
-				cells := render.Cells(c.Arm, render.Change(c.Tokens.Value), signedPoints(d.Value), pointsInterval(d.Interval),
-					render.Int(d.OnlyArm), render.Int(d.OnlyBaseline), stats.FormatP(d.McNemar), stats.FormatP(d.P))
+				cells := render.Cells(c.Arm, words.Change(c.Tokens.Value), signedPoints(d.Value), pointsInterval(d.Interval),
+					words.Int(d.OnlyArm), words.Int(d.OnlyBaseline), stats.FormatP(d.McNemar), stats.FormatP(d.P))
 				cells[2].Tone = toneOf(d)
 				table.Add(cells...)
 			}
@@ -56,7 +57,7 @@ func toneOf(d stats.Difference) render.Tone {
 
 // signedPoints returns a difference of two rates in percentage points, with its sign.
 func signedPoints(difference float64) string {
-	text := render.Change(difference)
+	text := words.Change(difference)
 	return text[:len(text)-len("%")]
 }
 
@@ -67,7 +68,7 @@ func pointsInterval(i stats.Interval) string {
 
 // rateInterval returns the interval of a rate.
 func rateInterval(i stats.Interval) string {
-	return render.Points(i.Low) + "–" + render.Points(i.High)
+	return words.Points(i.Low) + "–" + words.Points(i.High)
 }
 
 // A measure is one column of a table of scores.
@@ -90,13 +91,13 @@ func (m measure) under(group string) measure {
 	return m
 }
 
-func accuracy(s ArmScore) string { return render.Percent(s.Accuracy.Value) }
+func accuracy(s ArmScore) string { return words.Percent(s.Accuracy.Value) }
 
 func meanTokens(s ArmScore) string { return wholeTokens(s.Tokens.Mean) }
 
 // wholeTokens rounds a half up, as the studies do, even one that is a sum of
 // means and has come out a hair short.
-func wholeTokens(x float64) string { return render.Float(math.Round(x+1e-6), 0) }
+func wholeTokens(x float64) string { return words.Float(math.Round(x+1e-6), 0) }
 
 // rankingMeasures are the columns that follow an arm's accuracy. The last
 // argument heads those of tokens.
@@ -107,11 +108,11 @@ func rankingMeasures(scores ArmScores, tokens string) []measure {
 		number("Mean", meanTokens).under(tokens),
 		number("Median", func(s ArmScore) string { return wholeTokens(s.Tokens.Median) }).under(tokens).optional(),
 		number("Output", func(s ArmScore) string { return wholeTokens(s.Output.Mean) }).optional(),
-		number("Acc/1k", func(s ArmScore) string { return render.Float(s.Efficiency, 1) }),
+		number("Acc/1k", func(s ArmScore) string { return words.Float(s.Efficiency, 1) }),
 		measure{render.Column{Kind: render.Bar}, func(s ArmScore) render.Cell { return render.Cell{Value: s.Efficiency} }}.optional(),
 	}
 	if !slices.ContainsFunc(scores, func(s ArmScore) bool { return s.Cost == nil }) {
-		measures = append(measures, number("1k trials", func(s ArmScore) string { return render.Money(*s.Cost) }).under("Cost of"))
+		measures = append(measures, number("1k trials", func(s ArmScore) string { return words.Money(*s.Cost) }).under("Cost of"))
 	}
 	return measures
 }
@@ -148,7 +149,7 @@ func groupTable(title, header string, groups []Breakdown, arms []string, measure
 		for _, arm := range arms {
 			score, ok := g.Scores.Of(arm)
 			for _, m := range measures {
-				cell := render.Cell{Text: render.Missing}
+				cell := render.Cell{Text: words.Missing}
 				if ok {
 					cell = m.cell(score)
 				}

@@ -5,7 +5,7 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/base/words"
 )
 
 // minCases is the fewest cases with which any outcome can reach [Alpha].
@@ -95,24 +95,24 @@ func (d Difference) Sentence(arm, baseline, noun string) string {
 	if d.Pairs == 0 {
 		return fmt.Sprintf("%s and %s have no scored %s in common.", arm, baseline, noun)
 	}
-	points := render.Points(math.Abs(d.Value))
+	points := words.Points(math.Abs(d.Value))
 	finding := fmt.Sprintf("%s is level with %s", arm, baseline)
 	if d.Value > 0 {
 		finding = fmt.Sprintf("%s is %s points above %s", arm, points, baseline)
 	} else if d.Value < 0 {
 		finding = fmt.Sprintf("%s is %s points below %s", arm, points, baseline)
 	}
-	evidence := fmt.Sprintf("p %s, %s", relation(d.P), render.Count(d.Cases, noun))
+	evidence := fmt.Sprintf("p %s, %s", relation(d.P), words.Count(d.Cases, noun))
 	switch {
 	case d.Significant():
 		return fmt.Sprintf("%s, which is more than noise (%s).", finding, evidence)
 	case d.Cases < minCases:
 		return fmt.Sprintf("%s, but it takes at least %d %ss to tell any difference from noise (%s).", finding, minCases, noun, evidence)
 	case d.Value == 0:
-		return fmt.Sprintf("%s; a loss of up to %s points could still be hidden (%s).", finding, render.Float(-100*d.Low, 1), evidence)
+		return fmt.Sprintf("%s; a loss of up to %s points could still be hidden (%s).", finding, words.Float(-100*d.Low, 1), evidence)
 	}
 	return fmt.Sprintf("%s, which is within noise (%s); about %s would settle a difference of that size.",
-		finding, evidence, render.Count(d.casesToSettle(), "more "+noun))
+		finding, evidence, words.Count(d.casesToSettle(), "more "+noun))
 }
 
 // FormatP returns a p-value to four decimals.

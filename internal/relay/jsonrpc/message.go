@@ -13,6 +13,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/tokpare/tokpare/internal/data/rawjson"
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
 
@@ -27,18 +28,18 @@ const (
 // Message is a request, a notification or a response. Text that is none of
 // these has only Raw set.
 type Message struct {
-	Raw                       Raw
+	Raw                       rawjson.Value
 	Method                    string
-	ID, Params, Result, Error Raw
+	ID, Params, Result, Error rawjson.Value
 
 	resultAt int // Result's offset in Raw
 }
 
 // Parse finds the members of one message.
-func Parse(raw Raw) Message {
+func Parse(raw rawjson.Value) Message {
 	m := Message{Raw: raw}
-	for s := range raw.spans('{') {
-		switch value := raw[s.value:s.end:s.end]; raw[s.start:s.keyEnd].Str() {
+	for member := range raw.Children() {
+		switch value := member.Value; member.Key {
 		case "id":
 			m.ID = value
 		case "method":
@@ -46,7 +47,7 @@ func Parse(raw Raw) Message {
 		case "params":
 			m.Params = value
 		case "result":
-			m.Result, m.resultAt = value, s.value
+			m.Result, m.resultAt = value, member.Offset
 		case "error":
 			m.Error = value
 		}
@@ -55,7 +56,7 @@ func Parse(raw Raw) Message {
 }
 
 // ParseBatch returns the messages in a batch, or the one message that raw is.
-func ParseBatch(raw Raw) []Message {
+func ParseBatch(raw rawjson.Value) []Message {
 	if !raw.IsArray() {
 		return []Message{Parse(raw)}
 	}
@@ -76,15 +77,15 @@ func (m Message) IsResponse() bool { return m.Method == "" && m.ID.Present() }
 // requests do from 2026-07-28 on. It is empty in the earlier revisions.
 func (m Message) StatelessVersion() string { return m.Params.Get("_meta", MetaVersion).Str() }
 
-// WithResult returns a response's text with another result. It is [Raw.With]
+// WithResult returns a response's text with another result. It is [rawjson.Value.With]
 // without a second pass over a result that may be large.
-func (m Message) WithResult(result Raw) Raw {
+func (m Message) WithResult(result rawjson.Value) rawjson.Value {
 	return bytes.Join([][]byte{m.Raw[:m.resultAt], result, m.Raw[m.resultAt+len(m.Result):]}, nil)
 }
 
 // Key returns the same text for every spelling of an ID, since a peer may write
 // back 1.0 as 1, or an escaped letter as itself.
-func Key(id Raw) string {
+func Key(id rawjson.Value) string {
 	if tape.IsNumber(id) {
 		return string(tape.AppendCanonical(nil, id))
 	}
@@ -92,8 +93,8 @@ func Key(id Raw) string {
 }
 
 // Response returns the response that carries a result.
-func Response(id, result Raw) Raw {
-	return slices.Concat(Raw(`{"jsonrpc":"2.0","id":`), id, Raw(`,"result":`), result, Raw("}"))
+func Response(id, result rawjson.Value) rawjson.Value {
+	return slices.Concat(rawjson.Value(`{"jsonrpc":"2.0","id":`), id, rawjson.Value(`,"result":`), result, rawjson.Value("}"))
 }
 
 // The error codes that the proxy itself answers with.
@@ -104,11 +105,11 @@ const (
 )
 
 // ErrorResponse returns the response that carries an error. The ID may be nil.
-func ErrorResponse(id Raw, code int, message string) Raw {
+func ErrorResponse(id rawjson.Value, code int, message string) rawjson.Value {
 	if id == nil {
-		id = Raw("null")
+		id = rawjson.Value("null")
 	}
-	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":%s}}`, id, code, Quote(message))
+	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":%s}}`, id, code, rawjson.Quote(message))
 }
 
 // A LineReader reads the stdio transport, in which each message is a line.
@@ -130,7 +131,7 @@ func NewLineReader(r io.Reader, limit int) *LineReader {
 // Next returns the next line with its ending, in memory that the caller owns.
 // A line over the limit comes in parts, none of which is whole. As with
 // [io.Reader], there may be both text and an error.
-func (l *LineReader) Next() (line Raw, whole bool, err error) {
+func (l *LineReader) Next() (line rawjson.Value, whole bool, err error) {
 	var parts [][]byte
 	for size := 0; ; {
 		part, err := l.r.ReadSlice('\n')

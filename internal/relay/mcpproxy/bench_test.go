@@ -5,16 +5,16 @@ import (
 	"testing"
 
 	"github.com/tokpare/tokpare/internal/cut/policy"
+	"github.com/tokpare/tokpare/internal/data/rawjson"
 	"github.com/tokpare/tokpare/internal/dev/testgen"
-	"github.com/tokpare/tokpare/internal/relay/jsonrpc"
 	"github.com/tokpare/tokpare/token/o200k"
 )
 
 // BenchmarkSession is the work on the path of a 1 MB result, with no pipes, for profiling.
 func BenchmarkSession(b *testing.B) {
 	document := testgen.Nested(1_010_000 * 500 / len(testgen.Nested(500)))
-	request := jsonrpc.Raw(`{"id":1,"method":"tools/call","params":{"name":"tool"}}`)
-	response := fmt.Appendf(nil, `{"id":1,"result":{"content":[{"type":"text","text":%s}]}}`, jsonrpc.Quote(string(document)))
+	request := rawjson.Value(`{"id":1,"method":"tools/call","params":{"name":"tool"}}`)
+	response := fmt.Appendf(nil, `{"id":1,"result":{"content":[{"type":"text","text":%s}]}}`, rawjson.Quote(string(document)))
 	for _, shape := range []policy.Policy{{}, {Format: "toon"}, {Format: "dense"}, {Limit: 20}, {Format: "dense", MaxTokens: 10_000}} {
 		rule := policy.Rule{Policy: shape}
 		b.Run(rule.String(), func(b *testing.B) {

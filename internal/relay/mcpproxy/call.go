@@ -12,6 +12,7 @@ import (
 
 	"github.com/tokpare/tokpare/internal/cut/engine"
 	"github.com/tokpare/tokpare/internal/cut/policy"
+	"github.com/tokpare/tokpare/internal/data/rawjson"
 	"github.com/tokpare/tokpare/internal/data/tape"
 	"github.com/tokpare/tokpare/internal/relay/jsonrpc"
 )
@@ -20,8 +21,8 @@ import (
 type call struct {
 	tool, client string
 	rule         policy.Rule
-	fields       []string    // the agent's choice, if the rule offers one
-	arguments    jsonrpc.Raw // only for a capture
+	fields       []string      // the agent's choice, if the rule offers one
+	arguments    rawjson.Value // only for a capture
 	start        time.Time
 
 	deferred atomic.Bool // a task or a retry will bring the result
@@ -29,7 +30,7 @@ type call struct {
 }
 
 // startCall returns the request to forward, or else the result to answer with.
-func (s *session) startCall(m jsonrpc.Message) (forward, result jsonrpc.Raw) {
+func (s *session) startCall(m jsonrpc.Message) (forward, result rawjson.Value) {
 	c := &call{tool: m.Params.Get("name").Str(), client: s.clientName(m), start: time.Now()}
 	c.rule = s.config.Rules[c.tool]
 	arguments := m.Params.Get("arguments")
@@ -52,7 +53,7 @@ func (s *session) startCall(m jsonrpc.Message) (forward, result jsonrpc.Raw) {
 }
 
 // addedFields returns the argument that a rule added, which the server must not see.
-func (s *session) addedFields(c *call, arguments jsonrpc.Raw) jsonrpc.Raw {
+func (s *session) addedFields(c *call, arguments rawjson.Value) rawjson.Value {
 	if _, own := s.ownFields.Load(c.tool); own || !c.rule.FieldsArgument {
 		return nil
 	}
@@ -60,16 +61,16 @@ func (s *session) addedFields(c *call, arguments jsonrpc.Raw) jsonrpc.Raw {
 }
 
 // complete marks one of the proxy's own results as the request's revision requires.
-func complete(request jsonrpc.Message, result jsonrpc.Raw) jsonrpc.Raw {
+func complete(request jsonrpc.Message, result rawjson.Value) rawjson.Value {
 	if request.StatelessVersion() == "" {
 		return result
 	}
-	return result.With(jsonrpc.Quote("complete"), "resultType")
+	return result.With(rawjson.Quote("complete"), "resultType")
 }
 
 // callResult handles the response to a call, which may only promise a result.
 // It returns what replaces the result, or nil if nothing does.
-func (s *session) callResult(c *call, result jsonrpc.Raw) jsonrpc.Raw {
+func (s *session) callResult(c *call, result rawjson.Value) rawjson.Value {
 	var resultType, taskID string
 	hasContent := false
 	for key, value := range result.Members() {
@@ -99,13 +100,13 @@ func (s *session) callResult(c *call, result jsonrpc.Raw) jsonrpc.Raw {
 	return s.finish(c, result)
 }
 
-func (s *session) task(params jsonrpc.Raw) *call {
+func (s *session) task(params rawjson.Value) *call {
 	c, _ := s.tasks.Get(owned{s.owner, params.Get("taskId").Str()})
 	return c
 }
 
 // taskStatus handles a report on a task, which in 2026 carries its outcome.
-func (s *session) taskStatus(c *call, status jsonrpc.Raw) jsonrpc.Raw {
+func (s *session) taskStatus(c *call, status rawjson.Value) rawjson.Value {
 	if c == nil {
 		return nil
 	}
@@ -122,7 +123,7 @@ func (s *session) taskStatus(c *call, status jsonrpc.Raw) jsonrpc.Raw {
 }
 
 // errorCode returns a JSON-RPC error's code, and nothing that could be data.
-func errorCode(failure jsonrpc.Raw) string {
+func errorCode(failure rawjson.Value) string {
 	const longest = len("-2147483648")
 	if code := failure.Get("code"); tape.IsNumber(code) && len(code) <= longest {
 		return string(code)
@@ -132,7 +133,7 @@ func errorCode(failure jsonrpc.Raw) string {
 
 // finish shapes a call's final result and has it measured. It returns what
 // replaces the result, or nil if nothing does.
-func (s *session) finish(c *call, result jsonrpc.Raw) jsonrpc.Raw {
+func (s *session) finish(c *call, result rawjson.Value) rawjson.Value {
 	o := outcome{latency: time.Since(c.start), result: result}
 	if !c.rule.IsZero() {
 		err := guarded(func() (err error) {
@@ -158,7 +159,7 @@ const largeResult = 256 << 10
 // Raising GOGC would do as much, but would multiply the cost of a 100 MB result.
 var ballast = sync.OnceValue(func() []byte { return make([]byte, 16<<20) })
 
-func (s *session) shape(c *call, result jsonrpc.Raw) (engine.Shaped, error) {
+func (s *session) shape(c *call, result rawjson.Value) (engine.Shaped, error) {
 	if len(result) > largeResult {
 		ballast()
 	}
@@ -207,7 +208,7 @@ func (s *session) hold(tool string, payload tape.Value) string {
 var errExpired = errors.New("this handle has expired or is unknown; call the original tool again for a new one")
 
 // page answers a call to the paging tool, and charges it to the original one.
-func (s *session) page(c *call, arguments jsonrpc.Raw) jsonrpc.Raw {
+func (s *session) page(c *call, arguments rawjson.Value) rawjson.Value {
 	request, err := engine.ParsePageRequest(arguments)
 	if err != nil {
 		return s.refuse(c, err)
@@ -229,7 +230,7 @@ func (s *session) page(c *call, arguments jsonrpc.Raw) jsonrpc.Raw {
 }
 
 // refuse returns the result of a call that the proxy itself turns down.
-func (s *session) refuse(c *call, reason error) jsonrpc.Raw {
+func (s *session) refuse(c *call, reason error) rawjson.Value {
 	result := engine.Failure(reason)
 	s.record(c, outcome{failure: engine.ToolError, shaped: engine.Shaped{JSON: result}})
 	return result

@@ -14,6 +14,7 @@ import (
 	"github.com/tokpare/tokpare/internal/base/lru"
 	"github.com/tokpare/tokpare/internal/base/sse"
 	"github.com/tokpare/tokpare/internal/cut/engine"
+	"github.com/tokpare/tokpare/internal/data/rawjson"
 	"github.com/tokpare/tokpare/internal/relay/jsonrpc"
 	"github.com/tokpare/tokpare/internal/relay/transport"
 )
@@ -114,7 +115,7 @@ func (g *gateway) sessionByID(id string) *session {
 }
 
 // readBody reads a body whole, or else leaves it as it was if it is too large.
-func (p *Proxy) readBody(body *io.ReadCloser) (text jsonrpc.Raw, whole bool, err error) {
+func (p *Proxy) readBody(body *io.ReadCloser) (text rawjson.Value, whole bool, err error) {
 	text, err = io.ReadAll(io.LimitReader(*body, int64(p.config.MaxMessageBytes)+1))
 	if err != nil || len(text) <= p.config.MaxMessageBytes {
 		return text, err == nil, err

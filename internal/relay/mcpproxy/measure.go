@@ -5,14 +5,14 @@ import (
 	"time"
 
 	"github.com/tokpare/tokpare/internal/cut/engine"
-	"github.com/tokpare/tokpare/internal/relay/jsonrpc"
+	"github.com/tokpare/tokpare/internal/data/rawjson"
 )
 
 // An outcome is how a call ended.
 type outcome struct {
 	latency       time.Duration
-	failure       string      // a value of engine.Call.Error, if there is no result from the server
-	result        jsonrpc.Raw // the server's
+	failure       string        // a value of engine.Call.Error, if there is no result from the server
+	result        rawjson.Value // the server's
 	shaped        engine.Shaped
 	shapingFailed bool
 	page          bool
@@ -80,7 +80,7 @@ func (p *Proxy) measure(o outcome) (engine.Call, error) {
 
 // recordDefinition queues a tool's entry for measuring. The original is nil
 // for the tool that the proxy adds.
-func (p *Proxy) recordDefinition(client string, original, listed jsonrpc.Raw) {
+func (p *Proxy) recordDefinition(client string, original, listed rawjson.Value) {
 	if len(p.config.Recorders) == 0 {
 		return
 	}

@@ -21,7 +21,7 @@ import (
 	"github.com/tokpare/tokpare/internal/cut/engine"
 	"github.com/tokpare/tokpare/internal/cut/policy"
 	"github.com/tokpare/tokpare/internal/data/tape"
-	"github.com/tokpare/tokpare/internal/measure/compare"
+	"github.com/tokpare/tokpare/internal/measure/cost"
 )
 
 // defaultCacheBytes is the default of [Config.CacheBytes].
@@ -46,7 +46,7 @@ type Recorder interface {
 // Config sets up a proxy. Only the Tokenizer is required.
 type Config struct {
 	Rules     policy.Rules
-	Tokenizer compare.Tokenizer
+	Tokenizer cost.Tokenizer
 	Recorders []Recorder // with none, nothing is measured
 	Capture   bool       // add each call's arguments and result to its measurement
 

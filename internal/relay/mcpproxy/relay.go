@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tokpare/tokpare/internal/cut/engine"
+	"github.com/tokpare/tokpare/internal/data/rawjson"
 	"github.com/tokpare/tokpare/internal/relay/jsonrpc"
 	"github.com/tokpare/tokpare/internal/relay/transport"
 )
@@ -38,8 +39,8 @@ func (p *Proxy) Relay(clientIn io.Reader, clientOut io.Writer, server io.ReadWri
 	go func() {
 		defer closeServer()
 		// A write fails only if the server is going, and its end will tell why.
-		_ = p.eachLine(clientIn, func(line jsonrpc.Raw, whole bool) (err error) {
-			var response jsonrpc.Raw
+		_ = p.eachLine(clientIn, func(line rawjson.Value, whole bool) (err error) {
+			var response rawjson.Value
 			if whole {
 				line, response = s.fromClient(line)
 			}
@@ -52,7 +53,7 @@ func (p *Proxy) Relay(clientIn io.Reader, clientOut io.Writer, server io.ReadWri
 		})
 		s.letFinish(server)
 	}()
-	err := p.eachLine(server, func(line jsonrpc.Raw, whole bool) error {
+	err := p.eachLine(server, func(line rawjson.Value, whole bool) error {
 		if whole {
 			line = s.fromServer(line)
 		}
@@ -75,7 +76,7 @@ func (s *session) letFinish(server io.Closer) {
 	}
 }
 
-func (p *Proxy) eachLine(r io.Reader, handle func(line jsonrpc.Raw, whole bool) error) error {
+func (p *Proxy) eachLine(r io.Reader, handle func(line rawjson.Value, whole bool) error) error {
 	for lines := jsonrpc.NewLineReader(r, p.config.MaxMessageBytes); ; {
 		line, whole, err := lines.Next()
 		if !whole {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tokpare/tokpare/internal/base/lru"
 	"github.com/tokpare/tokpare/internal/cut/engine"
+	"github.com/tokpare/tokpare/internal/data/rawjson"
 	"github.com/tokpare/tokpare/internal/relay/jsonrpc"
 )
 
@@ -24,10 +25,10 @@ type session struct {
 // A request awaits a response that the proxy wants to see.
 type request struct {
 	method string
-	call   *call       // for tools/call, and for questions about its task
-	first  bool        // for tools/list: it asks for the first page
-	client string      // for tools/list
-	answer jsonrpc.Raw // for a ping that stands in for a call that the proxy answers
+	call   *call         // for tools/call, and for questions about its task
+	first  bool          // for tools/list: it asks for the first page
+	client string        // for tools/list
+	answer rawjson.Value // for a ping that stands in for a call that the proxy answers
 }
 
 func (p *Proxy) newSession(owner string, replays bool) *session {
@@ -40,7 +41,7 @@ func (p *Proxy) newSession(owner string, replays bool) *session {
 
 // fromClient takes a message or a batch, and returns either what to send on to
 // the server or the proxy's own response.
-func (s *session) fromClient(raw jsonrpc.Raw) (forward, response jsonrpc.Raw) {
+func (s *session) fromClient(raw rawjson.Value) (forward, response rawjson.Value) {
 	if !raw.IsArray() {
 		m := jsonrpc.Parse(raw)
 		forward, result := s.clientMessage(m)
@@ -49,26 +50,26 @@ func (s *session) fromClient(raw jsonrpc.Raw) (forward, response jsonrpc.Raw) {
 		}
 		return forward, nil
 	}
-	return editBatch(raw, func(m jsonrpc.Message) jsonrpc.Raw {
+	return editBatch(raw, func(m jsonrpc.Message) rawjson.Value {
 		forward, result := s.clientMessage(m)
 		if result == nil {
 			return forward
 		}
 		// A batch gets one response, so the proxy's answer takes the place of a ping's.
 		s.await(m, &request{method: "ping", answer: result})
-		return jsonrpc.Raw(`{"jsonrpc":"2.0","method":"ping"}`).With(m.ID, "id")
+		return rawjson.Value(`{"jsonrpc":"2.0","method":"ping"}`).With(m.ID, "id")
 	}), nil
 }
 
 // fromServer takes a message or a batch, and returns what to send to the client.
-func (s *session) fromServer(raw jsonrpc.Raw) jsonrpc.Raw {
+func (s *session) fromServer(raw rawjson.Value) rawjson.Value {
 	if raw.IsArray() {
 		return editBatch(raw, s.serverMessage)
 	}
 	return s.serverMessage(jsonrpc.Parse(raw))
 }
 
-func editBatch(batch jsonrpc.Raw, edit func(jsonrpc.Message) jsonrpc.Raw) jsonrpc.Raw {
+func editBatch(batch rawjson.Value, edit func(jsonrpc.Message) rawjson.Value) rawjson.Value {
 	elements, changed := batch.Elements(), false
 	for i, element := range elements {
 		elements[i] = edit(jsonrpc.Parse(element))
@@ -77,11 +78,11 @@ func editBatch(batch jsonrpc.Raw, edit func(jsonrpc.Message) jsonrpc.Raw) jsonrp
 	if !changed {
 		return batch
 	}
-	return slices.Concat(jsonrpc.Array(elements), batch[bytes.LastIndexByte(batch, ']')+1:])
+	return slices.Concat(rawjson.Array(elements), batch[bytes.LastIndexByte(batch, ']')+1:])
 }
 
 // clientMessage returns the message to forward, or else the result to answer with.
-func (s *session) clientMessage(m jsonrpc.Message) (forward, result jsonrpc.Raw) {
+func (s *session) clientMessage(m jsonrpc.Message) (forward, result rawjson.Value) {
 	if m.Method == "notifications/cancelled" {
 		if r, ok := s.requests.Take(jsonrpc.Key(m.Params.Get("requestId"))); ok {
 			s.drop(engine.Cancelled, r)
@@ -122,7 +123,7 @@ func (s *session) clientName(m jsonrpc.Message) string {
 	return ""
 }
 
-func (s *session) serverMessage(m jsonrpc.Message) jsonrpc.Raw {
+func (s *session) serverMessage(m jsonrpc.Message) rawjson.Value {
 	if m.Method == "notifications/tasks" || m.Method == "notifications/tasks/status" {
 		if params := s.taskStatus(s.task(m.Params), m.Params); params != nil {
 			return m.Raw.With(params, "params")
@@ -151,7 +152,7 @@ func (s *session) serverMessage(m jsonrpc.Message) jsonrpc.Raw {
 }
 
 // result returns what replaces the result of a request, or nil if nothing does.
-func (s *session) result(r *request, result jsonrpc.Raw) jsonrpc.Raw {
+func (s *session) result(r *request, result rawjson.Value) rawjson.Value {
 	switch r.method {
 	case "initialize", "server/discover":
 		s.learnServer(result.Get("serverInfo"), result.Get("_meta", jsonrpc.MetaServerInfo))
@@ -167,7 +168,7 @@ func (s *session) result(r *request, result jsonrpc.Raw) jsonrpc.Raw {
 	return nil
 }
 
-func (p *Proxy) learnServer(infos ...jsonrpc.Raw) {
+func (p *Proxy) learnServer(infos ...rawjson.Value) {
 	for _, info := range infos {
 		if name := info.Get("name").Str(); name != "" {
 			p.announced.Store(&name)

@@ -4,15 +4,16 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/cut/engine"
 	"github.com/tokpare/tokpare/internal/cut/policy"
-	"github.com/tokpare/tokpare/internal/data/input"
+	"github.com/tokpare/tokpare/internal/data/rawjson"
 	"github.com/tokpare/tokpare/internal/relay/jsonrpc"
 )
 
 // listTools makes a page of tools/list true of the shaped results, and has its
 // definitions measured. It returns nil if the page is unchanged.
-func (s *session) listTools(r *request, result jsonrpc.Raw) jsonrpc.Raw {
+func (s *session) listTools(r *request, result rawjson.Value) rawjson.Value {
 	s.learnServer(result.Get("_meta", jsonrpc.MetaServerInfo))
 	definitions := result.Get("tools").Elements()
 	names := make([]string, len(definitions))
@@ -37,10 +38,10 @@ func (s *session) listTools(r *request, result jsonrpc.Raw) jsonrpc.Raw {
 	if !changed {
 		return nil
 	}
-	return result.With(jsonrpc.Array(definitions), "tools")
+	return result.With(rawjson.Array(definitions), "tools")
 }
 
-func (s *session) shapeTool(name string, definition jsonrpc.Raw, rule policy.Rule, clientName string) jsonrpc.Raw {
+func (s *session) shapeTool(name string, definition rawjson.Value, rule policy.Rule, clientName string) rawjson.Value {
 	err := guarded(func() error {
 		tool, err := engine.ParseTool(definition)
 		if err != nil {
@@ -73,7 +74,7 @@ func (s *session) checkRules(tools []string) {
 		if slices.Contains(tools, name) {
 			continue
 		}
-		if near := input.Suggest(name, tools); len(near) > 0 {
+		if near := words.Suggest(name, tools); len(near) > 0 {
 			s.warnf("the policy names %s, but the server has no such tool; did you mean %s?", name, near[0])
 		}
 	}

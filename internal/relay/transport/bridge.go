@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/tokpare/tokpare/internal/base/sse"
+	"github.com/tokpare/tokpare/internal/data/rawjson"
 	"github.com/tokpare/tokpare/internal/data/tape"
 	"github.com/tokpare/tokpare/internal/relay/jsonrpc"
 )
@@ -73,7 +74,7 @@ func (b *Bridge) Close() error { return b.input.Close() }
 func (b *Bridge) run(fromClient io.Reader) {
 	lines := jsonrpc.NewLineReader(fromClient, tape.DefaultMaxBytes)
 	for err := error(nil); err == nil; {
-		var line jsonrpc.Raw
+		var line rawjson.Value
 		var whole bool
 		if line, whole, err = lines.Next(); !whole {
 			b.end(tape.Limits{}.SizeError())
@@ -97,7 +98,7 @@ type post struct {
 
 // send returns once a message is on the wire, so that the server gets them in
 // order, or once it is answered if the next may depend on that.
-func (b *Bridge) send(raw jsonrpc.Raw) {
+func (b *Bridge) send(raw rawjson.Value) {
 	messages := jsonrpc.ParseBatch(raw)
 	if len(messages) == 0 || b.cancelStream(messages[0]) {
 		return
@@ -181,7 +182,7 @@ func (b *Bridge) newRequest(ctx context.Context, method string, m jsonrpc.Messag
 
 var errSessionEnded = errors.New("the server has ended the session; start the client's connection again")
 
-func (p *post) run(raw jsonrpc.Raw, first jsonrpc.Message, sent func()) {
+func (p *post) run(raw rawjson.Value, first jsonrpc.Message, sent func()) {
 	trace := &httptrace.ClientTrace{WroteRequest: func(httptrace.WroteRequestInfo) { sent() }}
 	r := p.newRequest(httptrace.WithClientTrace(p.ctx, trace), http.MethodPost, first)
 	r.Header.Set("Content-Type", "application/json")
@@ -296,7 +297,7 @@ func (p *post) readEvents(body io.Reader) error {
 	return nil
 }
 
-func (p *post) deliver(raw jsonrpc.Raw) {
+func (p *post) deliver(raw rawjson.Value) {
 	for _, m := range jsonrpc.ParseBatch(raw) {
 		if request, ok := p.waiting[jsonrpc.Key(m.ID)]; ok && m.IsResponse() {
 			delete(p.waiting, jsonrpc.Key(m.ID))
@@ -307,7 +308,7 @@ func (p *post) deliver(raw jsonrpc.Raw) {
 }
 
 // learn notes what later requests must put in their headers.
-func (b *Bridge) learn(method string, result jsonrpc.Raw) {
+func (b *Bridge) learn(method string, result rawjson.Value) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	switch method {

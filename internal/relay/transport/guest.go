@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/tokpare/tokpare/internal/base/sse"
+	"github.com/tokpare/tokpare/internal/data/rawjson"
 	"github.com/tokpare/tokpare/internal/data/tape"
 	"github.com/tokpare/tokpare/internal/relay/jsonrpc"
 )
@@ -36,14 +37,14 @@ type guest struct {
 	mu      sync.Mutex
 	routes  map[string]route // by the key of the ID that the process knows
 	streams []*stream
-	unsent  []jsonrpc.Raw
+	unsent  []rawjson.Value
 	lastID  int
 }
 
 // A route leads back to where a request came from.
 type route struct {
 	stream    *stream
-	id, token jsonrpc.Raw // as the client gave them
+	id, token rawjson.Value // as the client gave them
 }
 
 // A stream is one HTTP response. It ends when its requests have been answered;
@@ -58,11 +59,11 @@ type stream struct {
 }
 
 type delivery struct {
-	message jsonrpc.Raw // nil if the stream only ends
+	message rawjson.Value // nil if the stream only ends
 	last    bool
 }
 
-func (g *guest) write(message jsonrpc.Raw) error {
+func (g *guest) write(message rawjson.Value) error {
 	g.writing.Lock()
 	defer g.writing.Unlock()
 	if _, err := g.process.Write(asLine(message)); err != nil {
@@ -71,9 +72,9 @@ func (g *guest) write(message jsonrpc.Raw) error {
 	return nil
 }
 
-func (g *guest) post(ctx context.Context, body jsonrpc.Raw, messages []jsonrpc.Message) (*http.Response, error) {
+func (g *guest) post(ctx context.Context, body rawjson.Value, messages []jsonrpc.Message) (*http.Response, error) {
 	if m := messages[0]; m.Method == "notifications/cancelled" {
-		g.settle(jsonrpc.Key(m.Params.Get("requestId")), func(route) jsonrpc.Raw { return nil })
+		g.settle(jsonrpc.Key(m.Params.Get("requestId")), func(route) rawjson.Value { return nil })
 	}
 	requests := slices.DeleteFunc(messages, func(m jsonrpc.Message) bool { return !m.IsRequest() })
 	if len(requests) == 0 {
@@ -96,7 +97,7 @@ func (g *guest) post(ctx context.Context, body jsonrpc.Raw, messages []jsonrpc.M
 }
 
 // statusOf returns the HTTP status that revision 2026-07-28 gives some errors.
-func (g *guest) statusOf(response jsonrpc.Raw) int {
+func (g *guest) statusOf(response rawjson.Value) int {
 	if g.shared {
 		switch string(response.Get("error", "code")) {
 		case "-32601":
@@ -160,7 +161,7 @@ func (g *guest) distribute() {
 		line, whole, err := lines.Next()
 		for _, m := range jsonrpc.ParseBatch(bytes.TrimSpace(line)) {
 			if whole && m.IsResponse() {
-				g.settle(jsonrpc.Key(m.ID), func(r route) jsonrpc.Raw { return m.Raw.With(r.id, "id") })
+				g.settle(jsonrpc.Key(m.ID), func(r route) rawjson.Value { return m.Raw.With(r.id, "id") })
 			} else if whole && m.Method != "" {
 				if s, message := g.destination(m); s != nil {
 					s.deliver(delivery{message: message})
@@ -174,7 +175,7 @@ func (g *guest) distribute() {
 }
 
 // settle ends a request, with a response or with none.
-func (g *guest) settle(key string, response func(route) jsonrpc.Raw) {
+func (g *guest) settle(key string, response func(route) rawjson.Value) {
 	g.mu.Lock()
 	r, ok := g.routes[key]
 	last := false
@@ -190,7 +191,7 @@ func (g *guest) settle(key string, response func(route) jsonrpc.Raw) {
 }
 
 // destination chooses the stream for a request or notification of the server's.
-func (g *guest) destination(m jsonrpc.Message) (*stream, jsonrpc.Raw) {
+func (g *guest) destination(m jsonrpc.Message) (*stream, rawjson.Value) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	token := m.Params.Get("progressToken")

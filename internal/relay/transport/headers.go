@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tokpare/tokpare/internal/data/rawjson"
 	"github.com/tokpare/tokpare/internal/data/tape"
 	"github.com/tokpare/tokpare/internal/relay/jsonrpc"
 )
@@ -61,7 +62,7 @@ type mirror struct {
 	path   []string
 }
 
-func findMirrors(schema jsonrpc.Raw, path []string) []mirror {
+func findMirrors(schema rawjson.Value, path []string) []mirror {
 	const maxDepth = 32
 	var mirrors []mirror
 	for name, property := range schema.Get("properties").Members() {
@@ -75,7 +76,7 @@ func findMirrors(schema jsonrpc.Raw, path []string) []mirror {
 	return mirrors
 }
 
-func (m mirror) set(header http.Header, arguments jsonrpc.Raw) {
+func (m mirror) set(header http.Header, arguments rawjson.Value) {
 	switch value := arguments.Get(m.path...); {
 	case !value.Present():
 	case value[0] == '"':
@@ -97,7 +98,7 @@ func SetBody(r *http.Request, body []byte) {
 const ErrorPrefix = "tokpare proxy: "
 
 // WriteError answers an HTTP request with a JSON-RPC error. The ID may be nil.
-func WriteError(w http.ResponseWriter, status int, id jsonrpc.Raw, message string) {
+func WriteError(w http.ResponseWriter, status int, id rawjson.Value, message string) {
 	code := jsonrpc.CodeInvalidRequest
 	if status >= http.StatusInternalServerError {
 		code = jsonrpc.CodeInternal

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tokpare/tokpare/internal/base/sse"
+	"github.com/tokpare/tokpare/internal/data/rawjson"
 	"github.com/tokpare/tokpare/internal/data/tape"
 	"github.com/tokpare/tokpare/internal/relay/jsonrpc"
 )
@@ -73,7 +74,7 @@ func (h *Host) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 func (h *Host) post(r *http.Request, id string, g *guest) (*http.Response, error) {
-	var body jsonrpc.Raw
+	var body rawjson.Value
 	var err error
 	if r.Body != nil {
 		if body, err = (tape.Limits{}).ReadAll(nil, r.Body); err != nil {
@@ -157,10 +158,10 @@ func newResponse(status int, mediaType string, body io.ReadCloser) *http.Respons
 	return response
 }
 
-func jsonResponse(status int, message jsonrpc.Raw) *http.Response {
+func jsonResponse(status int, message rawjson.Value) *http.Response {
 	return newResponse(status, "application/json", io.NopCloser(bytes.NewReader(message)))
 }
 
-func refusal(status int, id jsonrpc.Raw, code int, message string) *http.Response {
+func refusal(status int, id rawjson.Value, code int, message string) *http.Response {
 	return jsonResponse(status, jsonrpc.ErrorResponse(id, code, ErrorPrefix+message))
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tokpare/tokpare/internal/data/rawjson"
 	"github.com/tokpare/tokpare/internal/data/tape"
 	"github.com/tokpare/tokpare/internal/model/llm"
 	"github.com/tokpare/tokpare/internal/relay/jsonrpc"
@@ -45,7 +46,7 @@ func (e *rpcError) Error() string { return "MCP error " + e.code + ": " + e.mess
 
 // errorOf tells the server's refusal from a failure to reach it, which the
 // bridge to a remote server reports in the same form.
-func errorOf(failure jsonrpc.Raw) error {
+func errorOf(failure rawjson.Value) error {
 	message := llm.RedactKeys(failure.Get("message").Str())
 	if cause, ours := strings.CutPrefix(message, transport.ErrorPrefix); ours {
 		return errors.New(cause)
@@ -81,13 +82,13 @@ func (c *client) answer(request jsonrpc.Message) {
 	const methodNotFound = -32601
 	response := jsonrpc.ErrorResponse(request.ID, methodNotFound, "this client offers no capabilities")
 	if request.Method == "ping" {
-		response = jsonrpc.Response(request.ID, jsonrpc.Raw("{}"))
+		response = jsonrpc.Response(request.ID, rawjson.Value("{}"))
 	}
 	c.send(response)
 }
 
 // send ignores a failure, since the end of the server's output reports it.
-func (c *client) send(message jsonrpc.Raw) { _, _ = c.out.Write(append(message, '\n')) }
+func (c *client) send(message rawjson.Value) { _, _ = c.out.Write(append(message, '\n')) }
 
 // hangUp returns once the server's output has ended.
 func (c *client) hangUp() {
@@ -96,13 +97,13 @@ func (c *client) hangUp() {
 	}
 }
 
-func (c *client) request(ctx context.Context, method string, params jsonrpc.Raw) (jsonrpc.Raw, error) {
+func (c *client) request(ctx context.Context, method string, params rawjson.Value) (rawjson.Value, error) {
 	if c.stateless {
 		params = params.With(fmt.Appendf(nil, `{%q:%q,%q:%s,"io.modelcontextprotocol/clientCapabilities":{}}`,
 			jsonrpc.MetaVersion, statelessRevision, jsonrpc.MetaClientInfo, clientInfo), "_meta")
 	}
 	c.lastID++
-	id := jsonrpc.Raw(strconv.Itoa(c.lastID))
+	id := rawjson.Value(strconv.Itoa(c.lastID))
 	ctx, cancel := context.WithTimeoutCause(ctx, c.timeout, fmt.Errorf("%w in %v; --tool-timeout allows longer", errSilent, c.timeout))
 	defer cancel()
 	// The write blocks on a server that has stopped reading.
@@ -131,10 +132,10 @@ func (c *client) request(ctx context.Context, method string, params jsonrpc.Raw)
 func (c *client) handshake(ctx context.Context) (instructions string, err error) {
 	result, err := c.request(ctx, "initialize", fmt.Appendf(nil, `{"protocolVersion":%q,"capabilities":{},"clientInfo":%s}`, statefulRevision, clientInfo))
 	if err == nil {
-		c.send(jsonrpc.Raw(`{"jsonrpc":"2.0","method":"notifications/initialized"}`))
+		c.send(rawjson.Value(`{"jsonrpc":"2.0","method":"notifications/initialized"}`))
 	} else if !errors.Is(err, errClosed) && !errors.Is(err, errSilent) {
 		c.stateless = true
-		if discovered, discoverErr := c.request(ctx, "server/discover", jsonrpc.Raw("{}")); discoverErr == nil {
+		if discovered, discoverErr := c.request(ctx, "server/discover", rawjson.Value("{}")); discoverErr == nil {
 			result, err = discovered, nil
 		}
 	}
@@ -142,9 +143,9 @@ func (c *client) handshake(ctx context.Context) (instructions string, err error)
 }
 
 // listTools returns the definitions on every page.
-func (c *client) listTools(ctx context.Context) (definitions []jsonrpc.Raw, err error) {
+func (c *client) listTools(ctx context.Context) (definitions []rawjson.Value, err error) {
 	seen := map[string]bool{}
-	for params := jsonrpc.Raw("{}"); ; {
+	for params := rawjson.Value("{}"); ; {
 		result, err := c.request(ctx, "tools/list", params)
 		if err != nil {
 			return nil, err
@@ -157,14 +158,14 @@ func (c *client) listTools(ctx context.Context) (definitions []jsonrpc.Raw, err 
 		if seen[cursor] {
 			return nil, fmt.Errorf("the list of tools never ends: the cursor %q comes again", cursor)
 		}
-		seen[cursor], params = true, params.With(jsonrpc.Quote(cursor), "cursor")
+		seen[cursor], params = true, params.With(rawjson.Quote(cursor), "cursor")
 	}
 }
 
 // callTool returns a tool's complete result. The arguments are one line of JSON.
-func (c *client) callTool(ctx context.Context, name string, arguments []byte) (jsonrpc.Raw, error) {
+func (c *client) callTool(ctx context.Context, name string, arguments []byte) (rawjson.Value, error) {
 	const maxRoundTrips = 16
-	params := jsonrpc.Raw(fmt.Appendf(nil, `{"name":%s,"arguments":%s}`, jsonrpc.Quote(name), arguments))
+	params := rawjson.Value(fmt.Appendf(nil, `{"name":%s,"arguments":%s}`, rawjson.Quote(name), arguments))
 	for range maxRoundTrips {
 		result, err := c.request(ctx, "tools/call", params)
 		if kind := result.Get("resultType").Str(); err != nil || kind == "" || kind == "complete" {

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/tokpare/tokpare/internal/cut/policy"
+	"github.com/tokpare/tokpare/internal/data/rawjson"
 	"github.com/tokpare/tokpare/internal/model/llm"
-	"github.com/tokpare/tokpare/internal/relay/jsonrpc"
 	"github.com/tokpare/tokpare/internal/relay/mcpproxy"
 	"github.com/tokpare/tokpare/internal/relay/transport"
 )
@@ -28,7 +28,7 @@ type Server struct {
 type connection struct {
 	*client
 	instructions string
-	definitions  []jsonrpc.Raw
+	definitions  []rawjson.Value
 
 	process *transport.Process // nil for a remote
 	stderr  tail

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tokpare/tokpare/internal/data/input"
+	"github.com/tokpare/tokpare/internal/data/settings"
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
 
@@ -19,7 +20,7 @@ type Task struct {
 // LoadTasks reads a task file, which is YAML and so may be JSON. Its error joins
 // every fault in the file, each with its line and column.
 func LoadTasks(path string) ([]Task, error) {
-	config, err := input.LoadConfig(path)
+	config, err := input.LoadSettings(path)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +45,7 @@ func LoadTasks(path string) ([]Task, error) {
 }
 
 type taskReader struct {
-	*input.Config
+	*settings.File
 	seen map[string]tape.Value // by ID
 }
 

@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"github.com/tokpare/tokpare/internal/cut/engine"
+	"github.com/tokpare/tokpare/internal/data/rawjson"
 	"github.com/tokpare/tokpare/internal/data/tape"
 	"github.com/tokpare/tokpare/internal/model/llm"
 	"github.com/tokpare/tokpare/internal/prove/trial"
-	"github.com/tokpare/tokpare/internal/relay/jsonrpc"
 )
 
 // Access restricts the tools that the agent may run. The zero value allows all.
@@ -22,7 +22,7 @@ type Access struct {
 	ReadOnly bool     // only those that the server marks as read-only
 }
 
-func (a Access) allows(definition jsonrpc.Raw) bool {
+func (a Access) allows(definition rawjson.Value) bool {
 	name := definition.Get("name").Str()
 	if name == engine.PagingTool {
 		return true // it runs nothing, and holds only what allowed tools returned

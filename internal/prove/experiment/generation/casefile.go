@@ -8,6 +8,7 @@ import (
 
 	"github.com/tokpare/tokpare/internal/cut/schema"
 	"github.com/tokpare/tokpare/internal/data/input"
+	"github.com/tokpare/tokpare/internal/data/settings"
 	"github.com/tokpare/tokpare/internal/data/tape"
 	"github.com/tokpare/tokpare/internal/prove/dataset"
 )
@@ -15,7 +16,7 @@ import (
 // LoadCases reads the user's cases from a file of YAML or JSON: one case, or a
 // list of them under "cases". Its error joins every fault, each with its place.
 func LoadCases(path string) ([]dataset.Case, error) {
-	config, err := input.LoadConfig(path)
+	config, err := input.LoadSettings(path)
 	if err != nil {
 		return nil, err
 	}
@@ -23,7 +24,7 @@ func LoadCases(path string) ([]dataset.Case, error) {
 	var cases []dataset.Case
 	switch list := f.Root.Get("cases"); {
 	case !list.Exists():
-		base := filepath.Base(f.Name)
+		base := filepath.Base(path)
 		cases = append(cases, f.readCase(f.Root, strings.TrimSuffix(base, filepath.Ext(base))))
 	case !list.Is(tape.Array) || list.Len() == 0:
 		f.Faultf(list, "cases must list at least one case, each starting with \"- name:\"")
@@ -44,7 +45,7 @@ func LoadCases(path string) ([]dataset.Case, error) {
 }
 
 type caseFile struct {
-	*input.Config
+	*settings.File
 	dir string // what the names of other files are relative to
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/prove/dataset"
 )
 
@@ -192,7 +193,7 @@ type Listing struct {
 
 // Page presents the questions under their datasets.
 func (l Listing) Page() *render.Page {
-	page := &render.Page{Title: "Retrieval questions", Subtitle: render.Count(len(l.Questions), "question")}
+	page := &render.Page{Title: "Retrieval questions", Subtitle: words.Count(len(l.Questions), "question")}
 	for _, group := range bySource(l.Questions) {
 		table := render.Table{Title: group[0].Dataset, Columns: []render.Column{
 			{Header: "Type", Optional: true}, {Header: "Question", Kind: render.Prose}, {Header: "Answer", Kind: render.Prose},

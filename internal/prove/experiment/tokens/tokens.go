@@ -7,8 +7,10 @@ import (
 	"slices"
 
 	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/data/format"
 	"github.com/tokpare/tokpare/internal/measure/compare"
+	"github.com/tokpare/tokpare/internal/measure/cost"
 	"github.com/tokpare/tokpare/internal/prove/dataset"
 )
 
@@ -34,7 +36,7 @@ const (
 )
 
 // Run measures the datasets. A track that has none is left out.
-func Run(datasets []dataset.Dataset, tokenizer compare.Tokenizer) (Report, error) {
+func Run(datasets []dataset.Dataset, tokenizer cost.Tokenizer) (Report, error) {
 	sources := map[string][]compare.Source{}
 	for _, d := range datasets {
 		track := Mixed
@@ -84,7 +86,7 @@ func (t Track) structures() render.Table {
 		{Header: "Dataset"}, {Header: "Records", Kind: render.Number}, {Header: "Structure"}, {Header: "Tabular", Kind: render.Number}, {Header: "Best"},
 	}}
 	for _, d := range t.Datasets {
-		table.Add(render.Cells(d.Name, render.Int(d.Structure.Records), string(d.Structure.Class), render.Percent(d.Structure.Tabular), d.Best)...)
+		table.Add(render.Cells(d.Name, words.Int(d.Structure.Records), string(d.Structure.Class), words.Percent(d.Structure.Tabular), d.Best)...)
 	}
 	return table
 }
@@ -121,7 +123,7 @@ func (t Track) totals(ranked compare.Costs) render.Table {
 		if c.Skipped == "" {
 			row.Cells = append(append(row.Cells, costCells(c, all.Baseline())...),
 				render.Cell{Value: float64(c.Tokens)},
-				render.Cell{Text: render.Change(compare.Change(c.Tokens, all.Of("json").Tokens)), Tone: render.Muted},
+				render.Cell{Text: words.Change(compare.Change(c.Tokens, all.Of("json").Tokens)), Tone: render.Muted},
 				render.Cell{Text: c.Format.Caveat, Tone: render.Muted})
 		}
 		table.Rows = append(table.Rows, row)
@@ -132,9 +134,9 @@ func (t Track) totals(ranked compare.Costs) render.Table {
 func costCells(cost, baseline compare.Cost) []render.Cell {
 	switch {
 	case cost.Skipped != "":
-		return render.Cells(render.Missing, "")
+		return render.Cells(words.Missing, "")
 	case cost == baseline:
-		return render.Cells(render.Int(cost.Tokens), "")
+		return render.Cells(words.Int(cost.Tokens), "")
 	}
-	return []render.Cell{{Text: render.Int(cost.Tokens)}, compare.ChangeCell(compare.Change(cost.Tokens, baseline.Tokens))}
+	return []render.Cell{{Text: words.Int(cost.Tokens)}, compare.ChangeCell(compare.Change(cost.Tokens, baseline.Tokens))}
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/tokpare/tokpare/internal/app/cli"
 	"github.com/tokpare/tokpare/internal/cut/engine"
+	"github.com/tokpare/tokpare/internal/data/rawjson"
 	"github.com/tokpare/tokpare/internal/relay/jsonrpc"
 	"github.com/tokpare/tokpare/internal/store"
 )
@@ -53,7 +54,7 @@ func self(args ...string) []string {
 
 // canned returns the command of a server whose every result is one text.
 func canned(t testing.TB, text string) []string {
-	return self("canned", tempFile(t, fmt.Sprintf(`{"content":[{"type":"text","text":%s}]}`, jsonrpc.Quote(text))))
+	return self("canned", tempFile(t, fmt.Sprintf(`{"content":[{"type":"text","text":%s}]}`, rawjson.Quote(text))))
 }
 
 // proxied returns the command of a proxy with some flags, in front of a command if there is one.

@@ -1,4 +1,6 @@
-package jsonrpc
+// Package rawjson finds and replaces values in JSON text without parsing it, for
+// whoever must pass on every other byte as it came.
+package rawjson
 
 import (
 	"bytes"
@@ -10,58 +12,58 @@ import (
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
 
-// Raw is the text of a JSON value, as a slice of the message that it is in.
+// Value is the text of a JSON value, as a slice of the message that it is in.
 // Nil stands for an absent value, and every method accepts it.
 //
 // Methods find where values end without checking or decoding what is inside, so
 // a message costs one quick pass, and one that a strict parser would refuse can
 // still be routed. In text that is not JSON they find nothing, or nonsense.
-type Raw []byte
+type Value []byte
 
 // Quote returns a string as JSON.
-func Quote(s string) Raw { return tape.AppendQuoted(nil, []byte(s)) }
+func Quote(s string) Value { return tape.AppendQuoted(nil, []byte(s)) }
 
 // Str returns r's content if it is a string, and "" otherwise.
-func (r Raw) Str() string {
-	if len(r) < 2 || r[0] != '"' {
+func (v Value) Str() string {
+	if len(v) < 2 || v[0] != '"' {
 		return ""
 	}
-	if bytes.IndexByte(r, '\\') < 0 {
-		return string(r[1 : len(r)-1])
+	if bytes.IndexByte(v, '\\') < 0 {
+		return string(v[1 : len(v)-1])
 	}
 	var s string
-	_ = json.Unmarshal(r, &s) // leaves s empty if it fails
+	_ = json.Unmarshal(v, &s) // leaves s empty if it fails
 	return s
 }
 
-// Present reports whether r is neither absent nor null.
-func (r Raw) Present() bool { return len(r) > 0 && string(r) != "null" }
+// Present reports whether v is neither absent nor null.
+func (v Value) Present() bool { return len(v) > 0 && string(v) != "null" }
 
-// IsArray reports whether r is an array.
-func (r Raw) IsArray() bool { return r.opens('[') }
+// IsArray reports whether v is an array.
+func (v Value) IsArray() bool { return v.opens('[') }
 
-func (r Raw) opens(bracket byte) bool {
-	i := skipSpace(r, 0)
-	return i < len(r) && r[i] == bracket
+func (v Value) opens(bracket byte) bool {
+	i := skipSpace(v, 0)
+	return i < len(v) && v[i] == bracket
 }
 
 // Get follows keys down through objects. It stops at the first match.
-func (r Raw) Get(keys ...string) Raw {
+func (v Value) Get(keys ...string) Value {
 	for _, key := range keys {
-		m, _ := r.find(key)
-		r = r[m.value:m.end:m.end]
+		m, _ := v.find(key)
+		v = v[m.value:m.end:m.end]
 	}
-	if len(r) == 0 {
+	if len(v) == 0 {
 		return nil
 	}
-	return r
+	return v
 }
 
 // Members yields an object's keys and values.
-func (r Raw) Members() iter.Seq2[string, Raw] {
-	return func(yield func(string, Raw) bool) {
-		for m := range r.spans('{') {
-			if !yield(r[m.start:m.keyEnd].Str(), r[m.value:m.end:m.end]) {
+func (v Value) Members() iter.Seq2[string, Value] {
+	return func(yield func(string, Value) bool) {
+		for m := range v.spans('{') {
+			if !yield(v[m.start:m.keyEnd].Str(), v[m.value:m.end:m.end]) {
 				return
 			}
 		}
@@ -69,47 +71,47 @@ func (r Raw) Members() iter.Seq2[string, Raw] {
 }
 
 // Elements returns an array's elements.
-func (r Raw) Elements() []Raw {
-	var elements []Raw
-	for m := range r.spans('[') {
-		elements = append(elements, r[m.value:m.end:m.end])
+func (v Value) Elements() []Value {
+	var elements []Value
+	for m := range v.spans('[') {
+		elements = append(elements, v[m.value:m.end:m.end])
 	}
 	return elements
 }
 
 // With returns a copy of an object in which the value at the end of some keys
-// is set. All other bytes stay. It returns r if a key but the last is missing.
-func (r Raw) With(value Raw, keys ...string) Raw {
-	m, found := r.find(keys[0])
+// is set. All other bytes stay. It returns v if a key but the last is missing.
+func (v Value) With(value Value, keys ...string) Value {
+	m, found := v.find(keys[0])
 	switch {
 	case found && len(keys) > 1:
-		value = r[m.value:m.end].With(value, keys[1:]...)
-	case !found && (len(keys) > 1 || !r.opens('{')):
-		return r
+		value = v[m.value:m.end].With(value, keys[1:]...)
+	case !found && (len(keys) > 1 || !v.opens('{')):
+		return v
 	case !found:
-		m.value = skipSpace(r, 0) + 1
-		m.end, value = m.value, slices.Concat(Quote(keys[0]), Raw(":"), value)
-		if !r[m.end:].opens('}') {
+		m.value = skipSpace(v, 0) + 1
+		m.end, value = m.value, slices.Concat(Quote(keys[0]), Value(":"), value)
+		if !v[m.end:].opens('}') {
 			value = append(value, ',')
 		}
 	}
-	return slices.Concat(r[:m.value], value, r[m.end:])
+	return slices.Concat(v[:m.value], value, v[m.end:])
 }
 
 // Without returns a copy of an object that lacks a key.
-func (r Raw) Without(key string) Raw {
+func (v Value) Without(key string) Value {
 	var kept [][]byte
-	for m := range r.spans('{') {
-		if r[m.start:m.keyEnd].Str() != key {
-			kept = append(kept, r[m.start:m.end])
+	for m := range v.spans('{') {
+		if v[m.start:m.keyEnd].Str() != key {
+			kept = append(kept, v[m.start:m.end])
 		}
 	}
 	return slices.Concat([]byte("{"), bytes.Join(kept, []byte(",")), []byte("}"))
 }
 
 // Array returns the array of some elements.
-func Array(elements []Raw) Raw {
-	array := Raw("[")
+func Array(elements []Value) Value {
+	array := Value("[")
 	for i, element := range elements {
 		if i > 0 {
 			array = append(array, ',')
@@ -119,34 +121,56 @@ func Array(elements []Raw) Raw {
 	return append(array, ']')
 }
 
+// A Child is a member or an element, with its place in the text.
+type Child struct {
+	Key    string // empty for an element
+	Value  Value
+	Offset int // of Value
+}
+
+// Children yields an object's members or an array's elements.
+func (v Value) Children() iter.Seq[Child] {
+	bracket := byte('{')
+	if v.IsArray() {
+		bracket = '['
+	}
+	return func(yield func(Child) bool) {
+		for m := range v.spans(bracket) {
+			if !yield(Child{v[m.start:max(m.start, m.keyEnd)].Str(), v[m.value:m.end:m.end], m.value}) {
+				return
+			}
+		}
+	}
+}
+
 // A span locates a member or an element.
 type span struct{ start, keyEnd, value, end int }
 
-func (r Raw) find(key string) (span, bool) {
-	for m := range r.spans('{') {
-		if r[m.start:m.keyEnd].Str() == key {
+func (v Value) find(key string) (span, bool) {
+	for m := range v.spans('{') {
+		if v[m.start:m.keyEnd].Str() == key {
 			return m, true
 		}
 	}
 	return span{}, false
 }
 
-func (r Raw) spans(bracket byte) iter.Seq[span] {
+func (v Value) spans(bracket byte) iter.Seq[span] {
 	return func(yield func(span) bool) {
 		separator := bracket
-		for i := skipSpace(r, 0); i < len(r) && r[i] == separator; separator = ',' {
-			i = skipSpace(r, i+1)
+		for i := skipSpace(v, 0); i < len(v) && v[i] == separator; separator = ',' {
+			i = skipSpace(v, i+1)
 			m := span{start: i, value: i}
 			if bracket == '{' {
-				m.keyEnd = valueEnd(r, i)
-				if i = skipSpace(r, m.keyEnd); i == len(r) || r[i] != ':' {
+				m.keyEnd = valueEnd(v, i)
+				if i = skipSpace(v, m.keyEnd); i == len(v) || v[i] != ':' {
 					return
 				}
-				m.value = skipSpace(r, i+1)
+				m.value = skipSpace(v, i+1)
 			}
-			m.end = valueEnd(r, m.value)
+			m.end = valueEnd(v, m.value)
 			// Something must follow a value, if only a closing bracket.
-			if i = skipSpace(r, m.end); m.end == m.value || i == len(r) || !yield(m) {
+			if i = skipSpace(v, m.end); m.end == m.value || i == len(v) || !yield(m) {
 				return
 			}
 		}

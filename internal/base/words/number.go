@@ -1,4 +1,5 @@
-package render
+// Package words spells numbers, lists and near misses for people to read.
+package words
 
 import (
 	"math"
@@ -94,20 +95,6 @@ func Money(dollars float64) string {
 		decimals = min(1-int(math.Floor(math.Log10(dollars))), 8)
 	}
 	return "$" + Float(dollars, decimals)
-}
-
-// formatWith applies a chart's format, which may be nil.
-func formatWith(format func(float64) string, x float64) string {
-	switch {
-	case !finite(x):
-		return Missing
-	case format != nil:
-		return format(x)
-	case math.Abs(x) >= 100:
-		return Float(x, 0)
-	default:
-		return strconv.FormatFloat(x, 'g', 3, 64)
-	}
 }
 
 func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }

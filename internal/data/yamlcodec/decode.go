@@ -1,4 +1,5 @@
-package input
+// Package yamlcodec reads YAML into a tape, with its digits and key order.
+package yamlcodec
 
 import (
 	"errors"
@@ -10,38 +11,45 @@ import (
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
 
-// parseYAML reads one document, or several as an array. The library supplies
-// only the syntax tree: its own values would round numbers and lose key order.
-func parseYAML(text []byte, opts Options) (tape.Value, error) {
-	const batchSize = 256 << 10
-	return parseYAMLInBatches(text, batchSize, opts)
+// Options adjusts reading. The zero value is strict.
+type Options struct {
+	tape.Limits
+	Lenient   bool // a repeated key takes its last value, and what JSON cannot hold becomes text
+	Positions bool // record each value's line and column
 }
 
-func parseYAMLInBatches(text []byte, size int, opts Options) (tape.Value, error) {
-	rest, lists := splitYAML(text, size)
-	y := yamlReader{opts: opts, lists: lists, allowance: opts.Expanded(len(text)), expanding: map[*yaml.Node]bool{}}
+// Decode reads one document, or several as an array. The library supplies
+// only the syntax tree: its own values would round numbers and lose key order.
+func Decode(text []byte, opts Options) (tape.Value, error) {
+	const batchSize = 256 << 10
+	return decodeInBatches(text, batchSize, opts)
+}
+
+func decodeInBatches(text []byte, size int, opts Options) (tape.Value, error) {
+	rest, lists := split(text, size)
+	y := reader{opts: opts, lists: lists, allowance: opts.Expanded(len(text)), expanding: map[*yaml.Node]bool{}}
 	root, err := y.stream(rest)
-	if len(lists) > 0 && !isRefusal(err) || errors.Is(err, errBadCut) {
-		return parseYAMLInBatches(text, len(text), opts)
+	if len(lists) > 0 && !IsRefusal(err) || errors.Is(err, errBadCut) {
+		return decodeInBatches(text, len(text), opts)
 	}
 	return root, err
 }
 
-// yamlReader copies a syntax tree to a tape, expanding aliases as it goes.
-type yamlReader struct {
+// reader copies a syntax tree to a tape, expanding aliases as it goes.
+type reader struct {
 	out       tape.Builder
 	opts      Options
 	allowance int                 // bytes that aliases may still add
 	expanding map[*yaml.Node]bool // anchors that are being copied
 	alias     *yaml.Node          // the outermost of their aliases
 	scratch   []byte
-	lists     yamlLists // cut out by splitYAML, and not yet read
+	lists     cutLists // cut out by split, and not yet read
 }
 
 // stream reads the documents in a text, holding two at most.
-func (y *yamlReader) stream(text []byte) (tape.Value, error) {
+func (y *reader) stream(text []byte) (tape.Value, error) {
 	var last *yaml.Node
-	for document, err := range yamlDocuments(text, y.opts.Limits) {
+	for document, err := range documents(text, y.opts.Limits) {
 		if err == nil && last != nil {
 			if y.out.Depth() == 0 {
 				y.out.Open(tape.Array)
@@ -54,7 +62,7 @@ func (y *yamlReader) stream(text []byte) (tape.Value, error) {
 		last = document
 	}
 	if last == nil {
-		return tape.Value{}, errNoData
+		return tape.Value{}, tape.ErrNoData
 	}
 	if err := y.value(last); err != nil {
 		return tape.Value{}, err
@@ -66,9 +74,9 @@ func (y *yamlReader) stream(text []byte) (tape.Value, error) {
 }
 
 // batch adds items that were cut out of the open list.
-func (y *yamlReader) batch(b yamlBatch) error {
+func (y *reader) batch(b batch) error {
 	var items []*yaml.Node
-	for list, err := range yamlDocuments(b.text, y.opts.Limits) {
+	for list, err := range documents(b.text, y.opts.Limits) {
 		if err != nil || items != nil {
 			return errBadCut
 		}
@@ -89,29 +97,29 @@ func shiftLines(n *yaml.Node, lines int) {
 	}
 }
 
-func yamlError(n *yaml.Node, cause error) error {
+func errorAt(n *yaml.Node, cause error) error {
 	return &tape.SyntaxError{Line: n.Line, Column: n.Column, Err: unfitError{cause}}
 }
 
 // charge counts a node that an alias repeats against the expansion limit.
-func (y *yamlReader) charge(n *yaml.Node) error {
+func (y *reader) charge(n *yaml.Node) error {
 	const overhead = 8 // about what a value's punctuation and indentation take
 	if len(y.expanding) == 0 {
 		return nil
 	}
 	if y.allowance -= len(n.Value) + overhead; y.allowance < 0 {
-		return yamlError(y.alias, y.opts.ExpansionError())
+		return errorAt(y.alias, y.opts.ExpansionError())
 	}
 	return nil
 }
 
 // follow calls visit with the node that an alias stands for.
-func (y *yamlReader) follow(alias *yaml.Node, visit func(*yaml.Node) error) error {
+func (y *reader) follow(alias *yaml.Node, visit func(*yaml.Node) error) error {
 	switch {
 	case y.expanding[alias.Alias]:
-		return yamlError(alias, fmt.Errorf("the alias *%s is inside its own anchor, so it would never end", alias.Value))
+		return errorAt(alias, fmt.Errorf("the alias *%s is inside its own anchor, so it would never end", alias.Value))
 	case len(y.expanding) >= y.opts.Depth():
-		return yamlError(alias, y.opts.DepthError())
+		return errorAt(alias, y.opts.DepthError())
 	case len(y.expanding) == 0:
 		y.alias = alias
 	}
@@ -120,17 +128,17 @@ func (y *yamlReader) follow(alias *yaml.Node, visit func(*yaml.Node) error) erro
 	return visit(alias.Alias)
 }
 
-func (y *yamlReader) value(n *yaml.Node) error {
+func (y *reader) value(n *yaml.Node) error {
 	if err := y.charge(n); err != nil {
 		return err
 	}
 	if n.Kind == yaml.AliasNode {
 		return y.follow(n, y.value)
 	}
-	if n.Style&yaml.TaggedStyle != 0 && !slices.Contains(yamlTags, n.Tag) && !y.opts.Lenient {
-		return yamlError(n, fmt.Errorf("the tag %s has no equivalent in JSON's data model; --no-strict drops tags", n.Tag))
+	if n.Style&yaml.TaggedStyle != 0 && !slices.Contains(knownTags, n.Tag) && !y.opts.Lenient {
+		return errorAt(n, fmt.Errorf("the tag %s has no equivalent in JSON's data model; --no-strict drops tags", n.Tag))
 	}
-	var batches []yamlBatch
+	var batches []batch
 	if at := [2]int{n.Line, n.Column}; n.Kind == yaml.SequenceNode && n.Style == 0 && y.lists[at] != nil {
 		batches = y.lists[at]
 		delete(y.lists, at)
@@ -143,7 +151,7 @@ func (y *yamlReader) value(n *yaml.Node) error {
 		return y.scalar(n)
 	}
 	if y.out.Depth() >= y.opts.Depth() {
-		return yamlError(n, y.opts.DepthError())
+		return errorAt(n, y.opts.DepthError())
 	}
 	defer y.out.Close()
 	if n.Kind == yaml.MappingNode {
@@ -159,7 +167,7 @@ func (y *yamlReader) value(n *yaml.Node) error {
 	return y.elements(n.Content)
 }
 
-func (y *yamlReader) elements(nodes []*yaml.Node) error {
+func (y *reader) elements(nodes []*yaml.Node) error {
 	for _, element := range nodes {
 		if err := y.value(element); err != nil {
 			return err

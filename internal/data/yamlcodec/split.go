@@ -1,4 +1,4 @@
-package input
+package yamlcodec
 
 import "bytes"
 
@@ -6,26 +6,26 @@ import "bytes"
 // million short records. So long lists are cut out of the text before it is
 // parsed, and are then parsed and copied to the tape a batch at a time.
 
-// yamlBatch is consecutive items of a block sequence.
-type yamlBatch struct {
+// batch is consecutive items of a block sequence.
+type batch struct {
 	text []byte
 	line int // of its first item
 }
 
-// yamlLists holds the batches cut from each list, by the line and column at
+// cutLists holds the batches cut from each list, by the line and column at
 // which the rest of the list starts.
-type yamlLists map[[2]int][]yamlBatch
+type cutLists map[[2]int][]batch
 
-// splitYAML blanks out all but the last items of each list that is longer than
+// split blanks out all but the last items of each list that is longer than
 // size.
 //
 // It goes by indentation alone, so a list may turn out to be part of a string.
-func splitYAML(text []byte, size int) (rest []byte, lists yamlLists) {
+func split(text []byte, size int) (rest []byte, lists cutLists) {
 	if len(text) <= size || hasDefinitions(text) {
 		return text, nil
 	}
 	const outside = -1
-	lists = yamlLists{}
+	lists = cutLists{}
 	listIndent, number, offset := outside, 0, 0
 	start, startLine := 0, 0 // of the items that are in no batch yet
 	copied := 0
@@ -37,13 +37,13 @@ func splitYAML(text []byte, size int) (rest []byte, lists yamlLists) {
 		switch {
 		case isItem && indent == listIndent && offset-start > size:
 			from, to := [2]int{startLine, indent + 1}, [2]int{number, indent + 1}
-			lists[to] = append(lists[from], yamlBatch{text[start:offset], startLine})
+			lists[to] = append(lists[from], batch{text[start:offset], startLine})
 			delete(lists, from)
 			rest = append(append(rest, text[copied:start]...), bytes.Repeat([]byte("\n"), number-startLine)...)
 			start, startLine, copied = offset, number, offset
 		case isItem && (listIndent == outside || indent < listIndent):
 			listIndent, start, startLine = indent, offset, number
-		case !isItem && indent <= listIndent && firstLine(content) != nil:
+		case !isItem && indent <= listIndent && !isBlankOrComment(content):
 			listIndent = outside
 		}
 		offset += len(line)
@@ -67,4 +67,9 @@ func hasDefinitions(text []byte) bool {
 		}
 		rest = rest[i+1:]
 	}
+}
+
+func isBlankOrComment(line []byte) bool {
+	line = bytes.TrimSpace(line)
+	return len(line) == 0 || line[0] == '#'
 }

@@ -1,4 +1,4 @@
-package input
+package yamlcodec
 
 import (
 	"bytes"
@@ -12,10 +12,10 @@ import (
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
 
-// yamlDocuments yields the root of each document that is not empty, up to the first error.
-func yamlDocuments(text []byte, limits tape.Limits) iter.Seq2[*yaml.Node, error] {
+// documents yields the root of each document that is not empty, up to the first error.
+func documents(text []byte, limits tape.Limits) iter.Seq2[*yaml.Node, error] {
 	return func(yield func(*yaml.Node, error) bool) {
-		guard := &yamlDepthGuard{limits: limits}
+		guard := &depthGuard{limits: limits}
 		loader, err := yaml.NewLoader(bytes.NewReader(text), yaml.WithPlugin(guard))
 		for err == nil {
 			var document yaml.Node
@@ -28,34 +28,34 @@ func yamlDocuments(text []byte, limits tape.Limits) iter.Seq2[*yaml.Node, error]
 			}
 		}
 		if !errors.Is(err, io.EOF) {
-			yield(nil, yamlSyntaxError(text, err, guard.exceeded))
+			yield(nil, syntaxError(text, err, guard.exceeded))
 		}
 	}
 }
 
-// yamlDepthGuard stops the library's scanner at our depth limit.
-type yamlDepthGuard struct {
+// depthGuard stops the library's scanner at our depth limit.
+type depthGuard struct {
 	limits   tape.Limits
 	exceeded error
 }
 
-func (g *yamlDepthGuard) CheckDepth(depth int, _ *yaml.DepthContext) error {
+func (g *depthGuard) CheckDepth(depth int, _ *yaml.DepthContext) error {
 	if depth > g.limits.Depth() {
 		g.exceeded = g.limits.DepthError()
 	}
 	return g.exceeded
 }
 
-// CheckAlias allows all, since it is yamlReader that expands aliases.
-func (*yamlDepthGuard) CheckAlias(_, _ int) error { return nil }
+// CheckAlias allows all, since it is reader that expands aliases.
+func (*depthGuard) CheckAlias(_, _ int) error { return nil }
 
-func yamlSyntaxError(text []byte, err, cause error) error {
+func syntaxError(text []byte, err, cause error) error {
 	fault, ok := errors.AsType[*yaml.LoadError](err)
 	if !ok {
 		return err
 	}
 	if cause == nil {
-		cause = errors.New(describeYAMLFault(text, fault))
+		cause = errors.New(describeFault(text, fault))
 	}
 	if fault.Mark.Line == 0 {
 		return tape.ErrorAt(text, fault.Mark.Index, cause)
@@ -63,8 +63,8 @@ func yamlSyntaxError(text []byte, err, cause error) error {
 	return &tape.SyntaxError{Line: fault.Mark.Line, Column: max(fault.Mark.Column, 1), Err: cause}
 }
 
-// describeYAMLFault adds the likely fix, where an invisible character is to blame.
-func describeYAMLFault(text []byte, fault *yaml.LoadError) string {
+// describeFault adds the likely fix, where an invisible character is to blame.
+func describeFault(text []byte, fault *yaml.LoadError) string {
 	message := "invalid YAML: " + fault.Message
 	first := fault.Mark.Line - 1
 	if fault.ContextMsg != "" && fault.ContextMark.Line > 0 && fault.ContextMark.Line != fault.Mark.Line {
@@ -85,3 +85,15 @@ func describeYAMLFault(text []byte, fault *yaml.LoadError) string {
 	}
 	return message
 }
+
+// IsRefusal reports whether a text is in the format, but cannot be read. To
+// try another would turn YAML that is over a limit into TOON strings.
+func IsRefusal(err error) bool {
+	_, unfit := errors.AsType[unfitError](err)
+	return unfit || errors.Is(err, tape.ErrDepth) || errors.Is(err, tape.ErrExpansion)
+}
+
+// unfitError is a fault in the meaning of a text whose syntax is valid.
+type unfitError struct{ error }
+
+func (e unfitError) Unwrap() error { return e.error }

@@ -1,4 +1,4 @@
-package compare
+package cost
 
 import (
 	"cmp"
@@ -8,8 +8,8 @@ import (
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
 
-// FieldCost is what one field costs in compact JSON, over all the records.
-type FieldCost struct {
+// Field is what one field costs in compact JSON, over all the records.
+type Field struct {
 	Path   string  `json:"path"` // as a policy's Fields and Omit take it
 	Tokens int     `json:"tokens"`
 	Share  float64 `json:"share"` // of all the tokens, from 0 to 1
@@ -135,7 +135,7 @@ func (n *pathNode) total() int {
 // Top returns the n costliest fields, of which none is inside another. They are
 // the records' own fields, except that one with over half of all the tokens
 // gives way to its parts: to name it would say nothing.
-func (p *Profile) Top(n int) []FieldCost {
+func (p *Profile) Top(n int) []Field {
 	const maxSteps = 8
 	total := p.record.total() + p.envelope.tokens
 	fields := field{nodes: []*pathNode{&p.record}}.parts("")
@@ -146,34 +146,34 @@ func (p *Profile) Top(n int) []FieldCost {
 		}
 		fields = sortFields(append(parts, fields[1:]...))
 	}
-	costs := make([]FieldCost, min(n, len(fields)))
+	costs := make([]Field, min(n, len(fields)))
 	for i := range costs {
 		costs[i] = fields[i].cost(total)
 	}
 	return costs
 }
 
-// FieldTree is a field with the fields inside it, the costliest first.
-type FieldTree struct {
-	FieldCost
-	Parts []FieldTree `json:"parts,omitempty"`
+// Tree is a field with the fields inside it, the costliest first.
+type Tree struct {
+	Field
+	Parts []Tree `json:"parts,omitempty"`
 }
 
 // Tree returns the records' fields and their parts, up to n in all. The
 // shallower are taken first.
-func (p *Profile) Tree(n int) []FieldTree {
+func (p *Profile) Tree(n int) []Tree {
 	type branch struct {
 		field
 		prefix string
-		parts  *[]FieldTree
+		parts  *[]Tree
 	}
 	total := p.record.total() + p.envelope.tokens
-	var top []FieldTree
+	var top []Tree
 	for queue := []branch{{field{nodes: []*pathNode{&p.record}}, "", &top}}; len(queue) > 0 && n > 0; queue = queue[1:] {
 		parts := queue[0].field.parts(queue[0].prefix)
-		trees := make([]FieldTree, min(n, len(parts)))
+		trees := make([]Tree, min(n, len(parts)))
 		for i := range trees {
-			trees[i].FieldCost = parts[i].cost(total)
+			trees[i].Field = parts[i].cost(total)
 			queue = append(queue, branch{parts[i], parts[i].path + ".", &trees[i].Parts})
 		}
 		*queue[0].parts, n = trees, n-len(trees)
@@ -188,8 +188,8 @@ type field struct {
 	nodes  []*pathNode
 }
 
-func (f field) cost(total int) FieldCost {
-	return FieldCost{Path: f.path, Tokens: f.tokens, Share: float64(f.tokens) / float64(max(total, 1))}
+func (f field) cost(total int) Field {
+	return Field{Path: f.path, Tokens: f.tokens, Share: float64(f.tokens) / float64(max(total, 1))}
 }
 
 // parts returns the fields directly inside f, the costliest first.

@@ -1,4 +1,5 @@
-package compare
+// Package cost prices one document: in a format, and field by field.
+package cost
 
 import (
 	"errors"
@@ -9,6 +10,12 @@ import (
 	"github.com/tokpare/tokpare/internal/data/format"
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
+
+// Tokenizer is a counter with a name. It must be safe for concurrent use.
+type Tokenizer interface {
+	policy.Counter
+	Name() string
+}
 
 // streamCounter is a counter that need not have a whole text in memory.
 type streamCounter interface {
@@ -21,25 +28,17 @@ const streamAbove = 100_000
 
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
-// Measure returns what v costs in one format.
-func Measure(v tape.Value, f *format.Format, counter policy.Counter) Cost {
-	cost := Cost{Format: f}
-	var err error
+// InFormat returns what v costs in one format, or why the format cannot hold it.
+func InFormat(v tape.Value, f *format.Format, counter policy.Counter) (tokens, size int, err error) {
 	if stream, ok := counter.(streamCounter); ok && v.Size() > streamAbove {
-		cost.Tokens, cost.Bytes, err = measureStream(v, f, stream)
-	} else {
-		buf := buffers.Get().(*[]byte)
-		defer buffers.Put(buf)
-		if *buf, err = f.Append((*buf)[:0], v); err == nil {
-			cost.Tokens, cost.Bytes = counter.Count(*buf), len(*buf)
-		}
+		return measureStream(v, f, stream)
 	}
-	if unfit, ok := errors.AsType[*format.UnfitError](err); ok {
-		cost.Skipped = unfit.Reason
-	} else if err != nil {
-		cost.Skipped = err.Error()
+	buf := buffers.Get().(*[]byte)
+	defer buffers.Put(buf)
+	if *buf, err = f.Append((*buf)[:0], v); err != nil {
+		return 0, 0, err
 	}
-	return cost
+	return counter.Count(*buf), len(*buf), nil
 }
 
 func measureStream(v tape.Value, f *format.Format, counter streamCounter) (tokens, size int, err error) {

@@ -1,4 +1,4 @@
-package input
+package yamlcodec
 
 import (
 	"fmt"
@@ -10,27 +10,27 @@ import (
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
 
-// yamlTags are the tags whose values JSON's data model can hold.
-var yamlTags = []string{
+// knownTags are the tags whose values JSON's data model can hold.
+var knownTags = []string{
 	"!!null", "!!bool", "!!int", "!!float", "!!str", "!!seq", "!!map",
 	"!!timestamp", "!!binary", "!!set", "!!omap", "!!pairs",
 }
 
-func (y *yamlReader) scalar(n *yaml.Node) error {
+func (y *reader) scalar(n *yaml.Node) error {
 	kind, text := tape.String, n.Value
 	switch tagged := n.Style&yaml.TaggedStyle != 0; {
 	case tagged && (n.Tag == "!!int" || n.Tag == "!!float"):
-		if kind, text = tape.Number, yamlNumber(text); text == "" {
-			return yamlError(n, fmt.Errorf("%s is not a number that JSON can hold", tape.Excerpt([]byte(n.Value))))
+		if kind, text = tape.Number, jsonNumber(text); text == "" {
+			return errorAt(n, fmt.Errorf("%s is not a number that JSON can hold", tape.Excerpt([]byte(n.Value))))
 		}
 	case tagged && (n.Tag == "!!bool" || n.Tag == "!!null"):
 		if kind, text = resolvePlain(text); kind != tape.Bool && kind != tape.Null {
-			return yamlError(n, fmt.Errorf("%s is not a %s", tape.Excerpt([]byte(n.Value)), n.Tag))
+			return errorAt(n, fmt.Errorf("%s is not a %s", tape.Excerpt([]byte(n.Value)), n.Tag))
 		}
 	case n.Style != 0 || n.Tag == "!":
 	case isNonFinite(text):
 		if !y.opts.Lenient {
-			return yamlError(n, fmt.Errorf("%s has no equivalent in JSON's data model; put it in quotes, or --no-strict keeps it as text", text))
+			return errorAt(n, fmt.Errorf("%s has no equivalent in JSON's data model; put it in quotes, or --no-strict keeps it as text", text))
 		}
 	default:
 		kind, text = resolvePlain(text)
@@ -60,7 +60,7 @@ func resolvePlain(text string) (tape.Kind, string) {
 		return tape.Bool, "false"
 	}
 	if c := text[0]; (isDigit(c) || c == '-' || c == '+' || c == '.') && !isCode(text) {
-		if number := yamlNumber(text); number != "" {
+		if number := jsonNumber(text); number != "" {
 			return tape.Number, number
 		}
 	}
@@ -70,6 +70,7 @@ func resolvePlain(text string) (tape.Kind, string) {
 // isCode reports whether text starts as a zero-padded code or an
 // international phone number does.
 func isCode(text string) bool {
+	const shortestPhoneNumber = 7
 	if digits, ok := strings.CutPrefix(text, "+"); ok && len(digits) >= shortestPhoneNumber && allDigits(digits) {
 		return true
 	}
@@ -77,8 +78,8 @@ func isCode(text string) bool {
 	return len(text) > 1 && text[0] == '0' && isDigit(text[1])
 }
 
-// yamlNumber respells a number of the core schema as JSON, or returns "".
-func yamlNumber(text string) string {
+// jsonNumber respells a number of the core schema as JSON, or returns "".
+func jsonNumber(text string) string {
 	if tape.IsNumber([]byte(text)) {
 		return text
 	}
@@ -111,3 +112,7 @@ func yamlNumber(text string) string {
 	}
 	return ""
 }
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+func allDigits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }

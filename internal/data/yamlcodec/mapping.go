@@ -1,4 +1,4 @@
-package input
+package yamlcodec
 
 import (
 	"errors"
@@ -14,7 +14,7 @@ type keyScope map[string]int
 
 // members adds a mapping's members to the open object. The scope is nil unless
 // the mapping is being merged into another.
-func (y *yamlReader) members(mapping *yaml.Node, scope keyScope) error {
+func (y *reader) members(mapping *yaml.Node, scope keyScope) error {
 	seen := map[string]bool{} // of a merged mapping, whose repeated keys the open object would not show
 	for i := 0; i < len(mapping.Content); i += 2 {
 		key, value := mapping.Content[i], mapping.Content[i+1]
@@ -44,33 +44,33 @@ func unalias(n *yaml.Node) *yaml.Node {
 	return n
 }
 
-func (y *yamlReader) member(key, value *yaml.Node) error {
+func (y *reader) member(key, value *yaml.Node) error {
 	name := unalias(key)
 	if name.Kind != yaml.ScalarNode {
-		return yamlError(key, errors.New("a key must be a single value, not a list or a mapping; if this is a template such as {{ name }}, put it in quotes"))
+		return errorAt(key, errors.New("a key must be a single value, not a list or a mapping; if this is a template such as {{ name }}, put it in quotes"))
 	}
 	if err := y.chargeKey(key); err != nil {
 		return err
 	}
 	y.scratch = append(y.scratch[:0], name.Value...)
 	if !y.opts.Lenient && y.out.Has(y.scratch) {
-		return yamlError(key, tape.DuplicateKeyError(y.scratch))
+		return errorAt(key, tape.DuplicateKeyError(y.scratch))
 	}
 	y.out.Key(y.scratch)
 	return y.value(value)
 }
 
-func (y *yamlReader) chargeKey(key *yaml.Node) error {
+func (y *reader) chargeKey(key *yaml.Node) error {
 	if key.Kind == yaml.AliasNode {
 		return y.follow(key, y.charge)
 	}
 	return y.charge(key)
 }
 
-func (y *yamlReader) mergedMember(key, value *yaml.Node, scope keyScope, seen map[string]bool) error {
+func (y *reader) mergedMember(key, value *yaml.Node, scope keyScope, seen map[string]bool) error {
 	name := unalias(key).Value
 	if seen[name] && !y.opts.Lenient {
-		return yamlError(key, tape.DuplicateKeyError([]byte(name)))
+		return errorAt(key, tape.DuplicateKeyError([]byte(name)))
 	}
 	if seen[name] = true; scope[name] > 0 || y.out.Has([]byte(name)) {
 		return y.chargeKey(key)
@@ -79,13 +79,13 @@ func (y *yamlReader) mergedMember(key, value *yaml.Node, scope keyScope, seen ma
 }
 
 // mergeInto carries out "<<: source" in a mapping (yaml.org/type/merge).
-func (y *yamlReader) mergeInto(mapping, source *yaml.Node, scope keyScope) error {
+func (y *reader) mergeInto(mapping, source *yaml.Node, scope keyScope) error {
 	if scope == nil {
 		scope = keyScope{}
 	}
 	// Each merge walks the mapping's keys, which repeated merge keys would make quadratic.
 	if y.allowance -= len(mapping.Content); y.allowance < 0 {
-		return yamlError(source, y.opts.ExpansionError())
+		return errorAt(source, y.opts.ExpansionError())
 	}
 	scope.add(mapping, 1)
 	defer scope.add(mapping, -1)
@@ -100,7 +100,7 @@ func (s keyScope) add(mapping *yaml.Node, count int) {
 	}
 }
 
-func (y *yamlReader) merge(source *yaml.Node, scope keyScope) error {
+func (y *reader) merge(source *yaml.Node, scope keyScope) error {
 	if err := y.charge(source); err != nil {
 		return err
 	}
@@ -117,5 +117,5 @@ func (y *yamlReader) merge(source *yaml.Node, scope keyScope) error {
 		}
 		return nil
 	}
-	return yamlError(source, errors.New(`"<<" merges mappings only; put it in quotes to use it as a key`))
+	return errorAt(source, errors.New(`"<<" merges mappings only; put it in quotes to use it as a key`))
 }
