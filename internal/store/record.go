@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/tokpare/tokpare/internal/cut/engine"
 	"github.com/tokpare/tokpare/internal/data/tape"
+	"github.com/tokpare/tokpare/internal/measure/meter"
 )
 
 // The bounds on what a store keeps besides its counts.
@@ -20,14 +20,14 @@ const (
 )
 
 // Record adds calls and tool definitions: all of them, or none.
-func (s *Store) Record(ctx context.Context, calls []engine.Call, definitions []engine.Definition) error {
-	if slices.ContainsFunc(calls, func(c engine.Call) bool { return c.Capture != nil }) {
+func (s *Store) Record(ctx context.Context, calls []meter.Call, definitions []meter.Definition) error {
+	if slices.ContainsFunc(calls, func(c meter.Call) bool { return c.Capture != nil }) {
 		if err := s.makePrivate(); err != nil {
 			return s.explain(err)
 		}
 	}
 	return s.write(ctx, func(tx *sql.Tx) error {
-		w := trafficWriter{ctx: ctx, tx: tx, sources: make(map[engine.Source]int64)}
+		w := trafficWriter{ctx: ctx, tx: tx, sources: make(map[meter.Source]int64)}
 		if err := w.calls(calls); err != nil {
 			return err
 		}
@@ -54,7 +54,7 @@ func (s *Store) makePrivate() error {
 type trafficWriter struct {
 	ctx     context.Context
 	tx      *sql.Tx
-	sources map[engine.Source]int64
+	sources map[meter.Source]int64
 }
 
 func (w *trafficWriter) exec(query string, args ...any) error {
@@ -62,7 +62,7 @@ func (w *trafficWriter) exec(query string, args ...any) error {
 	return err
 }
 
-func (w *trafficWriter) source(s engine.Source) (int64, error) {
+func (w *trafficWriter) source(s meter.Source) (int64, error) {
 	id, known := w.sources[s]
 	if known {
 		return id, nil
@@ -82,7 +82,7 @@ const callColumns = `source, time, latency,
 	shipped_text_bytes, shipped_text_tokens, shipped_structured_bytes, shipped_structured_tokens,
 	records, shipped_records, media_blocks, is_page, shaping_failed, text_is_json, text_repeats, error, formats`
 
-func (w *trafficWriter) calls(calls []engine.Call) error {
+func (w *trafficWriter) calls(calls []meter.Call) error {
 	insert, err := w.tx.PrepareContext(w.ctx, `INSERT INTO calls (`+callColumns+`)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
 	if err != nil {
@@ -111,7 +111,7 @@ func (w *trafficWriter) calls(calls []engine.Call) error {
 	return w.pruneCaptures(captured)
 }
 
-func encodeFormats(costs []engine.FormatCost) sql.NullString {
+func encodeFormats(costs []meter.FormatCost) sql.NullString {
 	var text []byte
 	separator := byte('{')
 	for _, cost := range costs {
@@ -123,9 +123,9 @@ func encodeFormats(costs []engine.FormatCost) sql.NullString {
 }
 
 // capture attaches a copy to the call that was just inserted.
-func (w *trafficWriter) capture(source int64, c *engine.Capture) error {
+func (w *trafficWriter) capture(source int64, c *meter.Capture) error {
 	size := len(c.Arguments) + len(c.Result)
-	if size > engine.MaxCaptureBytes {
+	if size > meter.MaxCaptureBytes {
 		return nil
 	}
 	return w.exec(`INSERT INTO captures VALUES ((SELECT max(id) FROM calls), ?, ?, ?, ?)`,
@@ -147,7 +147,7 @@ func (w *trafficWriter) pruneCaptures(sources map[int64]bool) error {
 		(SELECT call, sum(bytes) OVER (ORDER BY call DESC) AS newer FROM captures) WHERE newer > ?)`, maxCapturedBytes)
 }
 
-func (w *trafficWriter) fields(calls []engine.Call) error {
+func (w *trafficWriter) fields(calls []meter.Call) error {
 	sums := make(map[int64]map[string]int)
 	for i := range calls {
 		source := w.sources[calls[i].Source]
@@ -179,7 +179,7 @@ func (w *trafficWriter) fields(calls []engine.Call) error {
 	return nil
 }
 
-func (w *trafficWriter) definitions(definitions []engine.Definition) error {
+func (w *trafficWriter) definitions(definitions []meter.Definition) error {
 	for _, d := range definitions {
 		source, err := w.source(d.Source)
 		if err == nil {

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tokpare/tokpare/internal/cut/engine"
+	"github.com/tokpare/tokpare/internal/measure/meter"
 )
 
 const (
@@ -39,8 +39,8 @@ type Recorder struct {
 }
 
 type backlog struct {
-	calls       []engine.Call
-	definitions []engine.Definition
+	calls       []meter.Call
+	definitions []meter.Definition
 	bytes       int
 }
 
@@ -56,7 +56,7 @@ func NewRecorder(path string, warn func(message string)) *Recorder {
 const recordBytes, fieldBytes = 640, 64
 
 // RecordCall adds a call. With little room left it goes without its capture.
-func (r *Recorder) RecordCall(c engine.Call) {
+func (r *Recorder) RecordCall(c meter.Call) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	size := recordBytes + fieldBytes*len(c.Fields)
@@ -73,7 +73,7 @@ func (r *Recorder) RecordCall(c engine.Call) {
 }
 
 // RecordDefinition adds a tool's definition.
-func (r *Recorder) RecordDefinition(d engine.Definition) {
+func (r *Recorder) RecordDefinition(d meter.Definition) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.reserve(recordBytes) {

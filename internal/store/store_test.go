@@ -17,19 +17,19 @@ import (
 
 	"github.com/ncruces/go-sqlite3/driver"
 
-	"github.com/tokpare/tokpare/internal/cut/engine"
 	"github.com/tokpare/tokpare/internal/measure/cost"
+	"github.com/tokpare/tokpare/internal/measure/meter"
 )
 
-func sampleCall(tool string) engine.Call {
-	return engine.Call{
-		Source:  engine.Source{Server: "shop", Tool: tool, Client: "codex-mcp-client", Profile: "codex", Policy: "limit: 2", Tokenizer: "o200k_base"},
+func sampleCall(tool string) meter.Call {
+	return meter.Call{
+		Source:  meter.Source{Server: "shop", Tool: tool, Client: "codex-mcp-client", Profile: "codex", Policy: "limit: 2", Tokenizer: "o200k_base"},
 		Time:    time.UnixMicro(1_790_000_000_123_456),
 		Latency: 1500 * time.Microsecond,
-		Before:  engine.Cost{Text: engine.Size{Bytes: 9000, Tokens: 2500}, Structured: engine.Size{Bytes: 7000, Tokens: 2000}},
-		After:   engine.Cost{Text: engine.Size{Bytes: 900, Tokens: 250}, Structured: engine.Size{Bytes: 700, Tokens: 200}},
+		Before:  meter.Cost{Text: meter.Size{Bytes: 9000, Tokens: 2500}, Structured: meter.Size{Bytes: 7000, Tokens: 2000}},
+		After:   meter.Cost{Text: meter.Size{Bytes: 900, Tokens: 250}, Structured: meter.Size{Bytes: 700, Tokens: 200}},
 		Records: 20, RecordsKept: 2, MediaBlocks: 1, TextIsJSON: true, ShapingFailed: true,
-		Formats: []engine.FormatCost{
+		Formats: []meter.FormatCost{
 			{Format: "json-compact", Keep: 2000, Drop: 2001}, {Format: "toon", Keep: 1500, Drop: 1501},
 			{Format: "toon-tab", Keep: 1490, Drop: 1491}, {Format: "toon-pipe", Keep: 1520, Drop: 1521},
 			{Format: "dense", Keep: 1200, Drop: 1201}, {Format: "yaml", Keep: 2200, Drop: 2201}, {Format: "smallest", Keep: 1200, Drop: 1201},
@@ -47,16 +47,16 @@ func openAt(t testing.TB, path string) *Store {
 	return s
 }
 
-func mustRecord(t testing.TB, s *Store, calls ...engine.Call) {
+func mustRecord(t testing.TB, s *Store, calls ...meter.Call) {
 	t.Helper()
 	if err := s.Record(t.Context(), calls, nil); err != nil {
 		t.Fatal(err)
 	}
 }
 
-func allCalls(t testing.TB, s *Store) (calls []engine.Call) {
+func allCalls(t testing.TB, s *Store) (calls []meter.Call) {
 	t.Helper()
-	if err := s.EachCall(t.Context(), func(c *engine.Call) {
+	if err := s.EachCall(t.Context(), func(c *meter.Call) {
 		calls = append(calls, *c)
 		calls[len(calls)-1].Formats = slices.Clone(c.Formats)
 	}); err != nil {
@@ -80,12 +80,12 @@ func captured(t *testing.T, s *Store, column string) (values []string) {
 func TestTrafficRoundTrip(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "new dir", "a+b #1%20.db")
 	s := openAt(t, path)
-	want := []engine.Call{sampleCall("a"), {Source: engine.Source{Tool: "b"}, Time: time.UnixMicro(5), Error: "-32602", Page: true, TextRepeats: true}}
+	want := []meter.Call{sampleCall("a"), {Source: meter.Source{Tool: "b"}, Time: time.UnixMicro(5), Error: "-32602", Page: true, TextRepeats: true}}
 	withFields := want[0]
 	withFields.Fields = []cost.Field{{Path: "id", Tokens: 3}, {Path: "user.bio", Tokens: 70}}
-	definition := engine.Definition{Source: want[0].Source, Time: time.UnixMicro(9), Before: engine.Size{Bytes: 4, Tokens: 1}, OutputSchema: true}
+	definition := meter.Definition{Source: want[0].Source, Time: time.UnixMicro(9), Before: meter.Size{Bytes: 4, Tokens: 1}, OutputSchema: true}
 	for range 2 {
-		if err := s.Record(t.Context(), []engine.Call{withFields, want[1]}, []engine.Definition{definition}); err != nil {
+		if err := s.Record(t.Context(), []meter.Call{withFields, want[1]}, []meter.Definition{definition}); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -101,7 +101,7 @@ func TestTrafficRoundTrip(t *testing.T) {
 	if got := fmt.Sprint(fields[want[0].Source]); err != nil || got != "[{user.bio 140 0} {id 6 0}]" {
 		t.Errorf("fields: %s, %v", got, err)
 	}
-	if got, err := r.Definitions(t.Context()); err != nil || !reflect.DeepEqual(got, []engine.Definition{definition}) {
+	if got, err := r.Definitions(t.Context()); err != nil || !reflect.DeepEqual(got, []meter.Definition{definition}) {
 		t.Errorf("definitions: %+v, %v", got, err)
 	}
 	if err := r.Record(t.Context(), want, nil); err == nil {
@@ -183,7 +183,7 @@ func TestWritersStartTogether(t *testing.T) {
 			}
 			defer s.Close()
 			for range 10 {
-				if err := s.Record(t.Context(), []engine.Call{sampleCall(fmt.Sprint(i % 3))}, nil); err != nil {
+				if err := s.Record(t.Context(), []meter.Call{sampleCall(fmt.Sprint(i % 3))}, nil); err != nil {
 					t.Error(err)
 				}
 			}
@@ -201,12 +201,12 @@ func TestCapturesAreBoundedAndPrivate(t *testing.T) {
 	if err := os.Chmod(path, 0o644); err != nil {
 		t.Fatal(err)
 	}
-	var calls []engine.Call
+	var calls []meter.Call
 	for i := range maxCapturesPerSource + 11 {
 		calls = append(calls, sampleCall("a"))
-		calls[i].Capture = &engine.Capture{Arguments: fmt.Append(nil, i), Result: []byte("{}")}
+		calls[i].Capture = &meter.Capture{Arguments: fmt.Append(nil, i), Result: []byte("{}")}
 	}
-	calls[len(calls)-1].Capture.Result = make([]byte, engine.MaxCaptureBytes)
+	calls[len(calls)-1].Capture.Result = make([]byte, meter.MaxCaptureBytes)
 	mustRecord(t, s, calls...)
 	kept := captured(t, s, "arguments")
 	if len(kept) != maxCapturesPerSource || kept[0] != "10" || kept[len(kept)-1] != "109" {
@@ -224,7 +224,7 @@ func TestFullStoreKeepsWhatItHad(t *testing.T) {
 	if _, err := s.db.Exec("PRAGMA max_page_count = 1"); err != nil {
 		t.Fatal(err)
 	}
-	err := s.Record(t.Context(), slices.Repeat([]engine.Call{sampleCall("a")}, 500), nil)
+	err := s.Record(t.Context(), slices.Repeat([]meter.Call{sampleCall("a")}, 500), nil)
 	if err == nil || !strings.Contains(err.Error(), "the disk is full") || errors.Is(err, ErrRefused) {
 		t.Errorf("got %v", err)
 	}
@@ -235,13 +235,13 @@ func TestFullStoreKeepsWhatItHad(t *testing.T) {
 
 func BenchmarkReadMillionCalls(b *testing.B) {
 	s := openAt(b, filepath.Join(b.TempDir(), "x.db"))
-	mustRecord(b, s, slices.Repeat([]engine.Call{sampleCall("a"), sampleCall("b")}, 500)...)
+	mustRecord(b, s, slices.Repeat([]meter.Call{sampleCall("a"), sampleCall("b")}, 500)...)
 	if _, err := s.db.Exec(`INSERT INTO calls (` + callColumns + `) SELECT ` + callColumns + ` FROM calls, (SELECT 1 FROM calls LIMIT 999)`); err != nil {
 		b.Fatal(err)
 	}
 	for b.Loop() {
 		n := 0
-		if err := s.EachCall(b.Context(), func(*engine.Call) { n++ }); err != nil || n != 1_000_000 {
+		if err := s.EachCall(b.Context(), func(*meter.Call) { n++ }); err != nil || n != 1_000_000 {
 			b.Fatal(n, err)
 		}
 	}

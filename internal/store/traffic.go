@@ -9,9 +9,9 @@ import (
 	"github.com/ncruces/go-sqlite3"
 	"github.com/ncruces/go-sqlite3/driver"
 
-	"github.com/tokpare/tokpare/internal/cut/engine"
 	"github.com/tokpare/tokpare/internal/data/tape"
 	"github.com/tokpare/tokpare/internal/measure/cost"
+	"github.com/tokpare/tokpare/internal/measure/meter"
 )
 
 const sourceColumns = "server, tool, client, profile, policy, tokenizer"
@@ -19,13 +19,13 @@ const sourceColumns = "server, tool, client, profile, policy, tokenizer"
 // EachCall passes every call to visit, in the order of recording, in constant
 // memory. The call is valid only until visit returns, and has neither a
 // Capture nor Fields, for which see [Store.FieldCosts].
-func (s *Store) EachCall(ctx context.Context, visit func(*engine.Call)) error {
+func (s *Store) EachCall(ctx context.Context, visit func(*meter.Call)) error {
 	// Calls first, so that none can be of a source that is added meanwhile.
 	var last int64
 	if err := s.db.QueryRowContext(ctx, `SELECT ifnull(max(id), 0) FROM calls`).Scan(&last); err != nil {
 		return s.explain(err)
 	}
-	sources := make(map[int64]engine.Source)
+	sources := make(map[int64]meter.Source)
 	if err := s.scan(ctx, `SELECT `+sourceColumns+`, id FROM sources`, func(r *row) error {
 		source := r.source()
 		sources[r.int64()] = source
@@ -33,12 +33,12 @@ func (s *Store) EachCall(ctx context.Context, visit func(*engine.Call)) error {
 	}); err != nil {
 		return err
 	}
-	var c engine.Call
+	var c meter.Call
 	var formats formatsDecoder
 	return s.scan(ctx, fmt.Sprintf(`SELECT %s FROM calls WHERE id <= %d`, callColumns, last), func(r *row) (err error) {
 		c.Source, c.Time, c.Latency = sources[r.int64()], r.time(), time.Duration(r.int64())*time.Microsecond
-		c.Before = engine.Cost{Text: r.size(), Structured: r.size()}
-		c.After = engine.Cost{Text: r.size(), Structured: r.size()}
+		c.Before = meter.Cost{Text: r.size(), Structured: r.size()}
+		c.After = meter.Cost{Text: r.size(), Structured: r.size()}
 		c.Records, c.RecordsKept, c.MediaBlocks = r.int(), r.int(), r.int()
 		c.Page, c.ShapingFailed, c.TextIsJSON, c.TextRepeats = r.bool(), r.bool(), r.bool(), r.bool()
 		c.Error = string(r.text())
@@ -51,8 +51,8 @@ func (s *Store) EachCall(ctx context.Context, visit func(*engine.Call)) error {
 
 // FieldCosts returns the costliest fields of each source, summed over its
 // calls, the costliest first. Their Share is not set.
-func (s *Store) FieldCosts(ctx context.Context) (map[engine.Source][]cost.Field, error) {
-	costs := make(map[engine.Source][]cost.Field)
+func (s *Store) FieldCosts(ctx context.Context) (map[meter.Source][]cost.Field, error) {
+	costs := make(map[meter.Source][]cost.Field)
 	return costs, s.scan(ctx, `SELECT `+sourceColumns+`, path, tokens
 		FROM field_costs JOIN sources ON id = source ORDER BY tokens DESC, path`, func(r *row) error {
 		source := r.source()
@@ -63,11 +63,11 @@ func (s *Store) FieldCosts(ctx context.Context) (map[engine.Source][]cost.Field,
 
 // Definitions returns the latest definition for each source, the oldest first.
 // One tool has several if it was listed to several clients or under several rules.
-func (s *Store) Definitions(ctx context.Context) ([]engine.Definition, error) {
-	var definitions []engine.Definition
+func (s *Store) Definitions(ctx context.Context) ([]meter.Definition, error) {
+	var definitions []meter.Definition
 	err := s.scan(ctx, `SELECT `+sourceColumns+`, time, bytes, tokens, shipped_bytes, shipped_tokens, has_output_schema
 		FROM definitions JOIN sources ON id = source ORDER BY time, id`, func(r *row) error {
-		definitions = append(definitions, engine.Definition{
+		definitions = append(definitions, meter.Definition{
 			Source: r.source(), Time: r.time(), Before: r.size(), After: r.size(), OutputSchema: r.bool(),
 		})
 		return nil
@@ -112,17 +112,17 @@ func (r *row) next() int {
 	return r.column - 1
 }
 
-func (r *row) int64() int64      { return r.stmt.ColumnInt64(r.next()) }
-func (r *row) int() int          { return int(r.int64()) }
-func (r *row) bool() bool        { return r.int64() != 0 }
-func (r *row) time() time.Time   { return time.UnixMicro(r.int64()) }
-func (r *row) size() engine.Size { return engine.Size{Bytes: r.int(), Tokens: r.int()} }
+func (r *row) int64() int64     { return r.stmt.ColumnInt64(r.next()) }
+func (r *row) int() int         { return int(r.int64()) }
+func (r *row) bool() bool       { return r.int64() != 0 }
+func (r *row) time() time.Time  { return time.UnixMicro(r.int64()) }
+func (r *row) size() meter.Size { return meter.Size{Bytes: r.int(), Tokens: r.int()} }
 
 // text returns SQLite's own memory, which is valid until the next row.
 func (r *row) text() []byte { return r.stmt.ColumnRawText(r.next()) }
 
-func (r *row) source() engine.Source {
-	return engine.Source{
+func (r *row) source() meter.Source {
+	return meter.Source{
 		Server: string(r.text()), Tool: string(r.text()), Client: string(r.text()),
 		Profile: string(r.text()), Policy: string(r.text()), Tokenizer: string(r.text()),
 	}
@@ -131,10 +131,10 @@ func (r *row) source() engine.Source {
 // formatsDecoder reads the column that encodeFormats writes, reusing its memory.
 type formatsDecoder struct {
 	doc   tape.Doc
-	costs []engine.FormatCost
+	costs []meter.FormatCost
 }
 
-func (d *formatsDecoder) decode(text []byte) ([]engine.FormatCost, error) {
+func (d *formatsDecoder) decode(text []byte) ([]meter.FormatCost, error) {
 	if len(text) == 0 {
 		return nil, nil
 	}
@@ -145,7 +145,7 @@ func (d *formatsDecoder) decode(text []byte) ([]engine.FormatCost, error) {
 	n := 0
 	for member := range root.Children() {
 		if n == len(d.costs) {
-			d.costs = append(d.costs, engine.FormatCost{})
+			d.costs = append(d.costs, meter.FormatCost{})
 		}
 		cost := &d.costs[n]
 		if n++; cost.Format != string(member.Key()) {

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tokpare/tokpare/internal/base/words"
-	"github.com/tokpare/tokpare/internal/cut/engine"
 	"github.com/tokpare/tokpare/internal/cut/policy"
+	"github.com/tokpare/tokpare/internal/cut/profile"
 	"github.com/tokpare/tokpare/internal/data/input"
 	"github.com/tokpare/tokpare/internal/prove/experiment/agent"
 	"github.com/tokpare/tokpare/internal/prove/scorecard"
@@ -67,8 +67,8 @@ func (c *benchAgentCommand) register(cmd *cobra.Command) {
 	c.server.register(cmd)
 	flags.StringSliceVar(&c.bench.Access.Tools, "tools", nil, "let the agent run only the tools with these `NAMES`")
 	flags.BoolVar(&c.bench.Access.ReadOnly, "read-only", false, "let it run only tools that are marked read-only")
-	flags.StringVar(&c.client, "client", engine.DefaultClient().ID, "show results as `PROFILE` would")
-	completeFlag(cmd, "client", engine.ClientIDs()...)
+	flags.StringVar(&c.client, "client", profile.Default().ID, "show results as `PROFILE` would")
+	completeFlag(cmd, "client", profile.IDs()...)
 	flags.StringVar(&c.system, "system", "", "take the agent's system prompt from `FILE`")
 	flags.IntVar(&c.bench.MaxTurns, "max-turns", 10, "fail a trial after `N` replies")
 	flags.DurationVar(&c.bench.Server.Timeout, "tool-timeout", 2*time.Minute, "wait `DURATION` for the server")
@@ -126,7 +126,7 @@ func (c *benchAgentCommand) checkFlags(cmd *cobra.Command, args []string) (err e
 	if err := c.server.resolve(args, nil); err != nil {
 		return err
 	}
-	if c.bench.Client, err = engine.LookupClient(c.client); err != nil {
+	if c.bench.Client, err = profile.Lookup(c.client); err != nil {
 		return usageError{err}
 	}
 	if c.judge != "" {
@@ -175,7 +175,7 @@ func (c *benchAgentCommand) loadPolicies() error {
 		if slices.Contains(c.policies[:i], path) {
 			return usageErrorf("--policy %s is given twice", path)
 		}
-		rules, err := policy.LoadRules(path)
+		rules, err := loadPolicy(path)
 		if err != nil {
 			return err
 		}
@@ -187,7 +187,7 @@ func (c *benchAgentCommand) loadPolicies() error {
 			name = "./" + path
 		}
 		names = append(names, name)
-		c.bench.Policies = append(c.bench.Policies, agent.Policy{Name: name, Rules: rules})
+		c.bench.Policies = append(c.bench.Policies, agent.Policy{Name: name, Rules: (*policy.File)(rules)})
 	}
 	return nil
 }

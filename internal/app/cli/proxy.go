@@ -6,11 +6,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tokpare/tokpare/internal/cut/engine"
+	"crypto/rand"
+
+	"github.com/tokpare/tokpare/internal/cut/hold"
 	"github.com/tokpare/tokpare/internal/cut/policy"
+	"github.com/tokpare/tokpare/internal/cut/profile"
 	"github.com/tokpare/tokpare/internal/measure/metrics"
 	"github.com/tokpare/tokpare/internal/relay/mcpproxy"
 	"github.com/tokpare/tokpare/internal/store"
+	"github.com/tokpare/tokpare/shape"
 )
 
 // proxyCommand is the flags of the proxy command, and what they resolve to.
@@ -22,7 +26,8 @@ type proxyCommand struct {
 	guard     guardFlags
 
 	db, policy, listen, metrics, otlp string
-	noStore                           bool
+	auto, noStore                     bool
+	cacheBytes                        int
 
 	exporter *metrics.Exporter // nil without --otlp
 }
@@ -35,9 +40,9 @@ func newProxyCommand(a *app) *cobra.Command {
 		Long: `Stand between an MCP client and a server, and measure each tool's results.
 
 Put "tokpare proxy --" before the server's command in the client's settings,
-work as usual, and run "tokpare report". With no policy, every message passes
-byte for byte. With one, results are cut and re-encoded as it says, and the
-agent gets a tool with which to page through the rest.
+work as usual, and run "tokpare report". Left at that, every message passes
+byte for byte. --auto saves tokens and leaves nothing out. A policy can also cap
+results, and the agent then gets a tool with which to page or query the rest.
 
 Only counts and the names of tools and fields are stored, unless you ask for
 --capture. The exit status is the server's.`,
@@ -59,12 +64,13 @@ Only counts and the names of tools and fields are stored, unless you ask for
 func (c *proxyCommand) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SetInterspersed(false) // what follows the server's name is the server's
+	flags.BoolVar(&c.auto, "auto", false, "cut what is safe to cut, for any tool with no rule")
 	flags.StringVar(&c.policy, "policy", "", "shape results by the policy in `FILE`")
 	flags.StringVar(&c.db, "db", "", "record in `FILE`, not in the default store")
 	flags.BoolVar(&c.noStore, "no-store", false, "record in no file")
 	flags.BoolVar(&c.config.Capture, "capture", false, "also store recent arguments and results")
 	flags.StringVar(&c.config.Profile, "client", "", "take the client for `PROFILE`, whatever it calls itself")
-	completeFlag(cmd, "client", engine.ClientIDs()...)
+	completeFlag(cmd, "client", profile.IDs()...)
 	flags.StringVar(&c.config.Server, "name", "", "record the server as `NAME`, not by its own name")
 	c.tokenizer.register(cmd)
 	c.mcpServerFlags.register(cmd)
@@ -78,7 +84,7 @@ func (c *proxyCommand) register(cmd *cobra.Command) {
 			return err
 		})
 	}
-	size(&c.config.CacheBytes, "cache-size", "hold `SIZE` of results for paging (default 64MiB)")
+	size(&c.cacheBytes, "cache-size", "hold `SIZE` of results for paging (default 64MiB)")
 	size(&c.config.MaxMessageBytes, "max-size", "examine messages up to `SIZE` (default 1GiB)")
 }
 
@@ -93,9 +99,22 @@ func (c *proxyCommand) prepare(ctx context.Context, args []string) (err error) {
 	if c.config.Tokenizer, err = c.resolveTokenizer(ctx, c.tokenizer.name); err != nil {
 		return err
 	}
-	if c.policy != "" {
-		if c.config.Rules, err = policy.LoadRules(c.policy); err != nil {
+	if c.policy != "" || c.auto {
+		if c.config.Policy, err = loadPolicyOrAuto(c.policy); err != nil {
 			return err
+		}
+	}
+	if file := (*policy.File)(c.config.Policy); c.auto && file.Default == nil {
+		file.Default = policy.Auto().Default
+	}
+	if c.cacheBytes > 0 {
+		c.config.Cache = shape.NewMemoryCache(c.cacheBytes)
+	}
+	if c.listen != "" && c.policy != "" {
+		// Clients with neither a session nor a credential are all one owner.
+		if c.config.HandleKey, err = (hold.Disk{}).Key(); err != nil {
+			c.config.HandleKey = []byte(rand.Text())
+			c.warnf("handles will differ from run to run, since their key cannot be kept: %v; set %s", err, hold.KeyVariable)
 		}
 	}
 	c.config.Warn = func(message string) { c.warnf("%s", message) }
@@ -111,7 +130,7 @@ func (c *proxyCommand) checkFlags() (err error) {
 		return errors.New("--policy needs a file, since standard input is the client's")
 	}
 	if c.config.Profile != "" {
-		if _, err := engine.LookupClient(c.config.Profile); err != nil {
+		if _, err := profile.Lookup(c.config.Profile); err != nil {
 			return err
 		}
 	}

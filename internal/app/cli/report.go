@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tokpare/tokpare/internal/base/render"
-	"github.com/tokpare/tokpare/internal/cut/engine"
+	"github.com/tokpare/tokpare/internal/cut/profile"
 	"github.com/tokpare/tokpare/internal/measure/gate"
 	"github.com/tokpare/tokpare/internal/measure/traffic"
 )
@@ -54,11 +54,11 @@ standard input. With no argument it reads the proxy's default store, and no log.
 	flags := cmd.Flags()
 	flags.StringArrayVar(&c.stores, "db", nil, "read the store `FILE`; may be repeated")
 	flags.Func("client", "count what `CLIENT` shows its model, whoever called", func(id string) error {
-		client, err := engine.LookupClient(id)
+		client, err := profile.Lookup(id)
 		c.options.Client = &client
 		return err
 	})
-	completeFlag(cmd, "client", engine.ClientIDs()...)
+	completeFlag(cmd, "client", profile.IDs()...)
 	flags.StringVar(&c.options.Server, "server", "", "report only on the server `NAME`")
 	flags.Func("since", "leave out calls before `WHEN`: 2026-05-01, 7d or 12h", func(text string) (err error) {
 		c.options.Since, err = parseSince(text, time.Now())

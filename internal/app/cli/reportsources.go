@@ -14,9 +14,9 @@ import (
 
 	"github.com/tokpare/tokpare/internal/base/render"
 	"github.com/tokpare/tokpare/internal/base/words"
-	"github.com/tokpare/tokpare/internal/cut/engine"
 	"github.com/tokpare/tokpare/internal/data/input"
 	"github.com/tokpare/tokpare/internal/measure/calllog"
+	"github.com/tokpare/tokpare/internal/measure/meter"
 	"github.com/tokpare/tokpare/internal/measure/traffic"
 	"github.com/tokpare/tokpare/internal/store"
 )
@@ -50,7 +50,7 @@ func (c *reportCommand) read(cmd *cobra.Command, args []string) (*traffic.Report
 			model.Estimate = model.Name != ""
 		}
 	}
-	if err := c.readLogs(ctx, &sources, engine.Meter{Tokenizer: tokenizer}); err != nil {
+	if err := c.readLogs(ctx, &sources, meter.Meter{Tokenizer: tokenizer}); err != nil {
 		return nil, err
 	}
 	report := ledger.Report(traffic.ReportOptions{Tokenizer: tokenizer, Model: model})
@@ -178,7 +178,7 @@ func (s *trafficSources) readStores(ctx context.Context) error {
 	return nil
 }
 
-func (c *reportCommand) readLogs(ctx context.Context, s *trafficSources, meter engine.Meter) error {
+func (c *reportCommand) readLogs(ctx context.Context, s *trafficSources, meter meter.Meter) error {
 	failures := make([]error, len(s.logs))
 	logs := s.ledger.ReadLogs(meter, c.input.Limits)
 	stop := c.showProgress(func() render.Progress {

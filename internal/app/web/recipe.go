@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tokpare/tokpare/internal/cut/policy"
+	"github.com/tokpare/tokpare/internal/cut/policyfile"
 	"github.com/tokpare/tokpare/token/o200k"
 )
 
@@ -21,7 +22,7 @@ const (
 func (q question) policyFile(format string) string {
 	rule := policy.Rule{Policy: q.policy()}
 	rule.Format = format
-	return fmt.Sprintf("version: %d\ntools:\n%s", policy.FileVersion, rule.Entry(exampleTool))
+	return fmt.Sprintf("version: %d\ntools:\n%s", policyfile.Version, policyfile.Entry(exampleTool, rule))
 }
 
 // command returns the command that prints the same figures, for a POSIX shell.

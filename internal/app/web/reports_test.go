@@ -11,6 +11,7 @@ import (
 
 	"github.com/tokpare/tokpare/examples"
 	"github.com/tokpare/tokpare/internal/cut/engine"
+	"github.com/tokpare/tokpare/internal/measure/meter"
 	"github.com/tokpare/tokpare/internal/model/llm"
 	"github.com/tokpare/tokpare/internal/prove/scorecard"
 	"github.com/tokpare/tokpare/internal/prove/trial"
@@ -28,14 +29,14 @@ func sampleStore(t *testing.T) string {
 	defer s.Close()
 	when := time.Date(2026, 5, 1, 12, 0, 0, 0, time.UTC)
 
-	var calls []engine.Call
+	var calls []meter.Call
 	for tool, text := range map[string][]byte{
 		"list_orders":  must(examples.Documents.ReadFile("orders.json")),
 		"list_deploys": must(examples.Documents.ReadFile("deploys.json")),
 		tag:            []byte(`[{"<b>":1},{"<b>":2}]`),
 	} {
-		call := engine.Meter{Tokenizer: o200k.Encoding()}.Measure(engine.FromText(text, false))
-		call.Source, call.Time = engine.Source{Server: "shop", Tool: tool, Tokenizer: o200k.Encoding().Name()}, when
+		call := meter.Meter{Tokenizer: o200k.Encoding()}.Measure(engine.FromText(text, false))
+		call.Source, call.Time = meter.Source{Server: "shop", Tool: tool, Tokenizer: o200k.Encoding().Name()}, when
 		calls = append(calls, call, call, call)
 	}
 	must(0, s.Record(t.Context(), calls, nil))

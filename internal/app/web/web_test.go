@@ -10,14 +10,12 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/tokpare/tokpare/examples"
-	"github.com/tokpare/tokpare/internal/cut/policy"
+	"github.com/tokpare/tokpare/internal/cut/policyfile"
 	"github.com/tokpare/tokpare/internal/data/format"
 	"github.com/tokpare/tokpare/internal/data/input"
 	"github.com/tokpare/tokpare/internal/data/tape"
@@ -67,9 +65,7 @@ func TestPolicyGivesTheFiguresShown(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := ask(t, url.Values{"omit": append(c.omit, "edited_away"), "limit": {"2"}}, c.text).Measurement
-			file := filepath.Join(t.TempDir(), "policy.yaml")
-			must(0, os.WriteFile(file, []byte(m.Policy), 0o600))
-			rule := must(policy.LoadRules(file))[exampleTool]
+			rule := must(policyfile.Parse("", []byte(m.Policy))).Tools[exampleTool]
 			shipped := must(rule.Apply(must(input.Parse(name, c.text, input.Options{})).Root, o200k.Encoding()))
 			if shipped.Tokens != m.After || m.After >= m.Before || m.RecordsKept != 2 || !slices.Equal(rule.Omit, c.omit) {
 				t.Errorf("shown %d of %d tokens, but this gives %d:\n%s", m.After, m.Before, shipped.Tokens, m.Policy)

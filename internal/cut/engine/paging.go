@@ -10,23 +10,25 @@ import (
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
 
-// PagingTool is the name of the tool that the proxy adds, with which an agent
+// PagingTool is the name of the tool that we add, with which an agent
 // gets what a policy left out.
 const PagingTool = "tokpare_more"
 
-const pagingToolDefinition = `{"name":"` + PagingTool + `",` +
+// PagingToolDefinition is its entry in a list of tools.
+const PagingToolDefinition = `{"name":"` + PagingTool + `",` +
 	`"description":"Get records or fields that were omitted from an earlier tool result, without running that tool again.",` +
 	`"inputSchema":{"type":"object","properties":{` +
 	`"handle":{"type":"string","description":"From the result's notice"},` +
 	`"offset":{"type":"integer","minimum":0,"description":"Records to skip"},` +
 	`"limit":{"type":"integer","minimum":1,"description":"Most records to return"},` +
-	`"fields":` + fieldsSchema + `},"required":["handle"]},` +
+	`"fields":` + FieldsSchema + `},"required":["handle"]},` +
 	`"annotations":{"readOnlyHint":true,"openWorldHint":false}}`
 
 // FieldsArgument is the argument that a rule can add to a tool.
 const FieldsArgument = "fields"
 
-const fieldsSchema = `{"type":"array","items":{"type":"string"},` +
+// FieldsSchema describes [FieldsArgument].
+const FieldsSchema = `{"type":"array","items":{"type":"string"},` +
 	`"description":"Return only these fields of each record, as dotted paths; * is all"}`
 
 // A heldPayload gets its handle when it first needs one.
@@ -160,12 +162,12 @@ func (q PageRequest) Page(payload []byte, rule policy.Rule, counter policy.Count
 		Counter: counter, Fields: q.Fields, Hold: func(tape.Value) string { return q.Handle },
 	})
 	if page.JSON == nil {
-		page.JSON = textResult(payload, false)
+		page.JSON = TextResult(payload, false)
 	}
 	return page, err
 }
 
 // Failure returns the result that tells an agent why its call failed.
 func Failure(err error) []byte {
-	return textResult([]byte(strings.ToValidUTF8(err.Error(), "\uFFFD")), true)
+	return TextResult([]byte(strings.ToValidUTF8(err.Error(), "\uFFFD")), true)
 }

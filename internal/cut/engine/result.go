@@ -1,3 +1,7 @@
+// Package engine applies one rule to one result. Package shape is its public face.
+//
+// A result has two channels: the text blocks of its content, and its
+// structuredContent. The client decides which of them the model is shown.
 package engine
 
 import (
@@ -70,14 +74,16 @@ func newResult(root tape.Value) (*Result, error) {
 
 // FromText returns the result that holds one text, for a log that kept no more.
 func FromText(text []byte, isError bool) *Result {
-	r, err := Parse(textResult(bytes.ToValidUTF8(text, []byte("\uFFFD")), isError))
+	r, err := Parse(TextResult(text, isError))
 	if err != nil {
 		return &Result{blocks: []block{{text: text}}} // too large to parse, but it can be counted
 	}
 	return r
 }
 
-func textResult(text []byte, isError bool) []byte {
+// TextResult returns the JSON of a result that holds one text.
+func TextResult(text []byte, isError bool) []byte {
+	text = bytes.ToValidUTF8(text, []byte("\uFFFD"))
 	result := appendTextBlock([]byte(`{"content":[`), text)
 	if isError {
 		return append(result, `],"isError":true}`...)

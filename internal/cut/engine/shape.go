@@ -12,8 +12,8 @@ import (
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
 
-// noticeKey is the member of structured data that says what was left out of it.
-const noticeKey = "_omitted"
+// NoticeKey is the member of structured data that says what was left out of it.
+const NoticeKey = "_omitted"
 
 // ShapeOptions are what shaping needs besides the rule.
 type ShapeOptions struct {
@@ -37,7 +37,7 @@ type Shaped struct {
 // apply to both channels, and each says what it lacks. Errors, media and text
 // that is not JSON stay as they are, as do all other members of the result.
 func (r *Result) Shape(rule policy.Rule, opts ShapeOptions) (Shaped, error) {
-	if r.IsError() || rule.IsZero() {
+	if r.IsError() || !rule.ShapesResults() {
 		return Shaped{}, nil
 	}
 	if len(opts.Fields) > 0 {
@@ -152,7 +152,9 @@ func (s *shaper) cutText(p *heldPayload, pol policy.Policy) (cut, error) {
 	return text, err
 }
 
-func isAdvisable(id string) bool { return slices.Contains(Candidates(), id) }
+func isAdvisable(id string) bool {
+	return id == policy.Smallest || slices.ContainsFunc(format.Advisable(), func(f *format.Format) bool { return f.ID == id })
+}
 
 func (s *shaper) cutStructured(p *heldPayload, pol policy.Policy) (cut, error) {
 	pol.Format = format.Baseline
@@ -228,7 +230,7 @@ func (s *shaper) wrap(data []byte, notice string) []byte {
 		data = slices.Concat([]byte(`{"value":`), data, []byte("}"))
 	}
 	out := separate(slices.Clone(data[:len(data)-1]))
-	return append(tape.AppendQuoted(appendKey(out, []byte(noticeKey)), []byte(notice)), '}')
+	return append(tape.AppendQuoted(appendKey(out, []byte(NoticeKey)), []byte(notice)), '}')
 }
 
 func (s *shaper) assemble() []byte {

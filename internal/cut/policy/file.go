@@ -1,142 +1,117 @@
 package policy
 
 import (
-	"fmt"
-	"strconv"
+	"iter"
+	"maps"
+	"path"
+	"slices"
 	"strings"
-
-	"github.com/tokpare/tokpare/internal/data/input"
-	"github.com/tokpare/tokpare/internal/data/settings"
-	"github.com/tokpare/tokpare/internal/data/tape"
 )
 
-// FileVersion is the version of policy files that this program reads.
-const FileVersion = 1
+// Rules holds a rule for each tool's name, or pattern of names.
+type Rules map[string]Rule
 
-// LoadRules reads a policy file, which is YAML and so may be JSON. Its error
-// joins every fault in the file, each with its line and column.
-func LoadRules(path string) (Rules, error) {
-	config, err := input.LoadSettings(path)
-	if err != nil {
-		return nil, err
-	}
-	f := fileReader{config}
-	rules := f.file(config.Root)
-	if err := config.Err(); err != nil {
-		return nil, err
-	}
-	return rules, nil
+// A Scope is the rules for one server, or for any.
+type Scope struct {
+	Default *Rule
+	Tools   Rules
 }
 
-type fileReader struct{ *settings.File }
+// File is a whole policy. The nil File has no rules.
+type File struct {
+	Scope
+	Servers map[string]Scope // by name or pattern
+}
 
-func (f *fileReader) file(root tape.Value) Rules {
-	if !root.Is(tape.Object) {
-		f.Faultf(root, "a policy starts with the lines \"version: %d\" and \"tools:\"", FileVersion)
-		return nil
-	}
-	switch version := root.Get("version"); {
-	case !version.Exists():
-		f.Faultf(root, "the version is missing; add the line \"version: %d\"", FileVersion)
-	case !version.IsScalar() || !tape.IsNumber(version.Text()) || !tape.SameNumber(version.Text(), []byte(strconv.Itoa(FileVersion))):
-		f.Faultf(version, "this tokpare reads policies of version %d, not %s", FileVersion, version)
-		return nil
-	}
-	f.CheckKeys(root, "version", "tools")
-	rules := make(Rules)
-	for tool := range f.mapping(root.Get("tools"), "tools must map each tool's name to its rule").Children() {
-		if rule := f.rule(tool); !rule.IsZero() {
-			rules[string(tool.Key())] = rule
+// Auto returns the policy that is safe for any tool: it leaves nothing out.
+func Auto() *File {
+	return &File{Scope: Scope{Default: &Rule{Policy: Policy{Format: "dense"}, Definition: Trim}}}
+}
+
+// ForAll returns the policy that has one rule for every tool.
+func ForAll(rule Rule) *File { return &File{Scope: Scope{Default: &rule}} }
+
+// ForTools returns the policy that has only these rules.
+func ForTools(rules Rules) *File { return &File{Scope: Scope{Tools: rules}} }
+
+// Rule returns the most specific rule for a tool, whole: the server's before the
+// file's, and in each a name before a pattern before the default.
+func (f *File) Rule(server, tool string) Rule {
+	for _, scope := range f.scopes(server) {
+		if key, found := closest(scope.Tools, tool); found {
+			rule := scope.Tools[key]
+			rule.Named = key == tool
+			return rule
+		} else if scope.Default != nil {
+			return *scope.Default
 		}
 	}
-	return rules
+	return Rule{}
 }
 
-// mapping returns v if it is one. A null is an empty one: it is what remains
-// when every line below a key is a comment.
-func (f *fileReader) mapping(v tape.Value, otherwise string) tape.Value {
-	if v.Is(tape.Object) {
-		return v
-	}
-	if v.Exists() && !v.Is(tape.Null) {
-		f.Faultf(v, "%s", otherwise)
-	}
-	return tape.Value{}
-}
-
-func (f *fileReader) rule(tool tape.Value) Rule {
-	v := f.mapping(tool, fmt.Sprintf("the rule for %s must be keys and values, such as \"format: toon\"", tool.Key()))
-	f.CheckKeys(v, "format", "fields", "omit", "limit", "max_tokens", "structured", "fields_argument")
-	return Rule{
-		Policy: Policy{
-			Format: f.format(v.Get("format")),
-			Fields: f.paths(v.Get("fields")), Omit: f.paths(v.Get("omit")),
-			Limit: f.positive(v.Get("limit")), MaxTokens: f.positive(v.Get("max_tokens")),
-		},
-		DropStructured: f.choice(v.Get("structured"), "drop", "keep"),
-		FieldsArgument: f.choice(v.Get("fields_argument"), "true", "false"),
-	}
-}
-
-func (f *fileReader) format(v tape.Value) string {
-	if !v.Exists() {
-		return ""
-	}
-	if v.Str() == "" {
-		f.Faultf(v, "format must be a format's name, such as toon, not %s", v)
-	} else if err := (Policy{Format: v.Str()}).Validate(); err != nil {
-		f.Faultf(v, "%w", err)
-	}
-	return v.Str()
-}
-
-// paths takes a list, or one line with commas as --fields does.
-func (f *fileReader) paths(v tape.Value) []string {
-	var paths []string
-	switch {
-	case !v.Exists():
-		return nil
-	case v.Is(tape.String):
-		for path := range strings.SplitSeq(v.Str(), ",") {
-			paths = append(paths, strings.TrimSpace(path))
-		}
-	case v.Is(tape.Array):
-		for element := range v.Children() {
-			if !element.IsScalar() || element.Is(tape.Null) {
-				f.Faultf(element, "a field is a dotted path, such as user.login, not %s", element)
-				return nil
+// RulesFor yields every rule that a tool of the server could get, under its name
+// or pattern, in a fixed order. A default's name is empty.
+func (f *File) RulesFor(server string) iter.Seq2[string, Rule] {
+	return func(yield func(string, Rule) bool) {
+		for _, scope := range f.scopes(server) {
+			for _, name := range slices.Sorted(maps.Keys(scope.Tools)) {
+				if !yield(name, scope.Tools[name]) {
+					return
+				}
 			}
-			paths = append(paths, string(element.Text()))
+			if scope.Default != nil {
+				yield("", *scope.Default)
+				return
+			}
 		}
 	}
-	if len(paths) == 0 {
-		f.Faultf(v, "%s must list at least one field, as in [id, user.login]", v.Key())
-	} else if err := (Policy{Fields: paths}).Validate(); err != nil {
-		f.Faultf(v, "%w", err)
-	}
-	return paths
 }
 
-func (f *fileReader) positive(v tape.Value) int {
-	if !v.Exists() {
-		return 0
-	}
-	if v.IsScalar() {
-		if n, err := strconv.Atoi(string(v.Text())); err == nil && n > 0 {
-			return n
+// Any reports whether some rule that a tool of the server could get passes a test.
+func (f *File) Any(server string, test func(Rule) bool) bool {
+	for _, rule := range f.RulesFor(server) {
+		if test(rule) {
+			return true
 		}
 	}
-	f.Faultf(v, "%s must be a whole number above 0, not %s; leave it out for no cap", v.Key(), v)
-	return 0
+	return false
 }
 
-func (f *fileReader) choice(v tape.Value, yes, no string) bool {
-	if !v.Exists() {
-		return false
+func (f *File) scopes(server string) []Scope {
+	if f == nil {
+		return nil
+	} else if key, found := closest(f.Servers, server); found {
+		return []Scope{f.Servers[key], f.Scope}
 	}
-	if !v.IsScalar() || string(v.Text()) != yes && string(v.Text()) != no {
-		f.Faultf(v, "%s must be %s or %s, not %s", v.Key(), yes, no, v)
-		return false
+	return []Scope{f.Scope}
+}
+
+// closest returns the key that is the name, or else the matching pattern with
+// the most fixed characters.
+func closest[V any](entries map[string]V, name string) (best string, found bool) {
+	if _, found := entries[name]; found {
+		return name, true
 	}
-	return string(v.Text()) == yes
+	fixed := func(pattern string) int {
+		return len(pattern) - strings.Count(pattern, "*") - strings.Count(pattern, "?")
+	}
+	for pattern := range entries {
+		if IsPattern(pattern) && Matches(pattern, name) &&
+			(!found || fixed(pattern) > fixed(best) || fixed(pattern) == fixed(best) && pattern < best) {
+			best, found = pattern, true
+		}
+	}
+	return best, found
+}
+
+// IsPattern reports whether a key stands for many names.
+func IsPattern(key string) bool { return strings.ContainsAny(key, "*?") }
+
+// Matches reports whether a name fits a pattern, in which * is any text and ? is
+// one character.
+func Matches(pattern, name string) bool {
+	// path.Match would stop * at a slash, and give brackets a meaning.
+	literal := strings.NewReplacer("/", "\x00", "[", `\[`, `\`, `\\`)
+	matched, _ := path.Match(literal.Replace(pattern), strings.ReplaceAll(name, "/", "\x00"))
+	return matched
 }

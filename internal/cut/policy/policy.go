@@ -6,6 +6,7 @@
 package policy
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -108,20 +109,14 @@ func (p Policy) Validate() error {
 
 // candidates returns the formats to try, the preferred first.
 func (p Policy) candidates() ([]*format.Format, error) {
-	if p.Format != "" && p.Format != Smallest {
-		f, err := format.Lookup(p.Format)
-		if err != nil {
-			return nil, fmt.Errorf("%w, or %s", err, Smallest)
-		}
-		return []*format.Format{f}, nil
+	if p.Format == Smallest {
+		return format.Advisable(), nil
 	}
-	formats := []*format.Format{format.Compact()}
-	for _, f := range format.All() {
-		if p.Format == Smallest && f.Lossless() && f != format.Compact() {
-			formats = append(formats, f)
-		}
+	f, err := format.Lookup(cmp.Or(p.Format, format.Baseline))
+	if err != nil {
+		return nil, fmt.Errorf("%w, or %s", err, Smallest)
 	}
-	return formats, nil
+	return []*format.Format{f}, nil
 }
 
 // Select is the first half of [Policy.Apply], for a caller that goes on to

@@ -1,76 +1,114 @@
 package policy
 
 import (
-	"strconv"
+	"fmt"
 	"strings"
+
+	"github.com/tokpare/tokpare/internal/data/tape"
 )
 
 // A Rule is what a policy file says about one tool. The zero Rule changes
 // nothing, and an empty Format leaves alone a text from which nothing is cut.
 type Rule struct {
 	Policy
-	DropStructured bool // move the structured data into the text
-	FieldsArgument bool // let the agent choose fields in each call
+	DropStructured bool   // move the structured data into the text
+	KeepStructured bool   // never do so, even where that is known to be safe
+	FieldsArgument bool   // let the agent choose fields in each call
+	Verbatim       string // Always, Never or PerCall; if empty, Named decides
+	Definition     string // Trim, Brief or Hide; empty keeps the definition
+
+	// Named is set by [File.Rule] if the rule is for this very tool, rather than
+	// a pattern's or a default. Its author is then taken to know the tool.
+	Named bool
 }
 
-// IsZero reports whether the rule changes nothing.
-func (r Rule) IsZero() bool { return r.Format == "" && !r.DropStructured && !r.Omits() }
+// The values of [Rule.Verbatim].
+const (
+	Always  = "true"
+	Never   = "false"
+	PerCall = "auto"
+)
+
+// The values of [Rule.Definition].
+const (
+	Trim  = "trim"
+	Brief = "brief"
+	Hide  = "hide"
+)
+
+// IsZero reports whether the rule says nothing.
+func (r Rule) IsZero() bool { return len(r.Settings()) == 0 }
+
+// ShapesResults reports whether the rule can change a result.
+func (r Rule) ShapesResults() bool { return r.Format != "" || r.DropStructured || r.Omits() }
 
 // Omits reports whether the rule can leave out fields or records.
 func (r Rule) Omits() bool {
 	return len(r.Fields) > 0 || len(r.Omit) > 0 || r.Limit > 0 || r.MaxTokens > 0 || r.FieldsArgument
 }
 
-// String words the rule on one line with the keys of a policy file, as in
-// "format: toon, limit: 20". It is empty for the zero Rule.
-func (r Rule) String() string {
-	var parts []string
-	add := func(isSet bool, key, value string) {
+// A Setting is one key of a rule, as a policy file names it.
+type Setting struct {
+	Key   string
+	Value any // a string, a list of strings, an int or a bool
+}
+
+// Settings returns the keys that are set. Every spelling of a rule derives from it.
+func (r Rule) Settings() []Setting {
+	var settings []Setting
+	add := func(isSet bool, key string, value any) {
 		if isSet {
-			parts = append(parts, key+": "+value)
+			settings = append(settings, Setting{key, value})
 		}
 	}
 	add(r.Format != "", "format", r.Format)
-	add(len(r.Fields) > 0, "fields", "["+strings.Join(r.Fields, ", ")+"]")
-	add(len(r.Omit) > 0, "omit", "["+strings.Join(r.Omit, ", ")+"]")
-	add(r.Limit > 0, "limit", strconv.Itoa(r.Limit))
-	add(r.MaxTokens > 0, "max_tokens", strconv.Itoa(r.MaxTokens))
+	add(len(r.Fields) > 0, "fields", r.Fields)
+	add(len(r.Omit) > 0, "omit", r.Omit)
+	add(r.Limit > 0, "limit", r.Limit)
+	add(r.MaxTokens > 0, "max_tokens", r.MaxTokens)
 	add(r.DropStructured, "structured", "drop")
-	add(r.FieldsArgument, "fields_argument", "true")
+	add(r.KeepStructured, "structured", "keep")
+	add(r.FieldsArgument, "fields_argument", true)
+	add(r.Verbatim == Always || r.Verbatim == Never, "verbatim", r.Verbatim == Always)
+	add(r.Verbatim == PerCall, "verbatim", PerCall)
+	add(r.Definition != "", "definition", r.Definition)
+	return settings
+}
+
+// Spell returns the value with each string as quote writes it.
+func (s Setting) Spell(quote func(string) string, comma string) string {
+	switch value := s.Value.(type) {
+	case string:
+		return quote(value)
+	case []string:
+		items := make([]string, len(value))
+		for i, item := range value {
+			items[i] = quote(item)
+		}
+		return "[" + strings.Join(items, comma) + "]"
+	}
+	return fmt.Sprint(s.Value)
+}
+
+// String words the rule for people, as in "format: toon, limit: 20". It is
+// empty for the zero Rule.
+func (r Rule) String() string {
+	var parts []string
+	for _, s := range r.Settings() {
+		parts = append(parts, s.Key+": "+s.Spell(func(text string) string { return text }, ", "))
+	}
 	return strings.Join(parts, ", ")
 }
 
-// ParseRule is the inverse of [Rule.String], which is how a store remembers the
-// rule that was in force. It ignores what it cannot read.
-func ParseRule(text string) Rule {
-	var r Rule
-	for text += ", "; text != ""; {
-		key, rest, _ := strings.Cut(text, ": ")
-		end := ", "
-		if strings.HasPrefix(rest, "[") {
-			rest, end = rest[1:], "], "
-		}
-		var value string
-		value, text, _ = strings.Cut(rest, end)
-		switch key {
-		case "format":
-			r.Format = value
-		case "fields":
-			r.Fields = strings.Split(value, ", ")
-		case "omit":
-			r.Omit = strings.Split(value, ", ")
-		case "limit":
-			r.Limit, _ = strconv.Atoi(value)
-		case "max_tokens":
-			r.MaxTokens, _ = strconv.Atoi(value)
-		case "structured":
-			r.DropStructured = value == "drop"
-		case "fields_argument":
-			r.FieldsArgument = value == "true"
-		}
+// JSON returns the rule as it is stored. It is empty for the zero Rule.
+func (r Rule) JSON() string {
+	quote := func(text string) string { return string(tape.AppendQuoted(nil, []byte(text))) }
+	var members []string
+	for _, s := range r.Settings() {
+		members = append(members, quote(s.Key)+":"+s.Spell(quote, ","))
 	}
-	return r
+	if members == nil {
+		return ""
+	}
+	return "{" + strings.Join(members, ",") + "}"
 }
-
-// Rules holds the rule for each tool, by name. Other tools are left alone.
-type Rules map[string]Rule

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tokpare/tokpare/internal/data/densecodec"
 	"github.com/tokpare/tokpare/internal/data/tape"
@@ -110,6 +111,19 @@ func dense(id string, opts densecodec.EncodeOptions) *Format {
 // documentation. Callers must not modify it.
 func All() []*Format { return registry }
 
+// Advisable returns the formats that a verdict, a report or a policy that asks
+// for the smallest chooses from: the lossless ones, compact JSON first. Indented
+// JSON is lossless too, but it is never the cheapest.
+var Advisable = sync.OnceValue(func() []*Format {
+	formats := []*Format{compact}
+	for _, f := range registry {
+		if f.Lossless() && !f.IsJSON() {
+			formats = append(formats, f)
+		}
+	}
+	return formats
+})
+
 // Compact returns the [Baseline] format.
 func Compact() *Format { return compact }
 
@@ -135,6 +149,9 @@ func Lookup(id string) (*Format, error) {
 // Lossless reports whether the format keeps all of the data and is read back,
 // which is what a verdict or a recommendation requires.
 func (f *Format) Lossless() bool { return f.Caveat == "" }
+
+// IsJSON reports whether the format is JSON, however it is laid out.
+func (f *Format) IsJSON() bool { return f.Fence == compact.Fence }
 
 // Write adds v to out with no final newline, and leaves flushing to the caller.
 // Its only error is an *[UnfitError], which comes before anything is written.

@@ -84,6 +84,13 @@ func describeType(spec *ast.TypeSpec) []string {
 	switch underlying := spec.Type.(type) {
 	case *ast.Ident:
 		lines[0] += " " + underlying.Name
+	case *ast.InterfaceType:
+		// A method can no more be added than removed, so all are on one line.
+		var methods []string
+		for _, method := range underlying.Methods.List {
+			methods = append(methods, describeFunc(&ast.FuncDecl{Name: method.Names[0], Type: method.Type.(*ast.FuncType)})...)
+		}
+		lines[0] += " interface { " + strings.Join(methods, "; ") + " }"
 	case *ast.StructType:
 		for _, field := range underlying.Fields.List {
 			for _, name := range field.Names {

@@ -17,7 +17,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"github.com/tokpare/tokpare/internal/cut/engine"
+	"github.com/tokpare/tokpare/internal/cut/profile"
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
 
@@ -36,7 +36,7 @@ func describe(e Entry) string {
 		}
 	}
 	if e.HasResult() {
-		text, structured := engine.Client{}.Show(e.Result()), engine.Client{ReadsStructured: true}.Show(e.Result())
+		text, structured := e.Result().Shown(profile.Client{}), e.Result().Shown(profile.Client{ReadsStructured: true})
 		if line += fmt.Sprintf(" %#q", text); structured != text {
 			line += fmt.Sprintf(" structured %#q", structured)
 		}

@@ -125,7 +125,7 @@ func (cs Costs) Smallest() Cost {
 func (cs Costs) rival(lossless bool) Cost {
 	var best Cost
 	for _, c := range cs {
-		if c.Skipped == "" && c.Format.Lossless() == lossless && c.Format.Fence != "json" &&
+		if c.Skipped == "" && c.Format.Lossless() == lossless && !c.Format.IsJSON() &&
 			(best.Format == nil || c.Tokens < best.Tokens) {
 			best = c
 		}

@@ -13,7 +13,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tokpare/tokpare/internal/cut/engine"
+	"github.com/tokpare/tokpare/internal/cut/profile"
+	"github.com/tokpare/tokpare/internal/measure/meter"
 )
 
 type kind int
@@ -106,7 +107,7 @@ func NewRegistry() *Registry {
 }
 
 // RecordCall adds a call.
-func (r *Registry) RecordCall(c engine.Call) {
+func (r *Registry) RecordCall(c meter.Call) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	tool := r.identify(c.Source)
@@ -117,10 +118,10 @@ func (r *Registry) RecordCall(c engine.Call) {
 		}
 		r.observe(duration, c.Latency.Seconds(), attributes)
 	}
-	client, _ := engine.LookupClient(c.Profile) // an unknown client reads the text
-	r.observe(seenTokens, float64(client.Seen(&c).Tokens), tool)
-	for stage, cost := range map[string]engine.Cost{"original": c.Before, "shipped": c.After} {
-		for channel, size := range map[string]engine.Size{"text": cost.Text, "structured": cost.Structured} {
+	client, _ := profile.Lookup(c.Profile) // an unknown client reads the text
+	r.observe(seenTokens, float64(c.Seen(&client).Tokens), tool)
+	for stage, cost := range map[string]meter.Cost{"original": c.Before, "shipped": c.After} {
+		for channel, size := range map[string]meter.Size{"text": cost.Text, "structured": cost.Structured} {
 			attributes := append(tool, attribute{"tokpare.channel", channel}, attribute{"tokpare.stage", stage})
 			r.observe(resultTokens, float64(size.Tokens), attributes)
 			r.observe(resultBytes, float64(size.Bytes), attributes)
@@ -132,13 +133,13 @@ func (r *Registry) RecordCall(c engine.Call) {
 }
 
 // RecordDefinition sets the cost of a tool's definition.
-func (r *Registry) RecordDefinition(d engine.Definition) {
+func (r *Registry) RecordDefinition(d meter.Definition) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.observe(definitionTokens, float64(d.After.Tokens), r.identify(d.Source))
 }
 
-func (r *Registry) identify(s engine.Source) []attribute {
+func (r *Registry) identify(s meter.Source) []attribute {
 	return []attribute{r.bounded("tokpare.server", s.Server), r.bounded("gen_ai.tool.name", s.Tool)}
 }
 

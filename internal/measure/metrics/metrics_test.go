@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tokpare/tokpare/internal/cut/engine"
+	"github.com/tokpare/tokpare/internal/measure/meter"
 )
 
 func scrape(r *Registry) string {
@@ -19,11 +19,11 @@ func scrape(r *Registry) string {
 
 func TestSamples(t *testing.T) {
 	r := NewRegistry()
-	source := engine.Source{Server: "a\n\"b\"", Tool: "t", Profile: "codex"}
-	cost := engine.Cost{Text: engine.Size{Bytes: 30, Tokens: 9}, Structured: engine.Size{Bytes: 900, Tokens: 250}}
+	source := meter.Source{Server: "a\n\"b\"", Tool: "t", Profile: "codex"}
+	cost := meter.Cost{Text: meter.Size{Bytes: 30, Tokens: 9}, Structured: meter.Size{Bytes: 900, Tokens: 250}}
 	for _, tokens := range []int{70, 50} {
-		r.RecordCall(engine.Call{Source: source, Latency: 20 * time.Millisecond, After: cost})
-		r.RecordDefinition(engine.Definition{Source: source, After: engine.Size{Tokens: tokens}})
+		r.RecordCall(meter.Call{Source: source, Latency: 20 * time.Millisecond, After: cost})
+		r.RecordDefinition(meter.Definition{Source: source, After: meter.Size{Tokens: tokens}})
 	}
 	const tool = `{tokpare_server="a\n\"b\"",gen_ai_tool_name="t"`
 	for _, want := range []string{
@@ -42,7 +42,7 @@ func TestSamples(t *testing.T) {
 func TestToolNamesAreBounded(t *testing.T) {
 	r := NewRegistry()
 	for i := range 2 * maxValues {
-		r.RecordDefinition(engine.Definition{Source: engine.Source{Tool: fmt.Sprint(i)}})
+		r.RecordDefinition(meter.Definition{Source: meter.Source{Tool: fmt.Sprint(i)}})
 	}
 	if got := scrape(r); strings.Count(got, "gen_ai_tool_name") != maxValues+1 || !strings.Contains(got, overflow) {
 		t.Errorf("%d series", strings.Count(got, "gen_ai_tool_name"))
@@ -57,7 +57,7 @@ func TestFailedExportIsReported(t *testing.T) {
 		t.Fatal(err)
 	}
 	r, warning := NewRegistry(), ""
-	r.RecordCall(engine.Call{})
+	r.RecordCall(meter.Call{})
 	exporter.Start(r, func(message string) { warning = message })()
 	if !strings.Contains(warning, "404") {
 		t.Errorf("got %q", warning)

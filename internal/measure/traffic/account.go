@@ -3,8 +3,9 @@ package traffic
 import (
 	"time"
 
-	"github.com/tokpare/tokpare/internal/cut/engine"
+	"github.com/tokpare/tokpare/internal/cut/profile"
 	"github.com/tokpare/tokpare/internal/measure/cost"
+	"github.com/tokpare/tokpare/internal/measure/meter"
 )
 
 // A tally is the sum of some calls, in the tokens that the model is shown.
@@ -29,7 +30,7 @@ type account struct {
 
 	largest   int
 	overLimit int
-	limitedBy engine.Client
+	limitedBy profile.Client
 	latency   time.Duration
 	timed     int
 
@@ -43,11 +44,11 @@ type account struct {
 type serverAccount struct {
 	sessions    map[uint64]struct{}
 	lastSession uint64
-	definitions map[string]engine.Definition
+	definitions map[string]meter.Definition
 }
 
 type clientAccount struct {
-	engine.Client
+	profile.Client
 	assumed       bool
 	calls, tokens int
 }
@@ -67,7 +68,7 @@ func newTally(formats int) *tally {
 	return &tally{keep: make([]int, formats), drop: make([]int, formats)}
 }
 
-func (t *tally) add(call *engine.Call, client *engine.Client, formats []string) {
+func (t *tally) add(call *meter.Call, client *profile.Client, formats []string) {
 	if call.Page {
 		t.pages++
 	} else {
@@ -76,11 +77,11 @@ func (t *tally) add(call *engine.Call, client *engine.Client, formats []string) 
 	if call.ShapingFailed {
 		t.failures++
 	}
-	t.seen += client.Seen(call).Tokens
-	t.unshaped += client.Unshaped(call).Tokens
+	t.seen += call.Seen(client).Tokens
+	t.unshaped += call.Unshaped(client).Tokens
 	for i, format := range formats {
-		t.keep[i] += client.Predict(call, format, false)
-		t.drop[i] += client.Predict(call, format, true)
+		t.keep[i] += call.Predict(client, format, false)
+		t.drop[i] += call.Predict(client, format, true)
 	}
 	if call.Time.After(t.latest) {
 		t.latest = call.Time
@@ -99,7 +100,7 @@ func (t *tally) merge(other *tally) {
 // suggestedLimit is a page of records that serves most questions.
 const suggestedLimit = 20
 
-func (a *account) add(call *engine.Call, client *engine.Client, seen engine.Size) {
+func (a *account) add(call *meter.Call, client *profile.Client, seen meter.Size) {
 	if call.Error != "" {
 		a.errors++
 	}
@@ -127,7 +128,7 @@ func (a *account) add(call *engine.Call, client *engine.Client, seen engine.Size
 }
 
 // exceed counts a result that was too large, and remembers the strictest client.
-func (a *account) exceed(client *engine.Client) {
+func (a *account) exceed(client *profile.Client) {
 	if a.overLimit++; a.overLimit == 1 || tokenLimit(client) < tokenLimit(&a.limitedBy) {
 		a.limitedBy = *client
 	}
@@ -145,7 +146,7 @@ func (a *account) addFields(costs []cost.Field) {
 }
 
 // dataTokens is the cost of all that a result holds, with its data as compact JSON.
-func dataTokens(call *engine.Call) int {
+func dataTokens(call *meter.Call) int {
 	if len(call.Formats) == 0 {
 		return 0
 	}

@@ -7,8 +7,9 @@ import (
 	"strings"
 
 	"github.com/tokpare/tokpare/internal/base/words"
-	"github.com/tokpare/tokpare/internal/cut/engine"
 	"github.com/tokpare/tokpare/internal/cut/policy"
+	"github.com/tokpare/tokpare/internal/cut/policyfile"
+	"github.com/tokpare/tokpare/internal/cut/profile"
 	"github.com/tokpare/tokpare/internal/data/format"
 	"github.com/tokpare/tokpare/internal/measure/compare"
 	"github.com/tokpare/tokpare/internal/measure/cost"
@@ -127,7 +128,7 @@ func (a *adviser) primerSpoils(present option) bool {
 }
 
 func (a *adviser) recommend() Recommendation {
-	asSent, live := option{tokens: a.total.unshaped}, policy.ParseRule(a.liveRule())
+	asSent, live := option{tokens: a.total.unshaped}, policyfile.ParseRule(a.liveRule())
 	switch {
 	case a.builtIn:
 		return a.advise(asSent, false, "not a tool of an MCP server")
@@ -209,11 +210,11 @@ func (a *account) suggest(t *Tool) []Suggestion {
 	}
 	if len(live.Fields) == 0 && len(live.Omit) == 0 {
 		if u := t.Usage; u != nil && 1-u.Share >= worthwhile {
-			all = append(all, Suggestion{"fields: " + policy.YAMLList(u.Fields), fmt.Sprintf(
+			all = append(all, Suggestion{"fields: " + policyfile.List(u.Fields), fmt.Sprintf(
 				"an estimate: the agent repeated only these, after %s; saves about %s", words.Count(u.Calls, "call"), words.WholePercent(1-u.Share))})
 		}
 		if paths, part := costliest(t.Fields, t.Usage); part >= worthwhile {
-			all = append(all, Suggestion{"omit: " + policy.YAMLList(paths), "if the agent can do without; saves about " + words.WholePercent(part)})
+			all = append(all, Suggestion{"omit: " + policyfile.List(paths), "if the agent can do without; saves about " + words.WholePercent(part)})
 		}
 	}
 	if part := share(a.beyond, t.Tokens); live.Limit == 0 && part >= worthwhile {
@@ -244,7 +245,7 @@ func costliest(fields []cost.Field, usage *Usage) (paths []string, part float64)
 }
 
 // tokenLimit returns a client's limit in tokens, at four bytes to a token.
-func tokenLimit(c *engine.Client) int {
+func tokenLimit(c *profile.Client) int {
 	limit := math.MaxInt
 	if c.Limit.Tokens > 0 {
 		limit = c.Limit.Tokens

@@ -1,7 +1,7 @@
 // Package traffic reports on real tool calls: where the tokens go, what each
 // format would save once weighted by calls, and what policy to adopt.
 //
-// Stores and logs both yield [engine.Call] records, which a [Ledger] sums as
+// Stores and logs both yield [meter.Call] records, which a [Ledger] sums as
 // they stream past. [Ledger.Report] turns the sums into advice, and the [Report]
 // is printed as JSON, drawn as a page or written as a policy file.
 package traffic
@@ -11,23 +11,25 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tokpare/tokpare/internal/cut/engine"
+	"github.com/tokpare/tokpare/internal/cut/policyfile"
+	"github.com/tokpare/tokpare/internal/cut/profile"
 	"github.com/tokpare/tokpare/internal/measure/calllog"
+	"github.com/tokpare/tokpare/internal/measure/meter"
 	"github.com/tokpare/tokpare/internal/store"
 )
 
 // Options choose the calls to report on, and how to read them.
 type Options struct {
-	Client *engine.Client // replaces each call's own profile
-	Server string         // if set, the only server to count
-	Since  time.Time      // calls that are known to be earlier are left out
+	Client *profile.Client // replaces each call's own profile
+	Server string          // if set, the only server to count
+	Since  time.Time       // calls that are known to be earlier are left out
 }
 
 // Ledger sums calls by tool. Its memory does not grow with their number, only
 // by a hash for each session. It is not safe for concurrent use.
 type Ledger struct {
 	opts    Options
-	formats []string // engine.Candidates
+	formats []string // meter.Candidates
 
 	tools      map[toolKey]*account
 	servers    map[string]*serverAccount
@@ -38,10 +40,10 @@ type Ledger struct {
 	skipped    calllog.Skips
 
 	last struct { // calls come in runs, and comparing is quicker than hashing
-		source engine.Source
+		source meter.Source
 		*posting
 	}
-	postings map[engine.Source]*posting
+	postings map[meter.Source]*posting
 }
 
 type toolKey struct{ server, tool string }
@@ -57,9 +59,9 @@ type posting struct {
 // NewLedger returns an empty Ledger.
 func NewLedger(opts Options) *Ledger {
 	return &Ledger{
-		opts: opts, formats: engine.Candidates(),
+		opts: opts, formats: meter.Candidates(),
 		tools: make(map[toolKey]*account), servers: make(map[string]*serverAccount), clients: make(map[string]*clientAccount),
-		excluded: make(map[string]bool), postings: make(map[engine.Source]*posting),
+		excluded: make(map[string]bool), postings: make(map[meter.Source]*posting),
 	}
 }
 
@@ -71,9 +73,9 @@ func (l *Ledger) Skip(skip calllog.Skip) { l.skipped.Add(skip) }
 
 // AddStore adds all the calls in a store.
 func (l *Ledger) AddStore(ctx context.Context, s *store.Store) error {
-	partial := make(map[engine.Source]int) // tokens of data in the calls that were left out
-	whole := make(map[engine.Source]int)
-	err := s.EachCall(ctx, func(call *engine.Call) {
+	partial := make(map[meter.Source]int) // tokens of data in the calls that were left out
+	whole := make(map[meter.Source]int)
+	err := s.EachCall(ctx, func(call *meter.Call) {
 		if !l.Add(call) {
 			partial[call.Source] += dataTokens(call)
 		} else if !l.opts.Since.IsZero() {
@@ -108,7 +110,7 @@ func (l *Ledger) AddStore(ctx context.Context, s *store.Store) error {
 }
 
 // Add adds a call, and reports whether the options admit it.
-func (l *Ledger) Add(call *engine.Call) bool {
+func (l *Ledger) Add(call *meter.Call) bool {
 	if !l.admits(call.Server, call.Time) {
 		return false
 	}
@@ -124,10 +126,10 @@ func (l *Ledger) admits(server string, at time.Time) bool {
 	return at.IsZero() || !at.Before(l.opts.Since)
 }
 
-func (l *Ledger) post(call *engine.Call, session uint64) *posting {
+func (l *Ledger) post(call *meter.Call, session uint64) *posting {
 	p := l.postingOf(call.Source)
 	client := &p.client.Client
-	seen := client.Seen(call)
+	seen := call.Seen(client)
 	p.rule.add(call, client, l.formats)
 	p.tool.add(call, client, seen)
 	p.server.noteSession(session, call.Time)
@@ -143,16 +145,17 @@ func (l *Ledger) post(call *engine.Call, session uint64) *posting {
 	return p
 }
 
-func (l *Ledger) postingOf(source engine.Source) *posting {
+func (l *Ledger) postingOf(source meter.Source) *posting {
 	if l.last.posting != nil && l.last.source == source {
 		return l.last.posting
 	}
 	p := l.postings[source]
 	if p == nil {
 		p = &posting{tool: l.tool(toolKey{source.Server, source.Tool}), server: l.server(source.Server), client: l.client(source.Profile)}
-		if p.rule = p.tool.rules[source.Policy]; p.rule == nil {
+		rule := policyfile.ParseRule(source.Policy).JSON() // a store may spell one rule in two ways
+		if p.rule = p.tool.rules[rule]; p.rule == nil {
 			p.rule = newTally(len(l.formats))
-			p.tool.rules[source.Policy] = p.rule
+			p.tool.rules[rule] = p.rule
 		}
 		if !slices.Contains(l.tokenizers, source.Tokenizer) {
 			l.tokenizers = append(l.tokenizers, source.Tokenizer)
@@ -172,17 +175,17 @@ func (l *Ledger) tool(key toolKey) *account {
 
 func (l *Ledger) server(name string) *serverAccount {
 	if l.servers[name] == nil {
-		l.servers[name] = &serverAccount{sessions: make(map[uint64]struct{}), definitions: make(map[string]engine.Definition)}
+		l.servers[name] = &serverAccount{sessions: make(map[uint64]struct{}), definitions: make(map[string]meter.Definition)}
 	}
 	return l.servers[name]
 }
 
-func (l *Ledger) client(profile string) *clientAccount {
-	client, err := engine.LookupClient(profile)
+func (l *Ledger) client(id string) *clientAccount {
+	client, err := profile.Lookup(id)
 	if l.opts.Client != nil {
 		client, err = *l.opts.Client, nil
 	} else if err != nil {
-		client = engine.DefaultClient()
+		client = profile.Default()
 	}
 	if l.clients[client.ID] == nil {
 		l.clients[client.ID] = &clientAccount{Client: client}

@@ -8,15 +8,16 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/tokpare/tokpare/internal/cut/engine"
+	"github.com/tokpare/tokpare/internal/cut/profile"
 	"github.com/tokpare/tokpare/internal/data/tape"
 	"github.com/tokpare/tokpare/internal/measure/calllog"
+	"github.com/tokpare/tokpare/internal/measure/meter"
 )
 
 // Logs adds the calls in logs to a [Ledger], measuring them on every core with
 // the proxy's own meter. The Ledger must not be used until [Logs.Close].
 type Logs struct {
-	meter  engine.Meter
+	meter  meter.Meter
 	reader *calllog.Reader
 	calls  atomic.Int64
 
@@ -38,7 +39,7 @@ const (
 )
 
 // ReadLogs starts the workers.
-func (l *Ledger) ReadLogs(meter engine.Meter, limits tape.Limits) *Logs {
+func (l *Ledger) ReadLogs(meter meter.Meter, limits tape.Limits) *Logs {
 	logs := &Logs{meter: meter, ledger: l, studied: make(map[toolKey]int), batches: make(chan []calllog.Entry, 1)}
 	logs.reader = calllog.NewReader(limits, logs.queue)
 	for range runtime.GOMAXPROCS(0) {
@@ -84,13 +85,13 @@ func (g *Logs) queue(e calllog.Entry) {
 
 // A measured call is what a worker makes of an entry.
 type measured struct {
-	engine.Call
+	meter.Call
 	usage usage
 }
 
 func (g *Logs) work() {
 	var calls []measured
-	w := worker{meter: g.meter, seed: maphash.MakeSeed(), known: make(map[resultKey]engine.Call)}
+	w := worker{meter: g.meter, seed: maphash.MakeSeed(), known: make(map[resultKey]meter.Call)}
 	for batch := range g.batches {
 		calls = calls[:0]
 		for i := range batch {
@@ -107,9 +108,9 @@ func (g *Logs) work() {
 
 // A worker remembers the latest results, since tools often give the same again.
 type worker struct {
-	meter engine.Meter
+	meter meter.Meter
 	seed  maphash.Seed
-	known map[resultKey]engine.Call
+	known map[resultKey]meter.Call
 }
 
 type resultKey struct {
@@ -149,12 +150,12 @@ func (w *worker) measure(e *calllog.Entry) (m measured) {
 		m = w.measureResult(e)
 	}
 	m.After, m.Time, m.Latency = m.Before, e.Time, e.Latency
-	m.Source = engine.Source{Server: e.Server, Tool: e.Tool, Client: e.Client, Tokenizer: w.meter.Tokenizer.Name()}
+	m.Source = meter.Source{Server: e.Server, Tool: e.Tool, Client: e.Client, Tokenizer: w.meter.Tokenizer.Name()}
 	if e.Failed {
-		m.Error = engine.ToolError
+		m.Error = meter.ToolError
 	}
 	if e.Client != "" {
-		client, _ := engine.RecognizeClient(e.Client)
+		client, _ := profile.Recognize(e.Client)
 		m.Profile = client.ID
 	}
 	return m
@@ -169,7 +170,7 @@ func (l *Ledger) postEntry(e *calllog.Entry, m *measured) {
 	switch {
 	case !e.HasResult() && !e.Failed:
 		tool.unmeasured++
-	case e.Truncated && !client.Exceeds(client.Seen(&m.Call)):
+	case e.Truncated && !client.Exceeds(m.Seen(client)):
 		tool.exceed(client)
 	case e.AsShown && m.Formats != nil && m.Before.Structured.Bytes == 0 && client.ReadsStructured:
 		tool.unsure++

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/tokpare/tokpare/internal/base/words"
-	"github.com/tokpare/tokpare/internal/cut/policy"
+	"github.com/tokpare/tokpare/internal/cut/policyfile"
 	"github.com/tokpare/tokpare/internal/measure/compare"
 )
 
@@ -23,7 +23,7 @@ func (r *Report) Policy() (text []byte, conflicts []string) {
 	f.comment("", fmt.Sprintf("Written by tokpare report from %s, counted with %s. Use it with: tokpare proxy --policy FILE -- COMMAND",
 		words.Count(r.Total.Calls, "call"), r.Tokenizer))
 	f.comment("", "A rule that is commented out would leave data out. The agent is told what is missing, and can ask for it.")
-	fmt.Fprintf(&f, "version: %d\ntools:\n", policy.FileVersion)
+	fmt.Fprintf(&f, "version: %d\ntools:\n", policyfile.Version)
 	namesakes := make(map[string][]*Tool)
 	tools := r.toolsWhere(func(t *Tool) bool { return !t.BuiltIn })
 	for _, t := range tools {
@@ -64,7 +64,7 @@ func (f *policyFile) rule(t *Tool) {
 	if rule.IsZero() && len(t.Suggestions) == 0 {
 		return
 	}
-	f.WriteString(rule.Entry(t.Tool))
+	f.WriteString(policyfile.Entry(t.Tool, rule))
 	for _, s := range t.Suggestions {
 		fmt.Fprintf(f, "    # %s  # %s\n", s.Rule, s.Reason)
 	}

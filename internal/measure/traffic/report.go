@@ -7,8 +7,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tokpare/tokpare/internal/cut/definition"
 	"github.com/tokpare/tokpare/internal/cut/engine"
-	"github.com/tokpare/tokpare/internal/cut/policy"
+	"github.com/tokpare/tokpare/internal/cut/policyfile"
+	"github.com/tokpare/tokpare/internal/cut/profile"
 	"github.com/tokpare/tokpare/internal/measure/calllog"
 	"github.com/tokpare/tokpare/internal/measure/compare"
 	"github.com/tokpare/tokpare/internal/measure/cost"
@@ -61,7 +63,7 @@ type Tool struct {
 	structured bool
 	hidden     bool
 	dropped    bool // by the rule in force
-	limitedBy  engine.Client
+	limitedBy  profile.Client
 }
 
 // Name returns the tool's name with its server's, as in github/list_issues.
@@ -176,7 +178,7 @@ func (l *Ledger) Report(opts ReportOptions) *Report {
 	}
 	primers := make(map[string]int)
 	for _, id := range l.formats {
-		primers[id] = opts.Tokenizer.Count([]byte(engine.Primer(id)))
+		primers[id] = opts.Tokenizer.Count([]byte(definition.Primer(id)))
 	}
 	r.Total = Total{Calls: all.calls, Tokens: all.seen, Formats: all.formatCosts(l.formats), unshaped: all.unshaped}
 	for key, a := range l.tools {
@@ -205,7 +207,7 @@ func (a *adviser) report() Tool {
 		Errors: a.errors, Largest: a.largest, OverLimit: a.overLimit, BuiltIn: a.builtIn, Unmeasured: a.unmeasured,
 		Formats: a.total.formatCosts(a.formats), Fields: a.costliestFields(), Usage: a.usage.estimate(), Policies: a.outcomes(),
 		unshaped: a.total.unshaped, shapeable: a.shapeable > 0, structured: a.structured > 0, hidden: a.hidden > 0, limitedBy: a.limitedBy,
-		dropped: policy.ParseRule(a.liveRule()).DropStructured,
+		dropped: policyfile.ParseRule(a.liveRule()).DropStructured,
 	}
 	if a.timed > 0 {
 		t.LatencyMS = float64((a.latency / time.Duration(a.timed)).Microseconds()) / 1000
@@ -263,8 +265,8 @@ func (a *adviser) outcomes() []Outcome {
 		if text == "" {
 			continue
 		}
-		t, rule := a.rules[text], policy.ParseRule(text)
-		o := Outcome{Rule: text, Calls: t.calls, Pages: t.pages, Failures: t.failures, Unshaped: t.unshaped, Actual: t.seen}
+		t, rule := a.rules[text], policyfile.ParseRule(text)
+		o := Outcome{Rule: rule.String(), Calls: t.calls, Pages: t.pages, Failures: t.failures, Unshaped: t.unshaped, Actual: t.seen}
 		if tokens, known := t.predict(rule, a.formats); known {
 			o.Predicted = &tokens
 			if before := a.rules[""]; before != nil {

@@ -7,13 +7,15 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tokpare/tokpare/internal/cut/engine"
 	"github.com/tokpare/tokpare/internal/cut/policy"
+	"github.com/tokpare/tokpare/internal/cut/profile"
 	"github.com/tokpare/tokpare/internal/data/tape"
 	"github.com/tokpare/tokpare/internal/dev/testenv"
 	"github.com/tokpare/tokpare/internal/dev/testgen"
+	"github.com/tokpare/tokpare/internal/measure/meter"
 	"github.com/tokpare/tokpare/internal/measure/traffic"
 	"github.com/tokpare/tokpare/internal/relay/mcpproxy"
+	"github.com/tokpare/tokpare/shape"
 	"github.com/tokpare/tokpare/token/o200k"
 )
 
@@ -75,18 +77,18 @@ func checkPredictions(t *testing.T, exchanges []exchange, clients ...string) {
 	}
 }
 
-type recorder struct{ calls []engine.Call }
+type recorder struct{ calls []meter.Call }
 
-func (r *recorder) RecordCall(call engine.Call)      { r.calls = append(r.calls, call) }
-func (*recorder) RecordDefinition(engine.Definition) {}
+func (r *recorder) RecordCall(call meter.Call)      { r.calls = append(r.calls, call) }
+func (*recorder) RecordDefinition(meter.Definition) {}
 
 // relay makes the calls through a proxy. It returns the tokens that the client
 // was sent for each tool, and what the proxy recorded if it had no rules.
-func relay(t *testing.T, rules policy.Rules, clientID string, exchanges []exchange) (map[string]int, []engine.Call) {
+func relay(t *testing.T, rules policy.Rules, clientID string, exchanges []exchange) (map[string]int, []meter.Call) {
 	var rec recorder
-	config := mcpproxy.Config{Rules: rules, Tokenizer: o200k.Encoding(), Server: "s", Profile: clientID, Warn: func(m string) { t.Error(m) }}
+	config := mcpproxy.Config{Policy: (*shape.Policy)(policy.ForTools(rules)), Tokenizer: o200k.Encoding(), Server: "s", Profile: clientID, Warn: func(m string) { t.Error(m) }}
 	if rules == nil {
-		config.Recorders = []mcpproxy.Recorder{&rec}
+		config.Recorders = []meter.Recorder{&rec}
 	}
 	p := mcpproxy.New(config)
 	clientIn, requests := io.Pipe()
@@ -94,7 +96,7 @@ func relay(t *testing.T, rules policy.Rules, clientID string, exchanges []exchan
 	done := make(chan error)
 	go func() { done <- p.Relay(clientIn, clientOut, serve(exchanges)) }()
 
-	client, lines, tokens := must(engine.LookupClient(clientID)), bufio.NewReader(responses), make(map[string]int)
+	client, lines, tokens := must(profile.Lookup(clientID)), bufio.NewReader(responses), make(map[string]int)
 	for i, x := range exchanges {
 		must(fmt.Fprintf(requests, `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":%q}}`+"\n", i, x.tool))
 		result := must(tape.ParseJSON(must(lines.ReadBytes('\n')), tape.ParseOptions{})).Get("result")

@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"math"
-	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -17,8 +17,11 @@ import (
 	"github.com/tokpare/tokpare/internal/base/render"
 	"github.com/tokpare/tokpare/internal/cut/engine"
 	"github.com/tokpare/tokpare/internal/cut/policy"
+	"github.com/tokpare/tokpare/internal/cut/policyfile"
+	"github.com/tokpare/tokpare/internal/cut/profile"
 	"github.com/tokpare/tokpare/internal/data/tape"
 	"github.com/tokpare/tokpare/internal/measure/compare"
+	"github.com/tokpare/tokpare/internal/measure/meter"
 	"github.com/tokpare/tokpare/internal/measure/traffic"
 	"github.com/tokpare/tokpare/internal/model/price"
 	"github.com/tokpare/tokpare/internal/store"
@@ -32,7 +35,7 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-func meter() engine.Meter { return engine.Meter{Tokenizer: o200k.Encoding()} }
+func newMeter() meter.Meter { return meter.Meter{Tokenizer: o200k.Encoding()} }
 
 func quote(text string) string { return string(tape.AppendQuoted(nil, []byte(text))) }
 
@@ -76,10 +79,10 @@ func ledgerOf(t testing.TB, client string, log io.Reader) *traffic.Ledger {
 	t.Helper()
 	var opts traffic.Options
 	if client != "" {
-		opts.Client = new(must(engine.LookupClient(client)))
+		opts.Client = new(must(profile.Lookup(client)))
 	}
 	ledger := traffic.NewLedger(opts)
-	logs := ledger.ReadLogs(meter(), tape.Limits{})
+	logs := ledger.ReadLogs(newMeter(), tape.Limits{})
 	defer logs.Close()
 	if err := logs.Read(t.Context(), "log", log); err != nil {
 		t.Fatal(err)
@@ -107,7 +110,7 @@ func reportOnStores(t testing.TB, opts traffic.Options, stores ...*store.Store) 
 	return reportOf(ledger)
 }
 
-func storeOf(t testing.TB, calls ...engine.Call) *store.Store {
+func storeOf(t testing.TB, calls ...meter.Call) *store.Store {
 	t.Helper()
 	s := must(store.Open(t.Context(), filepath.Join(t.TempDir(), "calls.db")))
 	t.Cleanup(func() { _ = s.Close() })
@@ -118,28 +121,25 @@ func storeOf(t testing.TB, calls ...engine.Call) *store.Store {
 }
 
 // recorded returns a call as the proxy would record it, so many hours into 2026.
-func recorded(tool, result string, rule policy.Rule, hour int) engine.Call {
+func recorded(tool, result string, rule policy.Rule, hour int) meter.Call {
 	r := must(engine.Parse([]byte(result)))
-	call := meter().Measure(r)
-	call.Server, call.Tool, call.Policy = "s", tool, rule.String()
+	call := newMeter().Measure(r)
+	call.Server, call.Tool, call.Policy = "s", tool, rule.JSON()
 	call.Time = time.Date(2026, 1, 1, hour, 0, 0, 0, time.UTC)
 	if shaped := must(r.Shape(rule, engine.ShapeOptions{Counter: o200k.Encoding()})); shaped.JSON != nil {
-		call.After = meter().Cost(must(engine.Parse(shaped.JSON)))
+		call.After = newMeter().Cost(must(engine.Parse(shaped.JSON)))
 	}
 	return call
 }
 
 func loadRules(t *testing.T, text []byte) policy.Rules {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), "policy.yaml")
-	if err := os.WriteFile(path, text, 0o600); err != nil {
-		t.Fatal(err)
-	}
-	rules, err := policy.LoadRules(path)
+	file, err := policyfile.Parse("policy.yaml", text)
 	if err != nil {
 		t.Fatalf("%v\n%s", err, text)
 	}
-	return rules
+	maps.DeleteFunc(file.Tools, func(_ string, rule policy.Rule) bool { return rule.IsZero() })
+	return file.Tools
 }
 
 func rulesOf(t *testing.T, r *traffic.Report) policy.Rules {
@@ -313,7 +313,7 @@ func TestOverTheLimit(t *testing.T) {
 func TestStoresAndLogsAgree(t *testing.T) {
 	results := []string{asBoth(flat(30)), asText(nested(8)), asText("prose"), asText(indented(flat(3)))}
 	var log string
-	var calls []engine.Call
+	var calls []meter.Call
 	for i, result := range slices.Repeat(results, 3) {
 		calls = append(calls, recorded(fmt.Sprint("t", i%3), result, policy.Rule{}, i))
 		log += fmt.Sprintf(`{"server":"s","tool":"t%d","time":%d,"result":%s}`+"\n", i%3, calls[i].Time.Unix(), result)
@@ -331,7 +331,7 @@ func TestStoresAndLogsAgree(t *testing.T) {
 func TestRulesInForce(t *testing.T) {
 	format := func(id string) policy.Rule { return policy.Rule{Policy: policy.Policy{Format: id}} }
 	lossy := policy.Rule{Policy: policy.Policy{Format: "toon", Fields: []string{"id", "*.x"}, Limit: 5}, DropStructured: true, FieldsArgument: true}
-	var calls []engine.Call
+	var calls []meter.Call
 	for hour, live := range []bool{false, true, true} {
 		for tool, rule := range map[string]policy.Rule{"good": format("dense"), "bad": format("toon"), "lossy": lossy} {
 			if !live {
@@ -385,7 +385,7 @@ func TestMoney(t *testing.T) {
 // BenchmarkStores merges a million calls: one store, a hundred times over.
 func BenchmarkStores(b *testing.B) {
 	const stores, kinds, repeats = 100, 100, 100
-	calls := make([]engine.Call, kinds)
+	calls := make([]meter.Call, kinds)
 	for i := range calls {
 		calls[i] = recorded(fmt.Sprint("tool", i%20), asBoth(flat(1+i)), policy.Rule{}, i)
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/tokpare/tokpare/internal/base/words"
-	"github.com/tokpare/tokpare/internal/cut/engine"
+	"github.com/tokpare/tokpare/internal/cut/definition"
 )
 
 // warnings lists what a reader should know before trusting the figures.
@@ -56,7 +56,7 @@ func (t *Tool) dependsOnClient() bool { return t.structured && !t.hidden && !t.i
 // savesOtherThanJSON reports whether, as advised, results may land in a file in another notation.
 func (t *Tool) savesOtherThanJSON() bool {
 	rule := t.Recommended.rule
-	return t.limitedBy.Saves && rule.MaxTokens == 0 && rule.Limit == 0 && engine.Primer(rule.Format) != ""
+	return t.limitedBy.Saves && rule.MaxTokens == 0 && rule.Limit == 0 && definition.Primer(rule.Format) != ""
 }
 
 func (r *Report) toolsWhere(is func(*Tool) bool) []*Tool {

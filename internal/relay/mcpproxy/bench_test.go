@@ -7,6 +7,7 @@ import (
 	"github.com/tokpare/tokpare/internal/cut/policy"
 	"github.com/tokpare/tokpare/internal/data/rawjson"
 	"github.com/tokpare/tokpare/internal/dev/testgen"
+	"github.com/tokpare/tokpare/shape"
 	"github.com/tokpare/tokpare/token/o200k"
 )
 
@@ -15,10 +16,10 @@ func BenchmarkSession(b *testing.B) {
 	document := testgen.Nested(1_010_000 * 500 / len(testgen.Nested(500)))
 	request := rawjson.Value(`{"id":1,"method":"tools/call","params":{"name":"tool"}}`)
 	response := fmt.Appendf(nil, `{"id":1,"result":{"content":[{"type":"text","text":%s}]}}`, rawjson.Quote(string(document)))
-	for _, shape := range []policy.Policy{{}, {Format: "toon"}, {Format: "dense"}, {Limit: 20}, {Format: "dense", MaxTokens: 10_000}} {
-		rule := policy.Rule{Policy: shape}
+	for _, p := range []policy.Policy{{}, {Format: "toon"}, {Format: "dense"}, {Limit: 20}, {Format: "dense", MaxTokens: 10_000}} {
+		rule := policy.Rule{Policy: p}
 		b.Run(rule.String(), func(b *testing.B) {
-			p := New(Config{Rules: policy.Rules{"tool": rule}, Tokenizer: o200k.Encoding()})
+			p := New(Config{Policy: (*shape.Policy)(policy.ForAll(rule)), Tokenizer: o200k.Encoding()})
 			defer p.Close()
 			s := p.newSession("", false)
 			b.ReportAllocs()

@@ -13,8 +13,8 @@ import (
 
 	"github.com/tokpare/tokpare/internal/base/lru"
 	"github.com/tokpare/tokpare/internal/base/sse"
-	"github.com/tokpare/tokpare/internal/cut/engine"
 	"github.com/tokpare/tokpare/internal/data/rawjson"
+	"github.com/tokpare/tokpare/internal/measure/meter"
 	"github.com/tokpare/tokpare/internal/relay/jsonrpc"
 	"github.com/tokpare/tokpare/internal/relay/transport"
 )
@@ -37,7 +37,7 @@ type gateway struct {
 
 func endAll(sessions []*session) {
 	for _, s := range sessions {
-		s.end(engine.Unanswered)
+		s.end(meter.Unanswered)
 	}
 }
 
@@ -56,9 +56,9 @@ func (g *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		if x.sessionID != "" {
 			return // a disconnect is no cancellation: the result may come on another stream
 		} else if r.Context().Err() != nil {
-			x.session.end(engine.Cancelled)
+			x.session.end(meter.Cancelled)
 		} else {
-			x.session.end(engine.Unanswered)
+			x.session.end(meter.Unanswered)
 		}
 	}()
 	body, whole, err := g.readBody(&r.Body)
@@ -137,7 +137,7 @@ func (x *exchange) response(r *http.Request, response *http.Response) error {
 		x.sessionByID(id).client.Store(x.session.client.Load())
 	case response.StatusCode == http.StatusNotFound, r.Method == http.MethodDelete && response.StatusCode < 300:
 		if s, known := x.sessions.Take(x.sessionID); known {
-			s.end(engine.Unanswered)
+			s.end(meter.Unanswered)
 		}
 	}
 	if sse.IsStream(response.Header) {

@@ -2,8 +2,8 @@
 // tool's results, and shapes them by a policy.
 //
 // Messages are relayed as the bytes that they are. A session watches them go by
-// and pairs responses with requests; only the results and definitions of tools
-// that a rule names are rewritten. Whatever goes wrong in shaping or measuring,
+// and pairs responses with requests; results and definitions are rewritten by
+// package shape alone. Whatever goes wrong in shaping or measuring,
 // the original goes through. Measuring happens behind a queue, off the path of
 // the call.
 //
@@ -13,19 +13,16 @@ package mcpproxy
 
 import (
 	"cmp"
+	"context"
 	"fmt"
-	"sync"
 	"sync/atomic"
 
 	"github.com/tokpare/tokpare/internal/base/lru"
-	"github.com/tokpare/tokpare/internal/cut/engine"
-	"github.com/tokpare/tokpare/internal/cut/policy"
 	"github.com/tokpare/tokpare/internal/data/tape"
 	"github.com/tokpare/tokpare/internal/measure/cost"
+	"github.com/tokpare/tokpare/internal/measure/meter"
+	"github.com/tokpare/tokpare/shape"
 )
-
-// defaultCacheBytes is the default of [Config.CacheBytes].
-const defaultCacheBytes = 64 << 20
 
 // The bounds on what peers can make a proxy remember. The oldest goes first.
 const (
@@ -36,26 +33,20 @@ const (
 	maxWarnings = 1 << 10
 )
 
-// A Recorder is told of each measurement, by one goroutine at a time. While it
-// is busy the queue fills, and a full queue holds up the relay.
-type Recorder interface {
-	RecordCall(engine.Call)
-	RecordDefinition(engine.Definition)
-}
-
 // Config sets up a proxy. Only the Tokenizer is required.
 type Config struct {
-	Rules     policy.Rules
+	Policy    *shape.Policy // nil changes nothing
 	Tokenizer cost.Tokenizer
-	Recorders []Recorder // with none, nothing is measured
-	Capture   bool       // add each call's arguments and result to its measurement
+	Cache     shape.Cache      // of what was left out; by default in memory
+	HandleKey []byte           // as in [shape.Options]; needed to serve over HTTP
+	Recorders []meter.Recorder // with none, nothing is measured
+	Capture   bool             // add each call's arguments and result to its measurement
 
 	Server        string // the name to record; by default the one that the server announces
 	UnnamedServer string // the name to record until it announces one
 	Profile       string // the client's profile; by default it is recognised by name
 
 	MaxMessageBytes int // a larger message passes unexamined; 0 is tape.DefaultMaxBytes
-	CacheBytes      int // of payloads held for the paging tool; 0 is defaultCacheBytes
 
 	// Warn is told once of each failure that the proxy worked around. It must
 	// be safe for concurrent use.
@@ -64,15 +55,14 @@ type Config struct {
 
 // Proxy serves any number of clients of one server.
 type Proxy struct {
-	config Config
-	queue  *queue
+	config    Config
+	shaper    *shape.Shaper
+	collector *meter.Collector
 
-	held   *lru.Map[owned, heldPayload] // by handle
-	tasks  *lru.Map[owned, *call]       // by task ID
+	tasks  *lru.Map[owned, *call] // by task ID
 	warned *lru.Map[string, struct{}]
 
 	announced atomic.Pointer[string] // the server's name for itself
-	ownFields sync.Map               // names of tools whose "fields" argument is their own
 	onClose   []func()
 }
 
@@ -82,14 +72,14 @@ type owned struct{ owner, name string }
 // New returns a proxy, which must be closed.
 func New(config Config) *Proxy {
 	config.MaxMessageBytes = cmp.Or(config.MaxMessageBytes, tape.DefaultMaxBytes)
-	config.CacheBytes = cmp.Or(config.CacheBytes, defaultCacheBytes)
-	return &Proxy{
-		config: config,
-		queue:  newQueue(queueBytes),
-		held:   lru.New[owned, heldPayload](config.CacheBytes),
-		tasks:  lru.New[owned, *call](maxTasks),
-		warned: lru.New[string, struct{}](maxWarnings),
-	}
+	config.Policy = cmp.Or(config.Policy, new(shape.Policy))
+	p := &Proxy{config: config, tasks: lru.New[owned, *call](maxTasks), warned: lru.New[string, struct{}](maxWarnings)}
+	p.shaper = shape.New(config.Policy, config.Tokenizer, shape.Options{Cache: config.Cache, Key: config.HandleKey, Observer: p.report})
+	p.collector = meter.NewCollector(meter.Config{
+		Tokenizer: config.Tokenizer, Recorders: config.Recorders, Capture: config.Capture,
+		Warn: func(message string) { p.warnf("%s", message) },
+	})
+	return p
 }
 
 // Close returns once the recorders have been told of all that was relayed.
@@ -97,11 +87,23 @@ func (p *Proxy) Close() {
 	for _, end := range p.onClose {
 		end()
 	}
-	p.abandon(engine.Unanswered, p.tasks.TakeAll()...)
-	p.queue.close()
+	p.abandon(meter.Unanswered, p.tasks.TakeAll()...)
+	p.collector.Close()
 }
 
-func (p *Proxy) serverName() string {
+// report tells the user of what the shaper worked around. What it refused is
+// the agent's to hear.
+func (p *Proxy) report(_ context.Context, o shape.Outcome) {
+	if o.Err != nil && o.Input != nil {
+		p.warnf("%s: a result went through unshaped: %v", cmp.Or(o.Call.Tool, "tools/list"), o.Err)
+	}
+	for _, warning := range o.Warnings {
+		p.warnf("%s", warning)
+	}
+}
+
+// ServerName returns the name under which the server is recorded, and found in a policy.
+func (p *Proxy) ServerName() string {
 	if announced := p.announced.Load(); p.config.Server == "" && announced != nil {
 		return *announced
 	}
@@ -115,15 +117,4 @@ func (p *Proxy) warnf(format string, args ...any) {
 		p.warned.Put(message, struct{}{}, 1)
 		p.config.Warn(message)
 	}
-}
-
-// guarded runs work that must not take the connection down with it, whatever
-// bug some unforeseen payload finds in a codec.
-func guarded(work func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("internal error: %v", cause)
-		}
-	}()
-	return work()
 }

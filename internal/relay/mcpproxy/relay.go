@@ -1,14 +1,13 @@
 package mcpproxy
 
 import (
-	"crypto/rand"
 	"errors"
 	"io"
 	"sync"
 	"time"
 
-	"github.com/tokpare/tokpare/internal/cut/engine"
 	"github.com/tokpare/tokpare/internal/data/rawjson"
+	"github.com/tokpare/tokpare/internal/measure/meter"
 	"github.com/tokpare/tokpare/internal/relay/jsonrpc"
 	"github.com/tokpare/tokpare/internal/relay/transport"
 )
@@ -19,8 +18,8 @@ import (
 // must end its input only. Relay returns when the server's output ends. A read
 // of the client's input may then still be waiting, since that cannot be undone.
 func (p *Proxy) Relay(clientIn io.Reader, clientOut io.Writer, server io.ReadWriteCloser) error {
-	s := p.newSession(rand.Text(), false)
-	defer s.end(engine.Unanswered)
+	s := p.newSession("", false) // the only client, so that its handles are the same in every run
+	defer s.end(meter.Unanswered)
 	closeServer := sync.OnceFunc(func() { _ = server.Close() })
 	defer closeServer()
 

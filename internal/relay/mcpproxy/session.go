@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 
 	"github.com/tokpare/tokpare/internal/base/lru"
-	"github.com/tokpare/tokpare/internal/cut/engine"
 	"github.com/tokpare/tokpare/internal/data/rawjson"
+	"github.com/tokpare/tokpare/internal/measure/meter"
 	"github.com/tokpare/tokpare/internal/relay/jsonrpc"
 )
 
@@ -24,11 +24,10 @@ type session struct {
 
 // A request awaits a response that the proxy wants to see.
 type request struct {
-	method string
-	call   *call         // for tools/call, and for questions about its task
-	first  bool          // for tools/list: it asks for the first page
-	client string        // for tools/list
-	answer rawjson.Value // for a ping that stands in for a call that the proxy answers
+	method  string
+	call    *call         // for tools/call, and for questions about its task
+	listing *call         // for tools/list
+	answer  rawjson.Value // for a ping that stands in for a call that the proxy answers
 }
 
 func (p *Proxy) newSession(owner string, replays bool) *session {
@@ -85,7 +84,7 @@ func editBatch(batch rawjson.Value, edit func(jsonrpc.Message) rawjson.Value) ra
 func (s *session) clientMessage(m jsonrpc.Message) (forward, result rawjson.Value) {
 	if m.Method == "notifications/cancelled" {
 		if r, ok := s.requests.Take(jsonrpc.Key(m.Params.Get("requestId"))); ok {
-			s.drop(engine.Cancelled, r)
+			s.drop(meter.Cancelled, r)
 		}
 	}
 	if !m.IsRequest() {
@@ -101,7 +100,9 @@ func (s *session) clientMessage(m jsonrpc.Message) (forward, result rawjson.Valu
 	case "server/discover":
 		s.await(m, &request{method: m.Method})
 	case "tools/list":
-		s.await(m, &request{method: m.Method, client: s.clientName(m), first: m.Params.Get("cursor").Str() == ""})
+		listing := s.describe(m)
+		listing.Arguments = s.toRemember(m.Params)
+		s.await(m, &request{method: m.Method, listing: listing})
 	case "tasks/get", "tasks/result", "tasks/cancel":
 		s.await(m, &request{method: m.Method, call: s.task(m.Params)})
 	default:
@@ -111,7 +112,7 @@ func (s *session) clientMessage(m jsonrpc.Message) (forward, result rawjson.Valu
 }
 
 func (s *session) await(m jsonrpc.Message, r *request) {
-	s.drop(engine.Unanswered, s.requests.Put(jsonrpc.Key(m.ID), r, 1)...)
+	s.drop(meter.Unanswered, s.requests.Put(jsonrpc.Key(m.ID), r, 1)...)
 }
 
 func (s *session) clientName(m jsonrpc.Message) string {

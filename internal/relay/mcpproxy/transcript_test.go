@@ -12,8 +12,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/tokpare/tokpare/internal/cut/engine"
-	"github.com/tokpare/tokpare/internal/cut/policy"
+	"github.com/tokpare/tokpare/internal/measure/meter"
+	"github.com/tokpare/tokpare/shape"
 	"github.com/tokpare/tokpare/token/o200k"
 )
 
@@ -23,9 +23,9 @@ type journal struct {
 	calls, warnings []string
 }
 
-func (j *journal) RecordDefinition(engine.Definition) {}
+func (j *journal) RecordDefinition(meter.Definition) {}
 
-func (j *journal) RecordCall(c engine.Call) {
+func (j *journal) RecordCall(c meter.Call) {
 	line := fmt.Sprintf("%s/%s by %s: %d of %d %s", c.Server, c.Tool, c.Client, c.RecordsKept, c.Records, c.Error)
 	if c.Page {
 		line += "page"
@@ -42,13 +42,14 @@ func (j *journal) warn(message string) {
 }
 
 func newTestProxy(t *testing.T) (*Proxy, *journal) {
-	rules, err := policy.LoadRules(filepath.Join("testdata", "transcripts", "policy.yaml"))
+	text, _ := os.ReadFile(filepath.Join("testdata", "transcripts", "policy.yaml"))
+	rules, err := shape.ParsePolicy(text)
 	if err != nil {
 		t.Fatal(err)
 	}
 	j := new(journal)
 	return New(Config{
-		Rules: rules, Tokenizer: o200k.Encoding(), Recorders: []Recorder{j}, Warn: j.warn, UnnamedServer: "unnamed", CacheBytes: 500,
+		Policy: rules, Tokenizer: o200k.Encoding(), Recorders: []meter.Recorder{j}, Warn: j.warn, UnnamedServer: "unnamed", Cache: shape.NewMemoryCache(500),
 	}), j
 }
 

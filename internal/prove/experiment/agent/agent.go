@@ -3,11 +3,12 @@
 //
 // Each trial starts its own server behind its own [proxy.Proxy], so the model
 // gets the very definitions, results and paging that the policy would ship.
-// The baseline goes through the proxy too, with no rules. Package results
+// The baseline goes through the proxy too, with no rules. Package scorecard
 // derives the report and its verdict.
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/tokpare/tokpare/internal/cut/engine"
 	"github.com/tokpare/tokpare/internal/cut/policy"
+	"github.com/tokpare/tokpare/internal/cut/profile"
 	"github.com/tokpare/tokpare/internal/model/llm"
 	"github.com/tokpare/tokpare/internal/prove/experiment"
 	"github.com/tokpare/tokpare/internal/prove/scorecard"
@@ -35,10 +37,19 @@ const replyTokens = 100
 // A Policy is an arm of the experiment.
 type Policy struct {
 	Name  string
-	Rules policy.Rules
+	Rules *policy.File // nil for the baseline
 }
 
-func (p Policy) tools() []string { return slices.Sorted(maps.Keys(p.Rules)) }
+// rules returns those that change something, by the name or pattern of their tools.
+func (p Policy) rules(server string) policy.Rules {
+	rules := make(policy.Rules)
+	for name, rule := range p.Rules.RulesFor(server) {
+		if _, overridden := rules[cmp.Or(name, "*")]; !overridden && !rule.IsZero() {
+			rules[cmp.Or(name, "*")] = rule
+		}
+	}
+	return rules
+}
 
 // A Bench is an A/B test, ready to be planned. It must not be copied.
 type Bench struct {
@@ -53,12 +64,13 @@ type Bench struct {
 
 	Server    Server
 	Access    Access
-	Client    engine.Client
+	Client    profile.Client
 	Tokenizer *token.Encoding
 	Warn      func(message string) // must be safe for concurrent use
 
-	warned   sync.Map // messages, since every trial's proxy has the same to say
-	toolless sync.Map // for each model that cannot call tools, the error that said so
+	serverName string   // as a policy knows it; set by Plan
+	warned     sync.Map // messages, since every trial's proxy has the same to say
+	toolless   sync.Map // for each model that cannot call tools, the error that said so
 }
 
 // Plan starts the server once to list its tools, without running any, and
@@ -69,6 +81,7 @@ func (b *Bench) Plan(ctx context.Context) (e experiment.Experiment, tools []stri
 		return e, nil, err
 	}
 	defer server.close()
+	b.serverName = server.serverName()
 	box := b.newToolbox(server)
 	tools = slices.Sorted(maps.Values(box.names))
 	if err := b.checkTools(server.toolNames(), tools); err != nil {
@@ -108,7 +121,7 @@ func (b *Bench) checkTools(listed, allowed []string) error {
 		return errors.New("--read-only leaves no tool, since the server gives none a readOnlyHint; name the safe ones with --tools instead")
 	}
 	for _, p := range b.Policies {
-		if !slices.ContainsFunc(p.tools(), func(name string) bool { return slices.Contains(allowed, name) }) {
+		if !slices.ContainsFunc(allowed, func(name string) bool { return !p.Rules.Rule(b.serverName, name).IsZero() }) {
 			return fmt.Errorf("the policy %s shapes none of the agent's tools, which are %s", p.Name, strings.Join(allowed, ", "))
 		}
 	}
@@ -153,11 +166,13 @@ func (b *Bench) plan(task Task, arm Policy, model string) experiment.Plan {
 			return task.grade(ctx, s, b.Judge, answer)
 		},
 	}
-	for _, tool := range arm.tools() {
-		plan.Inputs = append(plan.Inputs, tool, arm.Rules[tool].String())
+	rules := arm.rules(b.serverName)
+	tools := slices.Sorted(maps.Keys(rules))
+	for _, tool := range tools {
+		plan.Inputs = append(plan.Inputs, tool, rules[tool].String())
 	}
 	if arm.Rules != nil {
-		plan.Labels = trial.Labels{trial.ShapedTools: strings.Join(arm.tools(), ","), trial.Margin: fmt.Sprint(b.Margin)}
+		plan.Labels = trial.Labels{trial.ShapedTools: strings.Join(tools, ","), trial.Margin: fmt.Sprint(b.Margin)}
 	}
 	return plan
 }
@@ -169,7 +184,7 @@ func (b *Bench) request(task Task, box *toolbox) llm.Request {
 }
 
 // ask lets the model call tools until it answers or has no turn left.
-func (b *Bench) ask(ctx context.Context, s *experiment.Session, task Task, rules policy.Rules) (experiment.Answer, error) {
+func (b *Bench) ask(ctx context.Context, s *experiment.Session, task Task, rules *policy.File) (experiment.Answer, error) {
 	server, err := b.connect(ctx, rules)
 	if err != nil {
 		return experiment.Answer{}, err

@@ -12,8 +12,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tokpare/tokpare/internal/cut/engine"
+	"github.com/tokpare/tokpare/internal/cut/definition"
 	"github.com/tokpare/tokpare/internal/cut/policy"
+	"github.com/tokpare/tokpare/internal/cut/profile"
+	"github.com/tokpare/tokpare/internal/measure/meter"
 	"github.com/tokpare/tokpare/internal/model/llm"
 	"github.com/tokpare/tokpare/internal/model/llm/llmtest"
 	"github.com/tokpare/tokpare/internal/prove/trial"
@@ -71,7 +73,7 @@ func TestEachArmSeesItsOwnEncoding(t *testing.T) {
 			}
 			first := f.model.Requests()[2*i]
 			list := first.Tools[slices.IndexFunc(first.Tools, func(tool llm.Tool) bool { return tool.Name == "list" })]
-			if primed := list.Description == engine.Primer("toon"); primed != (got.Arm == "tabular") {
+			if primed := list.Description == definition.Primer("toon"); primed != (got.Arm == "tabular") {
 				t.Errorf("%s describes the tool as %q", got.Arm, list.Description)
 			}
 			if len(first.Tools) != 9 || !strings.HasSuffix(first.System, "Rows are in order.") {
@@ -101,7 +103,7 @@ func TestPagingRunsTheToolOnce(t *testing.T) {
 		return parrot(call("list", ""))(r)
 	}
 	onEveryServer(t, follower, func(t *testing.T, f fixture) {
-		f.Policies[0].Rules["list"] = policy.Rule{Policy: policy.Policy{Format: "toon", Limit: 1}}
+		f.Policies[0].Rules.Tools["list"] = policy.Rule{Policy: policy.Policy{Format: "toon", Limit: 1}}
 		f.Access.Tools = []string{"list"}
 		trials := f.run()
 		paged := trials[1]
@@ -122,8 +124,8 @@ func TestPagingRunsTheToolOnce(t *testing.T) {
 
 func TestTheClientDecidesWhatIsShown(t *testing.T) {
 	f := newFixture(t, parrot(call("list", "{}")))
-	f.Client, _ = engine.LookupClient("claude-code")
-	f.Policies = append(f.Policies, Policy{"dropped", policy.Rules{"list": {Policy: policy.Policy{Format: "toon"}, DropStructured: true}}})
+	f.Client, _ = profile.Lookup("claude-code")
+	f.Policies = append(f.Policies, Policy{"dropped", policy.ForTools(policy.Rules{"list": {Policy: policy.Policy{Format: "toon"}, DropStructured: true}})})
 	wantAnswers(t, f.run(), records, records, recordsAsTOON)
 
 	for id, want := range map[string]struct {
@@ -131,9 +133,9 @@ func TestTheClientDecidesWhatIsShown(t *testing.T) {
 		end         string
 	}{"claude-code": {2000, 2200, "limit]"}, "gemini-cli": {39_990, 40_000, "limit]"}, "codex": {20_000, 90_000, "last"}} {
 		f := newFixture(t, parrot(call("large", "{}")))
-		f.Client, _ = engine.LookupClient(id)
+		f.Client, _ = profile.Lookup(id)
 		got := f.run()[0]
-		size := engine.Size{Bytes: len(got.Answer), Tokens: int(got.Measures[trial.ResultTokens])}
+		size := meter.Size{Bytes: len(got.Answer), Tokens: int(got.Measures[trial.ResultTokens])}
 		if size.Bytes < want.least || size.Bytes > want.most || f.Client.Exceeds(size) || got.Measures[trial.OverLimit] != 1 ||
 			!strings.HasPrefix(got.Answer, "first") || !strings.HasSuffix(got.Answer, want.end) {
 			t.Errorf("%s shows %+v, and measures %v", id, size, got.Measures)
@@ -179,7 +181,7 @@ func TestAResumedRunRepeatsNoFinishedTrial(t *testing.T) {
 	if got := f.run()[0]; got.Scores[trial.Correct] != 0 || len(f.model.Requests()) != 13 {
 		t.Errorf("a new way to grade gives %v after %d requests", got.Scores, len(f.model.Requests()))
 	}
-	f.Policies[0].Rules["list"] = policy.Rule{Policy: policy.Policy{Format: "yaml"}}
+	f.Policies[0].Rules.Tools["list"] = policy.Rule{Policy: policy.Policy{Format: "yaml"}}
 	if f.run(); len(f.journal.entries("call")) != 9 {
 		t.Errorf("after an edit of the policy the tool has run %d times, want 9", len(f.journal.entries("call")))
 	}

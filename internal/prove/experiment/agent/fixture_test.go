@@ -17,8 +17,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/tokpare/tokpare/internal/cut/engine"
 	"github.com/tokpare/tokpare/internal/cut/policy"
+	"github.com/tokpare/tokpare/internal/cut/profile"
 	"github.com/tokpare/tokpare/internal/model/llm"
 	"github.com/tokpare/tokpare/internal/model/llm/llmtest"
 	"github.com/tokpare/tokpare/internal/prove/experiment"
@@ -142,9 +142,9 @@ func newFixture(t *testing.T, script llmtest.Script) fixture {
 	f := fixture{t: t, model: llmtest.Start(t, script), journal: journal(filepath.Join(dir, "journal")), db: filepath.Join(dir, "trials.db")}
 	f.Bench = &Bench{
 		Tasks:    []Task{{ID: "last", Prompt: "Which row is last?", Contains: []string{"three"}}},
-		Policies: []Policy{{"tabular", policy.Rules{"list": {Policy: policy.Policy{Format: "toon"}}}}},
+		Policies: []Policy{{"tabular", policy.ForTools(policy.Rules{"list": {Policy: policy.Policy{Format: "toon"}}})}},
 		Models:   []string{"openai:agent"}, Repeats: 1, MaxTurns: 5, Margin: 5, System: DefaultSystem,
-		Client: engine.DefaultClient(), Tokenizer: o200k.Encoding(), Warn: func(message string) { t.Log(message) },
+		Client: profile.Default(), Tokenizer: o200k.Encoding(), Warn: func(message string) { t.Log(message) },
 	}
 	f.useCommand(statefulRevision)
 	return f

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tokpare/tokpare/internal/cut/engine"
 	"github.com/tokpare/tokpare/internal/cut/policy"
+	"github.com/tokpare/tokpare/internal/cut/profile"
 	"github.com/tokpare/tokpare/internal/dev/testenv"
 	"github.com/tokpare/tokpare/internal/model/llm/llmtest"
 	"github.com/tokpare/tokpare/internal/prove/trial"
@@ -23,9 +23,9 @@ func TestPeerFilesystemServer(t *testing.T) {
 	f := newFixture(t, parrot(call("write_file", arguments), call("read_text_file", arguments)))
 	f.check(os.WriteFile(file, []byte(records), 0o600))
 	f.Server.Command = []string{testenv.Peer(t, "mcp", "node_modules", ".bin", "mcp-server-filesystem"), dir}
-	f.Policies[0].Rules = policy.Rules{"read_text_file": {Policy: policy.Policy{Format: "toon"}, DropStructured: true}}
+	f.Policies[0].Rules = policy.ForTools(policy.Rules{"read_text_file": {Policy: policy.Policy{Format: "toon"}, DropStructured: true}})
 	f.Access.ReadOnly = true
-	f.Client, _ = engine.LookupClient("claude-code")
+	f.Client, _ = profile.Lookup("claude-code")
 	wantAnswers(t, f.run(), `{"content":`+strconv.Quote(records)+`}`, recordsAsTOON)
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/tokpare/tokpare/internal/model/llm"
 	"github.com/tokpare/tokpare/internal/relay/mcpproxy"
 	"github.com/tokpare/tokpare/internal/relay/transport"
+	"github.com/tokpare/tokpare/shape"
 )
 
 // A Server is an MCP server: a command to start, or else a remote to dial.
@@ -35,12 +36,14 @@ type connection struct {
 	abort   context.CancelFunc
 	status  int // the process's, once closed
 	close   func()
+
+	serverName func() string
 }
 
 // connect returns a connection that has listed its tools. It must be closed.
-func (b *Bench) connect(ctx context.Context, rules policy.Rules) (*connection, error) {
+func (b *Bench) connect(ctx context.Context, rules *policy.File) (*connection, error) {
 	c := new(connection)
-	config := mcpproxy.Config{Rules: rules, Tokenizer: b.Tokenizer, Profile: b.Client.ID, Warn: b.warnOnce}
+	config := mcpproxy.Config{Policy: (*shape.Policy)(rules), Tokenizer: b.Tokenizer, Profile: b.Client.ID, Warn: b.warnOnce}
 	err := c.start(ctx, b.Server, config)
 	if err != nil {
 		return nil, err
@@ -66,6 +69,7 @@ func (c *connection) start(ctx context.Context, server Server, config mcpproxy.C
 		return err
 	}
 	relay := mcpproxy.New(config)
+	c.serverName = relay.ServerName
 	requests, toRelay := io.Pipe()
 	fromRelay, responses := io.Pipe()
 	go func() {

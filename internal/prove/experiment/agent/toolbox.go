@@ -87,7 +87,7 @@ func (t *toolbox) run(ctx context.Context, call llm.ToolCall) (llm.ToolResult, e
 	} else if err != nil {
 		return llm.ToolResult{}, fmt.Errorf("%s: %w", call.Name, err)
 	}
-	text, cut := t.Client.Cut(llm.RedactKeys(t.Client.Show(result)), t.Tokenizer)
+	text, cut := t.Client.Cut(llm.RedactKeys(result.Shown(t.Client)), t.Tokenizer)
 	t.measures[trial.OverLimit] += trial.Bool(cut)
 	t.measures[trial.ResultBytes] += float64(len(text))
 	t.measures[trial.ResultTokens] += float64(t.Tokenizer.CountString(text))

@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"github.com/tokpare/tokpare/internal/app/cli"
-	"github.com/tokpare/tokpare/internal/cut/engine"
 	"github.com/tokpare/tokpare/internal/data/rawjson"
+	"github.com/tokpare/tokpare/internal/measure/meter"
 	"github.com/tokpare/tokpare/internal/relay/jsonrpc"
 	"github.com/tokpare/tokpare/internal/store"
 )
@@ -193,7 +193,7 @@ func recorded(t testing.TB, db string) map[string]int {
 		return counts
 	}
 	defer s.Close()
-	if err := s.EachCall(t.Context(), func(c *engine.Call) {
+	if err := s.EachCall(t.Context(), func(c *meter.Call) {
 		switch {
 		case c.Page:
 			counts[c.Tool+" page"]++

@@ -1,17 +1,14 @@
-// Package engine measures and shapes the results of MCP tools.
+// Package meter measures tool calls and definitions, wherever they were seen.
 //
-// It knows the JSON of a result and of a tool list, but no transport, so that
-// the proxy, the readers of logs and the agent benchmark all run the same code.
-//
-// A result has two channels: the text blocks of its content, and its
-// structuredContent. A [Client] profile says which one the model is shown. A
-// [Meter] prices both, and each format that a policy could pin, as a [Call].
-// [Result.Shape] applies a policy; what the Meter predicts is what it ships.
-package engine
+// A [Meter] prices a result's two channels, and what the engine would make of it
+// in each format, as a [Call]. A [Collector] does that off the path of live calls,
+// and tells [Recorder]s such as the store.
+package meter
 
 import (
 	"time"
 
+	"github.com/tokpare/tokpare/internal/cut/profile"
 	"github.com/tokpare/tokpare/internal/measure/cost"
 )
 
@@ -20,8 +17,8 @@ type Source struct {
 	Server    string
 	Tool      string
 	Client    string // as the client names itself; may be empty
-	Profile   string // a [Client]'s ID, or empty if the client is not known
-	Policy    string // the rule in force, as policy.Rule words it; empty for none
+	Profile   string // a [profile.Client]'s ID, or empty if the client is not known
+	Policy    string // the rule in force, as policyfile.ParseRule reads it; empty for none
 	Tokenizer string
 }
 
@@ -50,6 +47,10 @@ type Call struct {
 	// ShapingFailed marks a result that went through as it was, despite a policy.
 	ShapingFailed bool
 
+	// Kind says why a policy must take care with this call. It is one of the
+	// constants of package harm, and is empty for most.
+	Kind string
+
 	TextIsJSON  bool // some of the text is a JSON object or array
 	TextRepeats bool // the text holds all of the structured data
 	Records     int  // in the main payload; 0 if there is no JSON
@@ -67,11 +68,7 @@ type Call struct {
 }
 
 // Size is the length of one channel.
-type Size struct {
-	Bytes, Tokens int
-}
-
-func (s Size) plus(other Size) Size { return Size{s.Bytes + other.Bytes, s.Tokens + other.Tokens} }
+type Size = profile.Size
 
 // Cost is the size of both channels. Structured is priced as compact JSON, and
 // is zero only if it is absent.
@@ -103,4 +100,32 @@ type Definition struct {
 	Before       Size // zero for the paging tool, which the proxy adds
 	After        Size
 	OutputSchema bool // whether the server declares one
+}
+
+// Seen returns the size of what a client showed its model.
+func (c *Call) Seen(client *profile.Client) Size { return c.channel(client, c.After) }
+
+// Unshaped returns the size of what it would have shown with no policy.
+func (c *Call) Unshaped(client *profile.Client) Size { return c.channel(client, c.Before) }
+
+func (c *Call) channel(client *profile.Client, cost Cost) Size {
+	if client.ReadsStructured && cost.Structured.Bytes > 0 && c.Error == "" {
+		return cost.Structured
+	}
+	return cost.Text
+}
+
+// Predict returns the tokens that the model would have been shown under a
+// policy of just a format, one of [Candidates], and a choice for structured.
+func (c *Call) Predict(client *profile.Client, format string, dropStructured bool) int {
+	for _, cost := range c.Formats {
+		switch {
+		case cost.Format != format:
+		case dropStructured:
+			return cost.Drop
+		case !client.ReadsStructured || c.Before.Structured.Bytes == 0:
+			return cost.Keep
+		}
+	}
+	return c.Unshaped(client).Tokens
 }

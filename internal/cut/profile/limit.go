@@ -1,4 +1,4 @@
-package engine
+package profile
 
 import (
 	"fmt"
@@ -8,7 +8,7 @@ import (
 	"github.com/tokpare/tokpare/internal/cut/policy"
 )
 
-// Cut returns what the model gets of a text from [Client.Show], and whether the
+// Cut returns what the model gets of a result's text, and whether the
 // client's limit took any of it. The line that says so is in our words.
 func (c Client) Cut(text string, counter policy.Counter) (shown string, cut bool) {
 	exceeds := func(text string) bool { return c.Exceeds(Size{len(text), counter.Count([]byte(text))}) }

@@ -1,15 +1,14 @@
-package engine
+package meter
 
 import (
-	"math"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/tokpare/tokpare/internal/cut/engine"
 	"github.com/tokpare/tokpare/internal/cut/policy"
 	"github.com/tokpare/tokpare/internal/data/format"
+	"github.com/tokpare/tokpare/internal/data/rawjson"
 	"github.com/tokpare/tokpare/internal/data/tape"
-	"github.com/tokpare/tokpare/internal/measure/compare"
 	"github.com/tokpare/tokpare/internal/measure/cost"
 )
 
@@ -17,22 +16,11 @@ import (
 // be advised, compact JSON first, and last [policy.Smallest].
 func Candidates() []string {
 	var ids []string
-	for _, f := range candidates() {
+	for _, f := range format.Advisable() {
 		ids = append(ids, f.ID)
 	}
 	return append(ids, policy.Smallest)
 }
-
-var candidates = sync.OnceValue(func() []*format.Format {
-	formats := []*format.Format{format.Compact()}
-	for _, f := range format.All() {
-		// Indented JSON is lossless too, but it is never the cheapest.
-		if f.Lossless() && f.Fence != format.Compact().Fence {
-			formats = append(formats, f)
-		}
-	}
-	return formats
-})
 
 // fieldsPerCall is how many of a result's costliest fields are noted.
 const fieldsPerCall = 32
@@ -44,18 +32,14 @@ type Meter struct {
 
 // Measure returns what can be told of a call from the server's result alone,
 // as if no policy were in force. The caller adds the Source and the times.
-func (m Meter) Measure(r *Result) Call {
-	call := Call{Before: m.Cost(r), TextIsJSON: len(r.texts) > 0, TextRepeats: r.repeats}
+func (m Meter) Measure(r *engine.Result) Call {
+	facts := r.Facts()
+	call := Call{Before: m.Cost(r), TextIsJSON: facts.TextHasData, TextRepeats: facts.TextRepeats, MediaBlocks: facts.MediaBlocks}
 	call.After, call.Tokenizer = call.Before, m.Tokenizer.Name()
-	for _, b := range r.blocks {
-		if b.isMedia {
-			call.MediaBlocks++
-		}
-	}
 	if r.IsError() {
 		call.Error = ToolError
 	}
-	if r.data.Exists() || len(r.texts) > 0 {
+	if facts.Shapeable {
 		call.Formats = m.formats(r)
 	}
 	if main := r.Payload(); main.Exists() {
@@ -67,64 +51,47 @@ func (m Meter) Measure(r *Result) Call {
 }
 
 // Cost returns the size of a result's channels.
-func (m Meter) Cost(r *Result) Cost {
+func (m Meter) Cost(r *engine.Result) Cost {
 	var cost Cost
-	for _, b := range r.blocks {
-		cost.Text = cost.Text.plus(m.size(b.text))
+	for _, text := range r.Texts() {
+		cost.Text.Bytes += len(text)
+		cost.Text.Tokens += m.Tokenizer.Count(text)
 	}
-	if r.structured.Exists() {
-		cost.Structured = m.size(tape.AppendJSON(nil, r.structured))
-	}
+	cost.Structured = m.size(r.Structured())
 	return cost
 }
 
-func (m Meter) size(text []byte) Size { return Size{len(text), m.Tokenizer.Count(text)} }
+func (m Meter) size(text []byte) Size { return Size{Bytes: len(text), Tokens: m.Tokenizer.Count(text)} }
 
-// formats mirrors [Result.Shape]: each payload in the text is rewritten, other
-// blocks stay, and dropping adds the structured data unless the text has it.
-func (m Meter) formats(r *Result) []FormatCost {
-	rewritten := make([]bool, len(r.blocks))
+// formats has the engine shape the result under each rule that could be advised.
+func (m Meter) formats(r *engine.Result) []FormatCost {
 	var costs []FormatCost
 	for _, id := range Candidates() {
-		costs = append(costs, FormatCost{Format: id})
-	}
-	for _, t := range r.texts {
-		for i, tokens := range m.prices(t.value) {
-			costs[i].Keep += tokens
-		}
-		for _, i := range t.blocks {
-			rewritten[i] = true
-		}
-	}
-	untouched := 0
-	for i, b := range r.blocks {
-		if !rewritten[i] {
-			untouched += m.Tokenizer.Count(b.text)
-		}
-	}
-	moved := make([]int, len(costs))
-	if r.data.Exists() && !r.repeats {
-		moved = m.prices(r.data)
-	}
-	for i := range costs {
-		costs[i].Keep += untouched
-		costs[i].Drop = costs[i].Keep + moved[i]
+		rule := policy.Rule{Policy: policy.Policy{Format: id}}
+		keep := r.Price(rule, m.Tokenizer)
+		rule.DropStructured = true
+		costs = append(costs, FormatCost{Format: id, Keep: keep, Drop: r.Price(rule, m.Tokenizer)})
 	}
 	return costs
 }
 
-// prices returns a payload's tokens in each of [Candidates].
-func (m Meter) prices(payload tape.Value) []int {
-	var prices []int
-	smallest := math.MaxInt
-	for _, f := range candidates() {
-		cost := compare.Measure(payload, f, m.Tokenizer)
-		if cost.Skipped != "" || cost.Bytes == 0 {
-			cost.Tokens = prices[0] // as Shape falls back on compact JSON
-		}
-		prices, smallest = append(prices, cost.Tokens), min(smallest, cost.Tokens)
+// DefinitionSize returns what a model is sent about a tool: its name,
+// description and input schema, as compact JSON.
+func (m Meter) DefinitionSize(definition rawjson.Value) (Size, error) {
+	tool, err := tape.ParseJSON(definition, tape.ParseOptions{LastKeyWins: true})
+	if err != nil {
+		return Size{}, err
 	}
-	return append(prices, smallest)
+	var b tape.Builder
+	b.Open(tape.Object)
+	for _, key := range []string{"name", "description", "inputSchema"} {
+		if member := tool.Get(key); member.Exists() {
+			b.Key(member.Key())
+			tape.Emit(&b, member)
+		}
+	}
+	b.Close()
+	return m.size(tape.AppendJSON(nil, b.Value())), nil
 }
 
 // fields lists a payload's costliest paths, with anything in them that might

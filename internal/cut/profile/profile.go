@@ -1,4 +1,5 @@
-package engine
+// Package profile knows what each MCP client shows its model of a result.
+package profile
 
 import (
 	"fmt"
@@ -23,6 +24,11 @@ type Client struct {
 	keepsEnd  bool     // over the limit, the cut is in the middle
 	preview   int      // the bytes that the model gets of a result that is saved
 	announces []string // parts of the names by which the client introduces itself
+}
+
+// Size is the length of a text.
+type Size struct {
+	Bytes, Tokens int
 }
 
 // The sources of these figures are listed in docs/proxy.md.
@@ -53,12 +59,12 @@ var clients = []Client{
 	},
 }
 
-// DefaultClient returns the profile to assume for an unknown client: it reads
+// Default returns the profile to assume for an unknown client: it reads
 // the text, as the protocol has always provided, and has no limit.
-func DefaultClient() Client { return clients[0] }
+func Default() Client { return clients[0] }
 
-// ClientIDs returns the ID of every profile.
-func ClientIDs() []string {
+// IDs returns the ID of every profile.
+func IDs() []string {
 	ids := make([]string, len(clients))
 	for i, c := range clients {
 		ids[i] = c.ID
@@ -66,18 +72,18 @@ func ClientIDs() []string {
 	return ids
 }
 
-// LookupClient returns the profile with an ID. Its error lists those that exist.
-func LookupClient(id string) (Client, error) {
+// Lookup returns the profile with an ID. Its error lists those that exist.
+func Lookup(id string) (Client, error) {
 	for _, c := range clients {
 		if c.ID == id {
 			return c, nil
 		}
 	}
-	return Client{}, fmt.Errorf("unknown client %q; use one of %s", id, strings.Join(ClientIDs(), ", "))
+	return Client{}, fmt.Errorf("unknown client %q; use one of %s", id, strings.Join(IDs(), ", "))
 }
 
-// RecognizeClient returns the profile for the name in a client's clientInfo.
-func RecognizeClient(announced string) (Client, bool) {
+// Recognize returns the profile for the name in a client's clientInfo.
+func Recognize(announced string) (Client, bool) {
 	announced = strings.ToLower(announced)
 	for _, c := range clients {
 		for _, part := range c.announces {
@@ -89,53 +95,19 @@ func RecognizeClient(announced string) (Client, bool) {
 	return Client{}, false
 }
 
-// Seen returns the size of what the model was shown of a call.
-func (c Client) Seen(call *Call) Size { return c.channel(call, call.After) }
-
-// Unshaped returns the size of what it would have been shown with no policy.
-func (c Client) Unshaped(call *Call) Size { return c.channel(call, call.Before) }
-
-func (c Client) channel(call *Call, cost Cost) Size {
-	if c.prefersStructured(cost.Structured.Bytes > 0, call.Error != "") {
-		return cost.Structured
-	}
-	return cost.Text
-}
-
-func (c Client) prefersStructured(hasStructured, isError bool) bool {
-	return c.ReadsStructured && hasStructured && !isError
-}
-
-// Predict returns the tokens that the model would have been shown under a
-// policy of just a format, one of [Candidates], and a choice for structured.
-func (c Client) Predict(call *Call, format string, dropStructured bool) int {
-	for _, cost := range call.Formats {
-		switch {
-		case cost.Format != format:
-		case dropStructured:
-			return cost.Drop
-		case !c.prefersStructured(call.Before.Structured.Bytes > 0, false):
-			return cost.Keep
-		}
-	}
-	return c.Unshaped(call).Tokens
-}
-
 // Exceeds reports whether a result of this size is beyond the client's limit.
 func (c Client) Exceeds(s Size) bool {
 	return c.Limit.Bytes > 0 && s.Bytes > c.Limit.Bytes || c.Limit.Tokens > 0 && s.Tokens > c.Limit.Tokens
 }
 
-// Show returns the text that the model is given for a result, before any limit.
-func (c Client) Show(r *Result) string {
-	if c.prefersStructured(r.structured.Exists(), r.IsError()) {
-		return r.structured.String()
-	}
-	var texts []string
-	for _, b := range r.blocks {
-		if b.text != nil {
-			texts = append(texts, string(b.text))
+// Find returns the profile with an ID, or else for a client's name. It is the
+// zero Client, which reads the text, if there is none.
+func Find(name string) Client {
+	for _, c := range clients {
+		if c.ID == name {
+			return c
 		}
 	}
-	return strings.Join(texts, "\n")
+	c, _ := Recognize(name)
+	return c
 }

@@ -1,0 +1,168 @@
+package meter
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tokpare/tokpare/internal/cut/engine"
+	"github.com/tokpare/tokpare/internal/cut/policy"
+	"github.com/tokpare/tokpare/internal/cut/profile"
+	"github.com/tokpare/tokpare/internal/data/rawjson"
+	"github.com/tokpare/tokpare/internal/measure/cost"
+	"github.com/tokpare/tokpare/shape"
+)
+
+// A Recorder is told of each measurement, by one goroutine at a time. While it
+// is busy the queue fills, and a full queue holds up the calls.
+type Recorder interface {
+	RecordCall(Call)
+	RecordDefinition(Definition)
+}
+
+// Config sets up a [Collector].
+type Config struct {
+	Tokenizer cost.Tokenizer
+	Recorders []Recorder           // with none, nothing is measured
+	Capture   bool                 // add each call's arguments and result to its measurement
+	Warn      func(message string) // told of what could not be measured
+}
+
+// A Collector measures what a [shape.Shaper] did, behind a queue, so that no
+// call waits for it. It is safe for concurrent use.
+type Collector struct {
+	Config
+	queue *queue
+}
+
+// NewCollector returns a collector, which must be closed.
+func NewCollector(config Config) *Collector { return &Collector{config, newQueue(queueBytes)} }
+
+// Close returns once the recorders have been told of all that was added.
+func (c *Collector) Close() { c.queue.close() }
+
+// An Observation is how a call ended. Its bytes must not change afterwards.
+type Observation struct {
+	shape.Outcome
+	IsText     bool   // the outcome is of a text, not of an MCP result
+	ClientName string // as the client names itself
+	Start      time.Time
+	Latency    time.Duration
+	Failure    string // a value of [Call.Error], if the call failed and no result says so
+}
+
+// AddCall queues a call for measuring.
+func (c *Collector) AddCall(o Observation) {
+	if len(c.Recorders) == 0 {
+		return
+	}
+	c.queue.add(len(o.Input)+len(o.Output)+len(o.Call.Arguments), func() {
+		call, err := c.measure(o)
+		if err != nil {
+			call.Error = Malformed
+			c.Warn(fmt.Sprintf("%s: a result could not be measured: %v", o.Call.Tool, err))
+		}
+		call.Source, call.Time, call.Latency = c.source(o.Call, o.ClientName, o.Rule), o.Start, o.Latency
+		if c.Capture && o.Input != nil && len(o.Input)+len(o.Call.Arguments) <= MaxCaptureBytes {
+			call.Capture = &Capture{Arguments: slices.Clone(o.Call.Arguments), Result: slices.Clone(o.Input)}
+			if o.IsText {
+				call.Capture.Result = engine.TextResult(o.Input, o.Failure != "")
+			}
+		}
+		for _, recorder := range c.Recorders {
+			recorder.RecordCall(call)
+		}
+	})
+}
+
+func (c *Collector) measure(o Observation) (call Call, err error) {
+	defer engine.Recover(&err)
+	meter := Meter{Tokenizer: c.Tokenizer}
+	parse := func(text []byte) (*engine.Result, error) {
+		if o.IsText {
+			return engine.FromText(text, o.Failure != ""), nil
+		}
+		return engine.ParseToMeasure(text)
+	}
+	if o.Input != nil {
+		result, err := parse(o.Input)
+		if err != nil {
+			return call, err
+		}
+		call = meter.Measure(result)
+	}
+	call.Error, call.Page = cmp.Or(o.Failure, call.Error), o.Input == nil && o.Output != nil && o.Err == nil
+	if o.Err != nil && o.Input == nil {
+		call.Error = ToolError
+	}
+	if call.ShapingFailed = o.Err != nil && o.Input != nil; !o.Changed() {
+		return call, nil
+	}
+	shipped, err := parse(o.Output)
+	if err != nil {
+		return call, err
+	}
+	if call.After = meter.Cost(shipped); o.Records > 0 {
+		call.Records, call.RecordsKept = o.Records, o.Kept
+	}
+	return call, nil
+}
+
+// AddTools queues for measuring the definitions in an outcome of [shape.Shaper.Tools].
+func (c *Collector) AddTools(o shape.Outcome, clientName string, rules *shape.Policy) {
+	if len(c.Recorders) == 0 {
+		return
+	}
+	now := time.Now()
+	c.queue.add(len(o.Input)+len(o.Output), func() {
+		names, originals, listed := []string(nil), make(map[string]rawjson.Value), make(map[string]rawjson.Value)
+		for _, side := range []struct {
+			list   rawjson.Value
+			byName map[string]rawjson.Value
+		}{{o.Input, originals}, {o.Output, listed}} {
+			if !side.list.IsArray() {
+				side.list = side.list.Get("tools")
+			}
+			for _, definition := range side.list.Elements() {
+				name := definition.Get("name").Str()
+				if originals[name] == nil && listed[name] == nil {
+					names = append(names, name)
+				}
+				side.byName[name] = definition
+			}
+		}
+		for _, name := range names {
+			o.Call.Tool = name
+			rule := (*policy.File)(rules).Rule(o.Call.Server, name)
+			c.define(Definition{Source: c.source(o.Call, clientName, rule.JSON()), Time: now}, originals[name], listed[name])
+		}
+	})
+}
+
+// define records a definition. The original is nil for a tool that we add, and
+// listed is nil for one that is hidden.
+func (c *Collector) define(d Definition, original, listed rawjson.Value) {
+	var errs [2]error
+	if original != nil {
+		d.Before, errs[0] = Meter{c.Tokenizer}.DefinitionSize(original)
+		d.OutputSchema = original.Get("outputSchema").Present()
+	}
+	if listed != nil {
+		d.After, errs[1] = Meter{c.Tokenizer}.DefinitionSize(listed)
+	}
+	if err := cmp.Or(errs[:]...); err != nil {
+		c.Warn(fmt.Sprintf("%s: its definition could not be measured: %v", d.Tool, err))
+		return
+	}
+	for _, recorder := range c.Recorders {
+		recorder.RecordDefinition(d)
+	}
+}
+
+func (c *Collector) source(call shape.Call, clientName, rule string) Source {
+	return Source{
+		Server: call.Server, Tool: call.Tool, Client: clientName, Profile: profile.Find(call.Client).ID,
+		Policy: rule, Tokenizer: c.Tokenizer.Name(),
+	}
+}

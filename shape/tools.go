@@ -1,0 +1,133 @@
+package shape
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tokpare/tokpare/internal/base/words"
+	"github.com/tokpare/tokpare/internal/cut/definition"
+	"github.com/tokpare/tokpare/internal/cut/engine"
+	"github.com/tokpare/tokpare/internal/cut/policy"
+	"github.com/tokpare/tokpare/internal/cut/profile"
+	"github.com/tokpare/tokpare/internal/data/rawjson"
+)
+
+// The bounds on what a Shaper remembers of lists.
+const (
+	listedBytes = 32 << 20
+	maxServers  = 1 << 10
+)
+
+type toolKey struct{ server, tool string }
+
+// Tools shapes a list of tool definitions in MCP's form: a result of tools/list,
+// or just its array. It makes each definition true of the shaped results, and adds
+// the tools that the policy needs to the first page.
+//
+// The call names no Tool. Its Arguments are the parameters of tools/list, and
+// matter only if they hold a cursor.
+func (s *Shaper) Tools(ctx context.Context, call Call, list []byte) Outcome {
+	o := Outcome{Call: call, Input: list, Output: list}
+	result := rawjson.Value(list)
+	array, next := result, rawjson.Value(nil)
+	if !result.IsArray() {
+		array, next = result.Get("tools"), result.Get("nextCursor")
+	}
+	if !array.IsArray() {
+		o.Err = errors.New(`a list of tools must be an array, or an object that has one as "tools"`)
+		return s.observe(ctx, o)
+	}
+	first, definitions := s.isFirstPage(call, next), array.Elements()
+	names, changed := make([]string, len(definitions)), false
+	for i, original := range definitions {
+		call.Tool = original.Get("name").Str()
+		s.listed.Put(toolKey{call.Server, call.Tool}, slices.Clone(original), len(original)+len(call.Server))
+		names[i], definitions[i] = call.Tool, s.definition(&o, call, original)
+		changed = changed || !bytes.Equal(definitions[i], original)
+	}
+	whole := first && !next.Present()
+	if whole {
+		s.checkRules(&o, names)
+	}
+	for _, tool := range ownTools() {
+		needs := func(name string) bool { return tool.neededBy(s.policy.Rule(call.Server, name)) }
+		// In a list of several pages, the tool that needs it may be on a later one.
+		needed := slices.ContainsFunc(names, needs) || !whole && s.policy.Any(call.Server, tool.neededBy)
+		if first && needed && call.Recall == ByTool && !slices.Contains(names, tool.name) {
+			changed, definitions = true, append(definitions, rawjson.Value(tool.definition))
+		}
+	}
+	if changed && result.IsArray() {
+		o.Output = rawjson.Array(definitions)
+	} else if changed {
+		o.Output = result.With(rawjson.Array(definitions), "tools")
+	}
+	return s.observe(ctx, o)
+}
+
+// isFirstPage takes an empty cursor for none, as some clients mean it, unless the
+// server has handed one out.
+func (s *Shaper) isFirstPage(call Call, next rawjson.Value) bool {
+	cursor := rawjson.Value(call.Arguments).Get("cursor")
+	_, givesEmpty := s.emptyCursors.Get(call.Server)
+	if string(next) == `""` {
+		s.emptyCursors.Put(call.Server, true, 1)
+	}
+	return !cursor.Present() || string(cursor) == `""` && !givesEmpty
+}
+
+// definitionOf returns a tool's definition as its server gave it, or nil.
+func (s *Shaper) definitionOf(call Call) rawjson.Value {
+	definition, _ := s.listed.Get(toolKey{call.Server, call.Tool})
+	return definition
+}
+
+func (s *Shaper) definition(o *Outcome, call Call, original rawjson.Value) (shaped rawjson.Value) {
+	rule := s.policy.Rule(call.Server, call.Tool)
+	if rule.IsZero() {
+		return original
+	}
+	err := func() (err error) {
+		defer engine.Recover(&err)
+		tool, err := definition.Parse(original)
+		if err != nil {
+			return err
+		}
+		if rule.FieldsArgument && tool.HasFieldsArgument() {
+			o.warnf("%s already has an argument named fields, so fields_argument adds none", call.Tool)
+		}
+		client := profile.Find(call.Client)
+		if client.ReadsStructured && tool.HasOutputSchema() && rule.Named && rule.Format != "" && !rule.DropStructured {
+			o.warnf("%s: %s shows the model the structured data, so format: %s saves nothing without structured: drop",
+				call.Tool, client.Name, rule.Format)
+		}
+		shaped = tool.Shape(rule)
+		return nil
+	}()
+	if err != nil {
+		// A schema that the results no longer meet would make the client reject them.
+		o.warnf("%s: its definition could not be rewritten, so it is listed without an output schema: %v", call.Tool, err)
+		return original.Without("outputSchema")
+	}
+	return shaped
+}
+
+// checkRules points out likely misspellings. A rule that is near no tool's name
+// is taken to be for another server that shares the policy.
+func (s *Shaper) checkRules(o *Outcome, tools []string) {
+	for name := range s.policy.RulesFor(o.Call.Server) {
+		if name == "" || policy.IsPattern(name) || slices.Contains(tools, name) {
+			continue
+		}
+		if near := words.Suggest(name, tools); len(near) > 0 {
+			o.warnf("the policy names %s, but the server has no such tool; did you mean %s?", name, near[0])
+		}
+	}
+}
+
+func (o *Outcome) warnf(format string, args ...any) {
+	o.Warnings = append(o.Warnings, fmt.Sprintf(format, args...))
+}
