@@ -35,23 +35,25 @@ func (a *app) runExperiment(ctx context.Context, b *benchFlags, e experiment.Exp
 	if b.dryRun {
 		return a.dryRun(ctx, b, runner, e)
 	}
-	if runner.Store, err = store.Open(ctx, b.db); err != nil {
+	db, err := store.Open(ctx, b.db)
+	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, runner.Store.Close()) }()
+	defer func() { err = errors.Join(err, db.Close()) }()
+	runner.Store = db
 
 	stop := a.showProgress(func() render.Progress { return progressOf(runner.Progress(), e) })
 	ended, runErr := runner.Run(ctx, e)
 	stop()
 	progress := runner.Progress()
-	a.noteSpend(progress.Spend, runner)
+	a.noteSpend(progress.Spend, runner.Models, db.Path())
 	if ctx.Err() != nil {
 		a.notef("Stopped after %s of %s. Run the same command to resume.", words.Int(len(ended)), words.Count(len(e.Plans), "trial"))
 		return context.Cause(ctx)
 	}
 	trials := scorecard.Of(ended)
 	if progress.Spend.Calls == 0 && progress.Failed == 0 && len(trials) == len(e.Plans) && len(trials.Scored()) > 0 {
-		a.notef("Every trial was already in %s, so nothing was sent. Another --db runs them afresh.", runner.Store.Path())
+		a.notef("Every trial was already in %s, so nothing was sent. Another --db runs them afresh.", db.Path())
 	}
 	unfinished := explainUnfinished(b, runErr, progress, trials, len(e.Plans))
 	if len(trials) == 0 || len(trials.Scored()) == 0 && runErr != nil {
@@ -95,16 +97,16 @@ func progressOf(p experiment.Progress, e experiment.Experiment) render.Progress 
 	return render.Progress{Label: e.Name, Done: int64(p.Ended), Total: int64(len(e.Plans)), Detail: detail}
 }
 
-func (a *app) noteSpend(spend experiment.Spend, runner *experiment.Runner) {
+func (a *app) noteSpend(spend experiment.Spend, models []experiment.Model, savedIn string) {
 	if spend.Usage.Total() == 0 {
 		return
 	}
 	cost := "at an unknown price"
 	if dollars := spend.Cost(); dollars != nil {
-		cost = "for " + words.Money(*dollars) + " (prices: " + priceSources(runner.Models) + ")"
+		cost = "for " + words.Money(*dollars) + " (prices: " + priceSources(models) + ")"
 	}
 	a.notef("This run made %s: %s, %s. They are saved in %s.",
-		words.Count(spend.Calls, "call"), scorecard.DescribeUsage(spend.Usage), cost, runner.Store.Path())
+		words.Count(spend.Calls, "call"), scorecard.DescribeUsage(spend.Usage), cost, savedIn)
 }
 
 func priceSources(models []experiment.Model) string {
@@ -133,10 +135,11 @@ func explainUnfinished(b *benchFlags, runErr error, p experiment.Progress, trial
 	return nil
 }
 
-func (a *app) dryRun(ctx context.Context, b *benchFlags, runner *experiment.Runner, e experiment.Experiment) (err error) {
-	runner.Store, err = store.OpenReadOnly(ctx, b.db)
+func (a *app) dryRun(ctx context.Context, b *benchFlags, runner *experiment.Runner, e experiment.Experiment) error {
+	db, err := store.OpenReadOnly(ctx, b.db)
 	if err == nil {
-		defer runner.Store.Close()
+		defer db.Close()
+		runner.Store = db
 	} else if errors.Is(err, store.ErrRefused) || errors.Is(err, fs.ErrPermission) {
 		return err
 	} // any other store is missing, empty or from before there were trials

@@ -14,8 +14,8 @@ import (
 	"github.com/tokpare/tokpare/internal/cut/policyfile"
 	"github.com/tokpare/tokpare/internal/cut/profile"
 	"github.com/tokpare/tokpare/internal/measure/calllog"
+	"github.com/tokpare/tokpare/internal/measure/cost"
 	"github.com/tokpare/tokpare/internal/measure/meter"
-	"github.com/tokpare/tokpare/internal/store"
 )
 
 // Options choose the calls to report on, and how to read them.
@@ -71,8 +71,15 @@ func (l *Ledger) Tokenizers() []string { return l.tokenizers }
 // Skip counts something that could not be read.
 func (l *Ledger) Skip(skip calllog.Skip) { l.skipped.Add(skip) }
 
+// A Store holds the calls that a proxy has recorded.
+type Store interface {
+	EachCall(ctx context.Context, visit func(*meter.Call)) error
+	FieldCosts(ctx context.Context) (map[meter.Source][]cost.Field, error)
+	Definitions(ctx context.Context) ([]meter.Definition, error)
+}
+
 // AddStore adds all the calls in a store.
-func (l *Ledger) AddStore(ctx context.Context, s *store.Store) error {
+func (l *Ledger) AddStore(ctx context.Context, s Store) error {
 	partial := make(map[meter.Source]int) // tokens of data in the calls that were left out
 	whole := make(map[meter.Source]int)
 	err := s.EachCall(ctx, func(call *meter.Call) {

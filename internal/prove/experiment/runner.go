@@ -10,14 +10,22 @@ import (
 
 	"github.com/tokpare/tokpare/internal/model/llm"
 	"github.com/tokpare/tokpare/internal/prove/trial"
-	"github.com/tokpare/tokpare/internal/store"
 )
+
+// A Store keeps trials and their calls, so that nothing is paid for twice.
+type Store interface {
+	SaveCall(ctx context.Context, trialID string, call trial.Call) error
+	Call(ctx context.Context, trialID, key string) (call trial.Call, ok bool, err error)
+	SaveTrial(ctx context.Context, t trial.Trial) error
+	Trial(ctx context.Context, id string) (t trial.Trial, ok bool, err error)
+	TrialCalls(ctx context.Context, id string) ([]trial.Call, error)
+}
 
 // A Runner runs one experiment.
 type Runner struct {
-	Store       *store.Store // may be nil for a dry run
-	Models      []Model      // judges included
-	Counter     llm.Counter  // for estimates
+	Store       Store       // may be nil for a dry run
+	Models      []Model     // judges included
+	Counter     llm.Counter // for estimates
 	Sampling    Sampling
 	Budget      Budget
 	Concurrency int // trials at once; zero means one
