@@ -14,7 +14,7 @@
 // Any JSON text is dense, and data that is too small or too irregular to gain
 // is written as compact JSON. Key order and digits survive exactly. The same
 // input gives the same output, but a later release may find a shorter one;
-// every release reads version 1, which docs/dense-spec.md specifies.
+// every release reads version 1, which docs/cut/dense-spec.md specifies.
 //
 // The API is that of package toon, and Go values follow the same rules: those
 // of encoding/json, with an error wherever that would lose data in silence.

@@ -40,7 +40,7 @@ func tasks(seed uint64) map[string]string {
 	}
 }
 
-// TestPeerTrainedModel measures the figures in docs/replies.md.
+// TestPeerTrainedModel measures the figures in docs/prove/results.md.
 func TestPeerTrainedModel(t *testing.T) {
 	url := testenv.TrainedLlama(t)
 	var asked, asTheyCome, repaired, constrained int

@@ -32,7 +32,7 @@ One input prints the bare number. Several print a list and a total.
 
 --tokenizer PROVIDER:MODEL sends the text to that provider, to be counted there.`,
 		Example: `  tokpare count prompt.txt
-  tokpare count --tokenizer cl100k_base docs/*.md
+  tokpare count --tokenizer cl100k_base docs/*/*.md
   git diff | tokpare count`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			counters, err := a.resolveCounters(cmd.Context(), &baseURL, tokenizer.name)

@@ -54,7 +54,7 @@ type server struct {
 	turns chan struct{}
 }
 
-// Handler serves the routes in docs/playground.md. It checks neither Host nor
+// Handler serves the routes in docs/start/playground.md. It checks neither Host nor
 // Origin, which is left to whoever listens.
 func Handler(config Config) http.Handler {
 	if config.Limits.MaxBytes == 0 {

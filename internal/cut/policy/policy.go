@@ -1,8 +1,8 @@
 // Package policy shapes a payload for a model: it keeps some fields, keeps some
 // records, and writes them in one format.
 //
-// [Policy.Apply] is the only code that does so. Comparing, reporting, proxying
-// and benchmarking all call it, so what is measured is what ships.
+// Package engine does so for a tool's result. Whoever already holds a tape, as
+// package compare does, calls [Policy.Select] or [Policy.Apply] itself.
 package policy
 
 import (

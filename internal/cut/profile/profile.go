@@ -31,7 +31,7 @@ type Size struct {
 	Bytes, Tokens int
 }
 
-// The sources of these figures are listed in docs/proxy.md.
+// The sources of these figures are listed in docs/cut/proxy.md.
 var clients = []Client{
 	{ID: "text", Name: "a client that reads the text"},
 	{ID: "structured", Name: "a client that reads structured data", ReadsStructured: true},

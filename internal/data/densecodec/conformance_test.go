@@ -12,7 +12,7 @@ import (
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
 
-// A conformanceCase is a text and either its JSON or its fault. docs/dense-spec.md describes the files.
+// A conformanceCase is a text and either its JSON or its fault. docs/cut/dense-spec.md describes the files.
 type conformanceCase struct {
 	Name, Dense, JSON string
 	Line, Column      int
@@ -53,7 +53,7 @@ func TestFaultyTexts(t *testing.T) {
 }
 
 func TestTheSpecificationsExample(t *testing.T) {
-	page, err := os.ReadFile(filepath.Join("..", "..", "..", "docs", "dense-spec.md"))
+	page, err := os.ReadFile(filepath.Join("..", "..", "..", "docs", "cut", "dense-spec.md"))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,5 +1,5 @@
 // Package densecodec converts between a [tape.Value] and dense, tokpare's own
-// lossless notation for nested data. docs/dense-spec.md is the specification.
+// lossless notation for nested data. docs/cut/dense-spec.md is the specification.
 //
 // Decoding has two passes. The parser checks the text and works out how large
 // it will become, so that a bomb is refused before any of it is built

@@ -27,7 +27,7 @@ func tokensAs(t *testing.T, id string, v tape.Value) int {
 	return o200k.Encoding().Count(text)
 }
 
-// With -v this prints the figures of docs/dense.md.
+// With -v this prints the figures of docs/cut/dense.md.
 func TestSavingsOnRealPayloads(t *testing.T) {
 	if testing.Short() {
 		t.Skip("the mean needs every payload in every format")

@@ -43,7 +43,7 @@ func TestImportsRunOneWay(t *testing.T) {
 	imports := readImports(t)
 	for pkg := range imports {
 		if layerOf(pkg) < 0 {
-			t.Errorf("%s is in no layer; add it here and in docs/architecture.md", pkg)
+			t.Errorf("%s is in no layer; add it here and in docs/build/architecture.md", pkg)
 		}
 		for reached, chain := range imports.reach(pkg) {
 			if layer := layerOf(pkg); layer >= 0 && layerOf(reached) > layer {

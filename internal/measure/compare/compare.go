@@ -1,6 +1,6 @@
 // Package compare measures what documents cost in every format, says where the
-// tokens go, and advises a format. It returns figures and leaves their
-// presentation to its callers.
+// tokens go, and advises a format. It returns figures, and builds from them the
+// page that package render draws.
 package compare
 
 import (

@@ -177,7 +177,7 @@ func (w world) simulate(random *rand.Rand) []evidence {
 	return all
 }
 
-// TestVerdictErrorRates logs the table in docs/agent.md.
+// TestVerdictErrorRates logs the table in docs/prove/agent.md.
 func TestVerdictErrorRates(t *testing.T) {
 	const sometimes = 0.05
 	for _, c := range []struct {

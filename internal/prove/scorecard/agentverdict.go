@@ -11,7 +11,7 @@ import (
 // DefaultMargin is the loss of accuracy, in points, that a verdict tolerates.
 const DefaultMargin = 5
 
-// A Verdict is the advice on a policy. docs/agent.md states the rule.
+// A Verdict is the advice on a policy. docs/prove/agent.md states the rule.
 type Verdict string
 
 // The verdicts.

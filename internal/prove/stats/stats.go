@@ -3,7 +3,7 @@
 // The case is the unit of evidence. Asking the same case again, or of another
 // model, mostly gives the same outcome, so all observations of one case form a
 // cluster, and repeats alone never make a result significant. Every interval is
-// at 95%, and every test is two-sided at 5%. docs/statistics.md has the methods.
+// at 95%, and every test is two-sided at 5%. docs/prove/statistics.md has the methods.
 package stats
 
 import (

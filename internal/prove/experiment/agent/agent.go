@@ -1,7 +1,7 @@
 // Package agent is the experiment that tests policies on a live agent: a model
 // that works through tasks with the tools of a real MCP server.
 //
-// Each trial starts its own server behind its own [proxy.Proxy], so the model
+// Each trial starts its own server behind its own [mcpproxy.Proxy], so the model
 // gets the very definitions, results and paging that the policy would ship.
 // The baseline goes through the proxy too, with no rules. Package scorecard
 // derives the report and its verdict.
