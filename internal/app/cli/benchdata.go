@@ -2,14 +2,13 @@ package cli
 
 import (
 	"context"
-	"path/filepath"
+	"errors"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/tokpare/tokpare/internal/cut/policy"
+	"github.com/tokpare/tokpare/internal/data/input"
 	"github.com/tokpare/tokpare/internal/prove/dataset"
 	"github.com/tokpare/tokpare/internal/prove/experiment"
 	"github.com/tokpare/tokpare/internal/prove/trial"
@@ -74,38 +73,10 @@ func choose(noun string, names, choices []string) (chosen []string, err error) {
 // loadDatasets makes or reads the datasets, and returns the setup that tells
 // them from others. The size of a built-in one is defaultRows unless --rows says.
 func (a *app) loadDatasets(ctx context.Context, f *dataFlags, defaultRows func(dataset.Spec) int) ([]dataset.Dataset, trial.Labels, error) {
-	setup := trial.Labels{"seed": strconv.FormatUint(f.seed, 10)}
-	rows := defaultRows
-	if f.rows > 0 {
-		setup["rows"] = strconv.Itoa(f.rows)
-		rows = func(dataset.Spec) int { return f.rows }
+	choice := experiment.DataChoice{BuiltIn: f.names, Files: f.files, Rows: f.rows, DefaultRows: defaultRows, Seed: f.seed}
+	datasets, setup, err := choice.Load(func(path string) (input.Document, error) { return a.load(ctx, path, f.input.Options) })
+	if errors.Is(err, experiment.ErrNamedTwice) {
+		err = usageError{err}
 	}
-	var datasets []dataset.Dataset
-	for _, spec := range dataset.All() {
-		if slices.Contains(f.names, spec.Name) {
-			datasets = append(datasets, spec.Make(f.seed, rows(spec)))
-		}
-	}
-	var contents []string
-	for i, path := range f.files {
-		doc, err := a.load(ctx, path, f.input.Options)
-		if err != nil {
-			return nil, nil, err
-		}
-		// Saved trials carry the name, so it should not depend on how the path is spelled.
-		name := filepath.Base(doc.Name)
-		isTaken := func(d dataset.Dataset) bool { return d.Name == name }
-		if slices.ContainsFunc(datasets, isTaken) {
-			name = doc.Name
-		}
-		if slices.ContainsFunc(datasets, isTaken) || slices.Contains(f.files[:i], path) {
-			return nil, nil, usageErrorf("the dataset %s is named twice", doc.Name)
-		}
-		root := policy.Policy{Limit: f.rows}.Select(doc.Root).Value
-		datasets, contents = append(datasets, dataset.Dataset{Name: name, Root: root}), append(contents, name, root.String())
-	}
-	if len(contents) > 0 {
-		setup["data"] = experiment.Digest(contents...)
-	}
-	return datasets, setup, nil
+	return datasets, setup, err
 }

@@ -15,10 +15,6 @@ import (
 	"github.com/tokpare/tokpare/internal/prove/experiment"
 )
 
-// defaultConcurrency is for hosted models. A local server gets one request at a
-// time, which keeps its prompt cache warm.
-const defaultConcurrency = 4
-
 // benchFlags are the flags of every benchmark that asks a model.
 type benchFlags struct {
 	models  []string // after prepare, as plans name them

@@ -129,35 +129,20 @@ func (c *benchGenerationCommand) run(cmd *cobra.Command, _ []string) error {
 func (c *benchGenerationCommand) loadCases(setup trial.Labels) (cases []dataset.Case, err error) {
 	names := builtInCases()
 	if c.caseFile == "" {
-		cases, setup["seed"] = c.makeCases(), strconv.FormatUint(c.seed, 10)
+		cases, setup["seed"] = dataset.MakeCases(c.seed, c.rows...), strconv.FormatUint(c.seed, 10)
 	} else {
 		if cases, err = generation.LoadCases(c.caseFile); err != nil {
 			return nil, err
 		}
-		var contents []string
 		names = nil
 		for _, own := range cases {
 			names = append(names, own.Name)
-			contents = append(contents, own.Name, own.Task, own.Schema.String(), own.Gold.String())
 		}
-		setup["cases"] = experiment.Digest(contents...)
+		setup["cases"] = generation.Digest(cases)
 	}
 	chosen, err := choose("case", c.cases, names)
 	if len(chosen) > 0 {
 		cases = slices.DeleteFunc(cases, func(c dataset.Case) bool { return !slices.Contains(chosen, c.Name) })
 	}
 	return cases, err
-}
-
-func (c *benchGenerationCommand) makeCases() (cases []dataset.Case) {
-	sizes := c.rows
-	if len(sizes) == 0 {
-		sizes = []int{0} // the study's
-	}
-	for _, rows := range sizes {
-		for _, spec := range dataset.Cases() {
-			cases = append(cases, spec.Make(c.seed, rows))
-		}
-	}
-	return cases
 }

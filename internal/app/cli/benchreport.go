@@ -1,23 +1,17 @@
 package cli
 
 import (
-	"bufio"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tokpare/tokpare/internal/base/words"
+	"github.com/tokpare/tokpare/internal/data/input"
+	"github.com/tokpare/tokpare/internal/prove/archive"
 	"github.com/tokpare/tokpare/internal/prove/scorecard"
-	"github.com/tokpare/tokpare/internal/prove/trial"
 	"github.com/tokpare/tokpare/internal/store"
 )
 
@@ -31,13 +25,11 @@ type benchReportCommand struct {
 	in         inputFlags
 	output     reportFlags
 
-	trials scorecard.Trials
-	stores []*store.Store
-	homes  map[*trial.Trial]*store.Store // where a stored trial's calls are
+	saved archive.Archive[*store.Store]
 }
 
 func newBenchReportCommand(a *app) *cobra.Command {
-	c := &benchReportCommand{app: a, homes: map[*trial.Trial]*store.Store{}}
+	c := &benchReportCommand{app: a}
 	cmd := &cobra.Command{
 		Use:   "report [FILE...]",
 		Short: "Print the tables of saved trials, or export the trials",
@@ -70,18 +62,22 @@ func (c *benchReportCommand) run(ctx context.Context, names []string) error {
 	if !slices.Contains([]string{"", "jsonl", "csv"}, c.export) {
 		return usageErrorf("cannot export as %q; use jsonl or csv", c.export)
 	}
-	defer func() {
-		for _, s := range c.stores {
-			s.Close()
-		}
-	}()
+	c.saved = archive.Archive[*store.Store]{
+		IsStore:   store.IsDatabase,
+		OpenStore: store.OpenReadOnly,
+		Load:      func(ctx context.Context, path string) (input.Document, error) { return c.load(ctx, path, c.in.Options) },
+	}
+	defer c.saved.Close()
 	if err := c.read(ctx, names); err != nil {
 		return err
 	}
-	if err := c.filter(); err != nil {
+	if len(c.saved.Trials) == 0 {
+		return errors.New("there are no trials to report; tokpare bench retrieval, generation and agent save them")
+	}
+	if err := c.saved.Keep(c.experiment, c.models); err != nil {
 		return err
 	}
-	sets := scorecard.Split(c.trials)
+	sets := scorecard.Split(c.saved.Trials)
 	if err := c.write(ctx, sets); err != nil && !isClosedStdout(err) {
 		return err
 	}
@@ -94,93 +90,30 @@ func (c *benchReportCommand) run(ctx context.Context, names []string) error {
 
 func (c *benchReportCommand) read(ctx context.Context, names []string) error {
 	if c.db != "" || len(names) == 0 {
-		if err := c.readStore(ctx, c.db); errors.Is(err, fs.ErrNotExist) && c.db == "" {
+		if err := c.saved.AddStore(ctx, c.db); errors.Is(err, fs.ErrNotExist) && c.db == "" {
 			return errors.New("no benchmark has been run yet; run one, or name a file")
 		} else if err != nil {
 			return err
 		}
 	}
 	for _, name := range names {
-		files, err := resultFiles(name)
-		if err != nil {
+		if err := c.saved.Add(ctx, name); err != nil {
 			return err
 		}
-		for _, file := range files {
-			if err := c.readFile(ctx, file); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// resultFiles returns the files that an argument stands for.
-func resultFiles(name string) ([]string, error) {
-	if info, err := os.Stat(name); err != nil || !info.IsDir() {
-		return []string{name}, nil //nolint:nilerr // opening it gives the better message
-	}
-	entries, err := os.ReadDir(name)
-	var files []string
-	for _, entry := range entries {
-		// The retrieval study names its files after models, with or without an extension.
-		if entry.Type().IsRegular() && !strings.HasPrefix(entry.Name(), ".") && filepath.Ext(entry.Name()) != ".md" {
-			files = append(files, filepath.Join(name, entry.Name()))
-		}
-	}
-	return files, err
-}
-
-func (c *benchReportCommand) readFile(ctx context.Context, name string) error {
-	if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() && store.IsDatabase(name) {
-		return c.readStore(ctx, name)
-	}
-	doc, err := c.load(ctx, name, c.in.Options)
-	if err != nil {
-		return err
-	}
-	trials, err := scorecard.Read(doc.Root)
-	c.trials = append(c.trials, scorecard.Of(trials)...)
-	return inFile(name, err)
-}
-
-func (c *benchReportCommand) readStore(ctx context.Context, path string) error {
-	s, err := store.OpenReadOnly(ctx, path)
-	if err != nil {
-		return err
-	}
-	c.stores = append(c.stores, s)
-	trials, err := s.Trials(ctx)
-	for _, t := range scorecard.Of(trials) {
-		c.trials, c.homes[t] = append(c.trials, t), s
-	}
-	return err
-}
-
-func (c *benchReportCommand) filter() error {
-	if len(c.trials) == 0 {
-		return errors.New("there are no trials to report; tokpare bench retrieval, generation and agent save them")
-	}
-	experiments, models := c.trials.Keys(func(t *trial.Trial) string { return t.Experiment }), c.trials.Keys(scorecard.ByModel)
-	c.trials = c.trials.Where(func(t *trial.Trial) bool {
-		return (c.experiment == "" || t.Experiment == c.experiment) && (c.models == nil || slices.Contains(c.models, t.Model))
-	})
-	kept := c.trials.Keys(scorecard.ByModel)
-	if len(kept) == 0 || slices.ContainsFunc(c.models, func(model string) bool { return !slices.Contains(kept, model) }) {
-		return fmt.Errorf("no such trials; there are those of %s, on %s", strings.Join(experiments, ", "), strings.Join(models, ", "))
 	}
 	return nil
 }
 
 func (c *benchReportCommand) write(ctx context.Context, sets []scorecard.Trials) error {
 	trials := slices.Concat(sets...)
-	if repeated := len(c.trials) - len(trials); repeated > 0 {
+	if repeated := len(c.saved.Trials) - len(trials); repeated > 0 {
 		c.warnf("%s had the same case, arm, model and repeat as a later one, which is used instead", words.Count(repeated, "trial"))
 	}
 	switch c.export {
 	case "csv":
 		return scorecard.WriteCSV(c.Out, trials)
 	case "jsonl":
-		return c.writeJSONLines(ctx, c.Out, trials)
+		return c.saved.WriteJSONLines(ctx, c.Out, trials)
 	}
 	var all scorecard.Reports
 	for _, set := range sets {
@@ -191,23 +124,4 @@ func (c *benchReportCommand) write(ctx context.Context, sets []scorecard.Trials)
 		all.Reports = append(all.Reports, report)
 	}
 	return c.writeReport(ctx, c.output, all, all.Page)
-}
-
-// writeJSONLines holds the calls of only one trial at a time.
-func (c *benchReportCommand) writeJSONLines(ctx context.Context, w io.Writer, trials scorecard.Trials) (err error) {
-	buffered := bufio.NewWriter(w)
-	enc := json.NewEncoder(buffered)
-	enc.SetEscapeHTML(false)
-	for _, t := range trials {
-		whole := *t
-		if home := c.homes[t]; home != nil {
-			if whole.Calls, err = home.TrialCalls(ctx, t.ID); err != nil {
-				return err
-			}
-		}
-		if err := enc.Encode(whole); err != nil {
-			return err
-		}
-	}
-	return buffered.Flush()
 }

@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/tokpare/tokpare/internal/base/render"
 	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/model/llm"
+	"github.com/tokpare/tokpare/internal/model/tokenizers"
 	"github.com/tokpare/tokpare/internal/prove/experiment"
 	"github.com/tokpare/tokpare/internal/prove/scorecard"
 	"github.com/tokpare/tokpare/internal/store"
@@ -31,7 +31,7 @@ func (a *app) runExperiment(ctx context.Context, b *benchFlags, e experiment.Exp
 	if runner.Models, err = b.connect(); err != nil {
 		return err
 	}
-	runner.Concurrency = cmp.Or(b.concurrency, concurrencyFor(runner.Models))
+	runner.Concurrency = cmp.Or(b.concurrency, experiment.ConcurrencyFor(runner.Models))
 	if b.dryRun {
 		return a.dryRun(ctx, b, runner, e)
 	}
@@ -72,13 +72,6 @@ func (a *app) runExperiment(ctx context.Context, b *benchFlags, e experiment.Exp
 	return b.maxLoss.check(a, trials)
 }
 
-func concurrencyFor(models []experiment.Model) int {
-	if slices.ContainsFunc(models, func(m experiment.Model) bool { return m.Client.Model().Local() || m.Client.Host() == "" }) {
-		return 1
-	}
-	return defaultConcurrency
-}
-
 // noteLongWait explains a pause that would otherwise look like a hang.
 func (a *app) noteLongWait(failure *llm.Error, wait time.Duration) {
 	if wait >= 10*time.Second || failure.Kind == llm.Timeout {
@@ -103,20 +96,10 @@ func (a *app) noteSpend(spend experiment.Spend, models []experiment.Model, saved
 	}
 	cost := "at an unknown price"
 	if dollars := spend.Cost(); dollars != nil {
-		cost = "for " + words.Money(*dollars) + " (prices: " + priceSources(models) + ")"
+		cost = "for " + words.Money(*dollars) + " (prices: " + experiment.PriceSources(models) + ")"
 	}
 	a.notef("This run made %s: %s, %s. They are saved in %s.",
 		words.Count(spend.Calls, "call"), scorecard.DescribeUsage(spend.Usage), cost, savedIn)
-}
-
-func priceSources(models []experiment.Model) string {
-	var sources []string
-	for _, m := range models {
-		if m.Price != nil && !slices.Contains(sources, m.Price.Source) {
-			sources = append(sources, m.Price.Source)
-		}
-	}
-	return strings.Join(sources, "; ")
 }
 
 // explainUnfinished says why a run is not complete, and what would complete it.
@@ -156,8 +139,8 @@ func (a *app) dryRun(ctx context.Context, b *benchFlags, runner *experiment.Runn
 		a.warnf("the budget of %s would stop this run early", &b.budget)
 	}
 	return a.writeReport(ctx, b.output, forecast, func() *render.Page {
-		note := "Tokens are estimated with " + defaultTokenizer + ", without reasoning or a prompt cache."
-		if sources := priceSources(runner.Models); sources != "" {
+		note := "Tokens are estimated with " + tokenizers.Default + ", without reasoning or a prompt cache."
+		if sources := experiment.PriceSources(runner.Models); sources != "" {
 			note += " Prices: " + sources + "."
 		}
 		page := forecast.Page()

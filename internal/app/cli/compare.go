@@ -17,6 +17,7 @@ import (
 	"github.com/tokpare/tokpare/internal/data/tape"
 	"github.com/tokpare/tokpare/internal/measure/compare"
 	"github.com/tokpare/tokpare/internal/measure/gate"
+	"github.com/tokpare/tokpare/internal/model/tokenizers"
 )
 
 type compareCommand struct {
@@ -56,7 +57,7 @@ A field is a dotted path, which passes through arrays; * stands for any key.`,
 	flags.StringSliceVar(&c.options.Fields, "fields", nil, "keep only these `PATHS` of each record, as in a,b.c")
 	flags.StringSliceVar(&c.options.Omit, "omit", nil, "leave these `PATHS` out of each record")
 	flags.IntVar(&c.options.Limit, "limit", 0, "keep only the first `N` records")
-	flags.StringSliceVar(&c.tokenizers, "tokenizer", []string{defaultTokenizer}, "count with `NAMES`, side by side: built in, a tokenizer.json or PROVIDER:MODEL")
+	flags.StringSliceVar(&c.tokenizers, "tokenizer", []string{tokenizers.Default}, "count with `NAMES`, side by side: built in, a tokenizer.json or PROVIDER:MODEL")
 	completeTokenizer(cmd)
 	c.baseURL.register(cmd)
 	c.target.register(cmd)
@@ -147,8 +148,8 @@ func (c *compareCommand) chooseTokenizers(cmd *cobra.Command) (err error) {
 	for _, other := range counters[1:] {
 		opts.Others = append(opts.Others, other)
 	}
-	if isRemoteCounter(c.tokenizers[0]) {
-		opts.FieldTokenizer, err = c.resolveTokenizer(cmd.Context(), defaultTokenizer)
+	if tokenizers.IsRemote(c.tokenizers[0]) {
+		opts.FieldTokenizer, err = c.resolveTokenizer(cmd.Context(), tokenizers.Default)
 	}
 	return err
 }

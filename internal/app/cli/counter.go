@@ -9,6 +9,7 @@ import (
 	"github.com/tokpare/tokpare/internal/measure/cost"
 	"github.com/tokpare/tokpare/internal/model/llm"
 	"github.com/tokpare/tokpare/internal/model/remotecount"
+	"github.com/tokpare/tokpare/internal/model/tokenizers"
 )
 
 // A counter is an offline encoding, or a provider that counts.
@@ -32,7 +33,7 @@ func (a *app) resolveCounters(ctx context.Context, baseURL *baseURLFlag, names .
 	}
 	counters := make([]counter, len(names))
 	for i, name := range names {
-		if isRemoteCounter(name) {
+		if tokenizers.IsRemote(name) {
 			counters[i], clients = remotecount.New(ctx, clients[0], countCacheDir()), clients[1:]
 		} else if counters[i], err = a.resolveTokenizer(ctx, name); err != nil {
 			return nil, err
@@ -42,11 +43,6 @@ func (a *app) resolveCounters(ctx context.Context, baseURL *baseURLFlag, names .
 		return nil, usageErrorf("--base-url is for a --tokenizer such as llamacpp:MODEL, and there is none")
 	}
 	return counters, nil
-}
-
-func isRemoteCounter(name string) bool {
-	_, err := llm.ParseModel(name)
-	return err == nil
 }
 
 // countCacheDir returns "" if the user has no cache directory.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tokpare/tokpare/internal/measure/compare"
 	"github.com/tokpare/tokpare/internal/model/llm"
+	"github.com/tokpare/tokpare/internal/model/tokenizers"
 )
 
 // targetFlags are --model and --price, for a command that asks no model but
@@ -35,25 +36,13 @@ func (f *targetFlags) resolve(cmd *cobra.Command, tokenizer *string) (*compare.M
 	if err := f.price.checkScopes("price", []llm.Model{model}); err != nil {
 		return nil, err
 	}
-	own := tokenizerOfModel(model.Name)
+	own := tokenizers.OfModel(model.Name)
 	if own != "" && !cmd.Flags().Changed("tokenizer") {
 		*tokenizer = own
 	}
 	return &compare.Model{
 		Name:     name,
-		Estimate: name != "" && !isTokenizerOf(model, *tokenizer),
+		Estimate: name != "" && !tokenizers.IsOwn(model, *tokenizer),
 		Price:    f.price.priceOf(model, model.Provider),
 	}, nil
-}
-
-// isTokenizerOf takes the user's word for a tokenizer.json.
-func isTokenizerOf(model llm.Model, tokenizer string) bool {
-	if remote, err := llm.ParseModel(tokenizer); err == nil {
-		return remote.Name == model.Name
-	}
-	own := tokenizerOfModel(model.Name)
-	if builtIn := builtInTokenizer(tokenizer); builtIn != "" {
-		return own == builtIn
-	}
-	return own == ""
 }

@@ -68,8 +68,12 @@ func NewLedger(opts Options) *Ledger {
 // Tokenizers returns the names of those that counted the calls so far.
 func (l *Ledger) Tokenizers() []string { return l.tokenizers }
 
-// Skip counts something that could not be read.
-func (l *Ledger) Skip(skip calllog.Skip) { l.skipped.Add(skip) }
+// Skip counts what could not be read.
+func (l *Ledger) Skip(skips ...calllog.Skip) {
+	for _, skip := range skips {
+		l.skipped.Add(skip)
+	}
+}
 
 // A Store holds the calls that a proxy has recorded.
 type Store interface {

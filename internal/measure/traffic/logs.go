@@ -62,9 +62,7 @@ func (g *Logs) Close() {
 	g.batches <- g.batch
 	close(g.batches)
 	g.workers.Wait()
-	for _, skip := range skips {
-		g.ledger.Skip(skip)
-	}
+	g.ledger.Skip(skips...)
 }
 
 func (g *Logs) queue(e calllog.Entry) {

@@ -201,3 +201,16 @@ func invoiceCase(r Rand, rows int) (string, any, string) {
 		"items", arrayOf(objectOf("sku", aString, "qty", anInteger, "unit_price", aNumber, "line_total", aNumber)),
 		"totals", objectOf("subtotal", aNumber, "tax", aNumber, "grand_total", aNumber))
 }
+
+// MakeCases makes every built-in case at each size, or else at the study's.
+func MakeCases(seed uint64, sizes ...int) (cases []Case) {
+	if len(sizes) == 0 {
+		sizes = []int{0}
+	}
+	for _, rows := range sizes {
+		for _, spec := range Cases() {
+			cases = append(cases, spec.Make(seed, rows))
+		}
+	}
+	return cases
+}

@@ -13,7 +13,9 @@ import (
 	"encoding/hex"
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/tokpare/tokpare/internal/model/llm"
 	"github.com/tokpare/tokpare/internal/model/price"
@@ -89,6 +91,26 @@ func (m Model) cost(usage llm.Usage) *float64 {
 		return nil
 	}
 	return new(m.Price.Cost(usage))
+}
+
+// ConcurrencyFor returns how many trials to run at once, unless the user says. A
+// local server gets one request at a time, which keeps its prompt cache warm.
+func ConcurrencyFor(models []Model) int {
+	if slices.ContainsFunc(models, func(m Model) bool { return m.Client.Model().Local() || m.Client.Host() == "" }) {
+		return 1
+	}
+	return 4
+}
+
+// PriceSources says where the models' prices come from.
+func PriceSources(models []Model) string {
+	var sources []string
+	for _, m := range models {
+		if m.Price != nil && !slices.Contains(sources, m.Price.Source) {
+			sources = append(sources, m.Price.Source)
+		}
+	}
+	return strings.Join(sources, "; ")
 }
 
 // Sampling holds the user's choices, which take the place of a plan's in every

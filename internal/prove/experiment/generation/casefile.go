@@ -11,6 +11,7 @@ import (
 	"github.com/tokpare/tokpare/internal/data/settings"
 	"github.com/tokpare/tokpare/internal/data/tape"
 	"github.com/tokpare/tokpare/internal/prove/dataset"
+	"github.com/tokpare/tokpare/internal/prove/experiment"
 )
 
 // LoadCases reads the user's cases from a file of YAML or JSON: one case, or a
@@ -131,4 +132,13 @@ func (f caseFile) keys(v, gold tape.Value) (keys []string) {
 		keys = append(keys, item.Str())
 	}
 	return keys
+}
+
+// Digest tells a user's cases from others, in the setup of saved trials.
+func Digest(cases []dataset.Case) string {
+	var contents []string
+	for _, c := range cases {
+		contents = append(contents, c.Name, c.Task, c.Schema.String(), c.Gold.String())
+	}
+	return experiment.Digest(contents...)
 }
