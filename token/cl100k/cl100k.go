@@ -15,7 +15,7 @@ import (
 	"github.com/tokpare/tokpare/token/internal/split"
 )
 
-//go:generate go run ../internal/gentable cl100k_base
+//go:generate go run -C ../peers ./internal/gentable cl100k_base ../cl100k/cl100k_base.bin
 
 //go:embed cl100k_base.bin
 var table []byte

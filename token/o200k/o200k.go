@@ -15,7 +15,7 @@ import (
 	"github.com/tokpare/tokpare/token/internal/split"
 )
 
-//go:generate go run ../internal/gentable o200k_base
+//go:generate go run -C ../peers ./internal/gentable o200k_base ../o200k/o200k_base.bin
 
 //go:embed o200k_base.bin
 var table []byte

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"os/exec"
 	"path"
 	"slices"
 	"strings"
@@ -61,6 +62,17 @@ func TestCodecsNeedOnlyTheStandardLibrary(t *testing.T) {
 				t.Errorf("%s needs another module: %s", pkg, chain)
 			}
 		}
+	}
+}
+
+// What a package's tests import ends up in the go.sum of every program that imports it.
+func TestCodecsTestsNeedOnlyTheStandardLibrary(t *testing.T) {
+	list := exec.Command("go", "list", "-deps", "-test", "-tags=peers", "-f", "{{with .Module}}{{if not .Main}}{{.Path}}{{end}}{{end}}",
+		"./toon", "./dense", "./token", "./token/o200k", "./token/cl100k")
+	list.Dir = testenv.Root(t)
+	modules, err := list.Output()
+	if err != nil || len(modules) > 0 {
+		t.Errorf("move the tests that need these into a nested module (%v):\n%s", err, modules)
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 	"testing"
 )
 
-// Root returns the repository's root directory.
+// Root returns the repository's root directory, also from a nested module.
 func Root(t testing.TB) string {
 	t.Helper()
 	dir, err := os.Getwd()
@@ -19,12 +19,12 @@ func Root(t testing.TB) string {
 		t.Fatal(err)
 	}
 	for {
-		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+		if _, err := os.Stat(filepath.Join(dir, "cmd", "tokpare", "main.go")); err == nil {
 			return dir
 		}
 		parent := filepath.Dir(dir)
 		if parent == dir {
-			t.Fatal("no go.mod above the working directory")
+			t.Fatal("the working directory is outside the repository")
 		}
 		dir = parent
 	}

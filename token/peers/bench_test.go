@@ -1,4 +1,4 @@
-package token_test
+package peers
 
 import (
 	"bytes"
@@ -72,7 +72,7 @@ func BenchmarkRatioCount(b *testing.B) {
 
 // BenchmarkRatioReady is what o200k.Encoding and a first count do.
 func BenchmarkRatioReady(b *testing.B) {
-	table, err := os.ReadFile(filepath.Join("o200k", "o200k_base.bin"))
+	table, err := os.ReadFile(filepath.Join("..", "o200k", "o200k_base.bin"))
 	if err != nil {
 		b.Fatal(err)
 	}
