@@ -14,6 +14,7 @@ import (
 	"github.com/tokpare/tokpare/internal/data/tape"
 	"github.com/tokpare/tokpare/internal/dev/testenv"
 	"github.com/tokpare/tokpare/internal/dev/testgen"
+	"github.com/tokpare/tokpare/internal/dev/testschema"
 	"github.com/tokpare/tokpare/reply"
 )
 
@@ -65,7 +66,7 @@ func TestPeerLlamaSamplesAreValid(t *testing.T) {
 	}
 	total := 0
 	for _, m := range models(t) {
-		t.Run(m.name, func(t *testing.T) {
+		t.Run(m.Name, func(t *testing.T) {
 			grammar := m.grammar(t, reply.GrammarOptions{MaxRows: 3, MaxDepth: 3})
 			for _, g := range []string{grammar, m.grammar(t, reply.GrammarOptions{}), m.grammar(t, reply.GrammarOptions{FreeCounts: true})} {
 				if text, _ := draw(t, withCanary(g), 0, 8); !strings.HasPrefix(text, canary) {
@@ -81,7 +82,7 @@ func TestPeerLlamaSamplesAreValid(t *testing.T) {
 				if !ended {
 					continue
 				}
-				if err := m.checkStrictly(text); err != nil {
+				if err := m.CheckStrictly(text); err != nil {
 					t.Errorf("%v:\n%s", err, text)
 				}
 				finished++
@@ -130,8 +131,8 @@ func TestPeerLlguidanceAgreesBothWays(t *testing.T) {
 	var cases []peerCase
 	for _, m := range all {
 		var texts []string
-		for _, v := range m.instances(t, 40) {
-			texts = append(texts, encode(v))
+		for _, v := range m.Instances(t, 40) {
+			texts = append(texts, testschema.Encode(v))
 		}
 		cases = append(cases,
 			peerCase{Lark: m.grammar(t, reply.GrammarOptions{Syntax: reply.Lark}), Texts: texts},
@@ -143,17 +144,17 @@ func TestPeerLlguidanceAgreesBothWays(t *testing.T) {
 		m := all[i/3]
 		for j, text := range cases[i].Texts {
 			if !answer.Accepted[j] {
-				t.Errorf("%s: llguidance refuses:\n%s", m.name, text)
+				t.Errorf("%s: llguidance refuses:\n%s", m.Name, text)
 				break
 			}
 		}
 		for _, text := range answer.Samples {
-			if err := m.checkStrictly(text); err != nil {
-				t.Errorf("%s: %v:\n%s", m.name, err, text)
+			if err := m.CheckStrictly(text); err != nil {
+				t.Errorf("%s: %v:\n%s", m.Name, err, text)
 			}
 		}
 		if samples += len(answer.Samples); len(answer.Samples) < cases[i].Samples/2 {
-			t.Errorf("%s: only %d samples finished", m.name, len(answer.Samples))
+			t.Errorf("%s: only %d samples finished", m.Name, len(answer.Samples))
 		}
 	}
 	t.Logf("%d finished samples", samples)
@@ -165,7 +166,7 @@ func TestPeerValidatorAgrees(t *testing.T) {
 	var cases []peerCase
 	for _, m := range all {
 		c := peerCase{Schema: m.Schema}
-		for seed, v := range m.instances(t, 300) {
+		for seed, v := range m.Instances(t, 300) {
 			text := testgen.New(uint64(seed)).Mutate([]byte(v.String()))
 			if _, err := tape.ParseJSON(text, tape.ParseOptions{}); err == nil && !inexact.Match(text) {
 				c.Texts = append(c.Texts, string(text))
@@ -177,7 +178,7 @@ func TestPeerValidatorAgrees(t *testing.T) {
 		for j, text := range cases[i].Texts {
 			// The peer takes formats as annotations.
 			if err := all[i].Validate([]byte(text)); (err == nil) != answer.Accepted[j] && (err == nil || !strings.Contains(err.Error(), "format")) {
-				t.Errorf("%s: for %s we say %v, and the peer %v", all[i].name, text, err, answer.Accepted[j])
+				t.Errorf("%s: for %s we say %v, and the peer %v", all[i].Name, text, err, answer.Accepted[j])
 			}
 		}
 	}

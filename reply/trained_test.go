@@ -46,7 +46,7 @@ func TestPeerTrainedModel(t *testing.T) {
 	var asked, asTheyCome, repaired, constrained int
 	for _, m := range models(t) {
 		for seed := range uint64(6) {
-			task := tasks(seed)[m.name]
+			task := tasks(seed)[m.Name]
 			if task == "" {
 				continue
 			}
@@ -54,7 +54,7 @@ func TestPeerTrainedModel(t *testing.T) {
 			message := m.Prompt() + "\n\n" + task
 			text, finished := chat(t, url, message, map[string]any{"temperature": 0, "max_tokens": 140})
 			unfenced := strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(text), "```toon\n"), "```")
-			if finished && m.checkStrictly(unfenced) == nil {
+			if finished && m.CheckStrictly(unfenced) == nil {
 				asTheyCome++
 			}
 			result, err := reply.Parse(text, reply.Options{Schema: m.Schema})
@@ -65,7 +65,7 @@ func TestPeerTrainedModel(t *testing.T) {
 
 			grammar := m.grammar(t, reply.GrammarOptions{})
 			text, finished = chat(t, url, message, map[string]any{"temperature": 0, "max_tokens": 140, "grammar": grammar})
-			if err := m.checkStrictly(text); finished && err != nil {
+			if err := m.CheckStrictly(text); finished && err != nil {
 				t.Errorf("under the grammar: %v:\n%s", err, text)
 			} else if finished {
 				constrained++

@@ -40,7 +40,7 @@ func TestDocumentedCommandsWork(t *testing.T) {
 					}
 					ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 					defer cancel()
-					cmd := exec.CommandContext(ctx, bash, "-euo", "pipefail", "-c", goWithoutTests+script.text)
+					cmd := exec.CommandContext(ctx, bash, "-euo", "pipefail", "-c", goFunction+script.text)
 					cmd.Dir, cmd.WaitDelay = dir, time.Second
 					cmd.Env = append(slices.Clone(env), "HOME="+home, "TMPDIR="+home, "GOBIN="+filepath.Join(home, "bin"))
 					if out, err := cmd.CombinedOutput(); err != nil {
@@ -52,27 +52,34 @@ func TestDocumentedCommandsWork(t *testing.T) {
 	}
 }
 
-// goWithoutTests keeps a documented "go test" from running this test again.
-// The go command's telemetry would go on writing to the home directory while it
-// is being removed.
-const goWithoutTests = `go() { [ "$1" = test ] || { command go telemetry off; command go "$@"; }; }
+// goFunction keeps a documented "go test" from running this test again. It also
+// takes packages from the checkout and not from its copy, since the build cache
+// knows a package by its directory. The go command's telemetry would go on writing
+// to the home directory while it is being removed.
+const goFunction = `copy=$PWD
+go() {
+  [ "$1" != test ] || return 0
+  command go telemetry off
+  local args=() work= arg
+  for arg; do
+    if [[ -z $work && $PWD = "$copy" && $arg = ./* && -d $CHECKOUT/$arg && " $* " != *" -C "* ]]; then
+      arg=$CHECKOUT/${arg#./} work=$CHECKOUT_WORK
+    fi
+    args+=("$arg")
+  done
+  GOWORK=$work command go "${args[@]}"
+}
 `
 
 // readerEnvironment has no keys, and lets the go command use only its caches.
 func readerEnvironment(t *testing.T) []string {
-	env := []string{
-		"PATH=" + filepath.Dir(testenv.Binary(t)) + string(os.PathListSeparator) + os.Getenv("PATH"),
-		"GOPROXY=off",
-		"CGO_ENABLED=0", // as testenv.Binary builds, so that dependencies are compiled once
-	}
-	for _, name := range []string{"GOCACHE", "GOMODCACHE"} {
-		value, err := exec.Command("go", "env", name).Output()
-		if err != nil {
-			t.Fatal(err)
-		}
-		env = append(env, name+"="+strings.TrimSpace(string(value)))
-	}
-	return env
+	root, work := testenv.Root(t), t.TempDir()
+	create := exec.Command("go", "work", "init", root)
+	create.Dir = work
+	check(t, create.Run())
+	return append(testenv.GoEnv(t),
+		"PATH="+filepath.Dir(testenv.Binary(t))+string(os.PathListSeparator)+os.Getenv("PATH"),
+		"GOPROXY=off", "CHECKOUT="+root, "CHECKOUT_WORK="+filepath.Join(work, "go.work"))
 }
 
 func copyCheckout(t *testing.T) string {

@@ -1,11 +1,10 @@
-// Package testenv finds what tests need from outside the repository: the
-// public data in ../shared, and the real peers that .ci/run installs.
+// Package testenv finds what tests need from outside their packages: the public
+// data in ../shared, the real peers that .ci/run installs, and the built command.
 package testenv
 
 import (
 	"bytes"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -103,19 +102,6 @@ func Peer(t testing.TB, elem ...string) string {
 	path := filepath.Join(dir, filepath.Join(elem...))
 	if _, err := os.Stat(path); err != nil {
 		t.Fatalf("a peer is not installed; run its script in .ci/peers: %v", err)
-	}
-	return path
-}
-
-// Binary builds the tokpare command as it is released and returns its path.
-func Binary(t testing.TB) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "tokpare")
-	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", path, "./cmd/tokpare")
-	build.Dir = Root(t)
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if out, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("go build: %v\n%s", err, out)
 	}
 	return path
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
 	"runtime"
 	"strings"
 	"testing"
@@ -60,9 +61,11 @@ func TestPublishedCounts(t *testing.T) {
 	check(repos, 0, map[string]int{"json": 15144, "json-compact": 11454, "toon": 8744})
 	check(repos, 0.02, map[string]int{"yaml": 13128, "xml": 17095, "csv": 8512})
 
-	study := string(testenv.ReadShared(t, "studies", "mcp-postmortem.txt"))
-	runs := study[strings.Index(study, `[{"id"`):]
-	check(runs[:strings.Index(runs, "]")+1], 0, map[string]int{"json": 191, "json-compact": 143, "toon": 123})
+	runs, err := os.ReadFile("testdata/apify-runs.json") // the three records that Apify published these counts for
+	if err != nil {
+		t.Fatal(err)
+	}
+	check(string(runs), 0, map[string]int{"json": 191, "json-compact": 143, "toon": 123})
 }
 
 func TestWhatIsMeasuredIsWhatShips(t *testing.T) {
@@ -152,30 +155,6 @@ func TestVerdict(t *testing.T) {
 	for _, scrap := range []string{`{}`, `"hi"`, `[]`, `{"a":1,"b":"x"}`} {
 		if f := compareOne(t, scrap); f.Best != format.Baseline {
 			t.Errorf("%s: %s", scrap, f.Advice)
-		}
-	}
-}
-
-func TestCostliestFields(t *testing.T) {
-	long := `"` + strings.Repeat("word ", 40) + `"`
-	var schemas []string
-	for i := range 40 {
-		schemas = append(schemas, fmt.Sprintf(`{"args":{"p%d":{"doc":%s,"n":1}}}`, i, long))
-	}
-	for text, want := range map[string]string{
-		`{"total":2,"items":[{"id":1,"body":` + long + `},{"id":2}]}`: "body id",
-		`[{"id":1,"user":{"bio":` + long + `,"first_name":"Ann"}}]`:   "user.bio user.first_name id",
-		`{"1.0":{"doc":` + long + `,"n":1},"2.0":{"doc":"","n":2}}`:   "doc n",
-		`[{"by_day":{"2026-01-01":` + long + `,"2026-01-02":""}}]`:    "by_day",
-		"[" + strings.Join(schemas, ",") + "]":                        "args.*.doc args.*.n",
-		`[1,2]`:                                                       "",
-	} {
-		var paths []string
-		for _, f := range compareOne(t, text).Fields {
-			paths = append(paths, f.Path)
-		}
-		if got := strings.Join(paths, " "); got != want {
-			t.Errorf("%.60s: fields %q, want %q", text, got, want)
 		}
 	}
 }

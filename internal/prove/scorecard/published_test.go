@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -76,23 +77,20 @@ func wantRows(t *testing.T, rows []string, prefixes ...string) {
 
 func TestGenerationPaperTables(t *testing.T) {
 	rows := rowsOf(t, readPublished(t, "eval_runs.csv"))
-	// The paper shortens the models' names, so its rows are found by their figures.
-	checked := 0
-	for line := range strings.Lines(string(testenv.ReadShared(t, "studies", "generation-paper.txt"))) {
-		cells := strings.Split(strings.TrimSpace(line), "\t")
-		if len(cells) != 10 || !strings.HasSuffix(cells[1], "%") {
-			continue
-		}
-		checked++
-		figures := strings.ReplaceAll(strings.Join(cells[1:], " "), "100%", "100.0%")
-		if !slices.ContainsFunc(rows, func(row string) bool {
-			return row[:min(len(row), 5)] == cells[0][:5] && strings.HasSuffix(row, " "+figures)
-		}) {
-			t.Errorf("no row for %s ends in %s", cells[0], figures)
-		}
+	published, err := os.ReadFile("testdata/generation-figures.txt") // as the paper's two tables print them
+	if err != nil {
+		t.Fatal(err)
 	}
-	if checked != 21+4 {
-		t.Errorf("found %d rows in the paper, want 21 models and 4 cases", checked)
+	lines := strings.Split(strings.TrimSpace(string(published)), "\n")
+	if len(lines) != 21+4 {
+		t.Errorf("found %d rows, want 21 models and 4 cases", len(lines))
+	}
+	// The paper shortens the models' names, so its rows are found by their figures.
+	for _, line := range lines {
+		name, figures, _ := strings.Cut(strings.TrimSpace(line), " ")
+		if !slices.ContainsFunc(rows, func(row string) bool { return strings.HasPrefix(row, name[:5]) && strings.HasSuffix(row, " "+figures) }) {
+			t.Errorf("no row for %s ends in %s", name, figures)
+		}
 	}
 	// The paper averages rounded figures, and so prints 86.4 and 92.8 for constrained JSON.
 	wantRows(t, rows,

@@ -1,4 +1,4 @@
-package reply_test
+package grammar_test
 
 import (
 	"fmt"
@@ -8,17 +8,20 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/tokpare/tokpare/internal/cut/grammar"
 	"github.com/tokpare/tokpare/internal/dev/testgen"
+	"github.com/tokpare/tokpare/internal/dev/testschema"
 	"github.com/tokpare/tokpare/reply"
 )
 
 func TestGrammarAcceptsTheEncodersOutputAndNothingInvalid(t *testing.T) {
-	for _, m := range models(t) {
-		t.Run(m.name, func(t *testing.T) {
-			tied := newRecogniser(t, m.grammar(t, reply.GrammarOptions{}))
-			free := newRecogniser(t, m.grammar(t, reply.GrammarOptions{FreeCounts: true}))
-			for seed, v := range m.instances(t, testgen.Cases(100)) {
-				text := encode(v)
+	for _, m := range testschema.Models(t) {
+		t.Run(m.Name, func(t *testing.T) {
+			t.Parallel()
+			tied, _ := grammarOf(t, string(m.JSON), grammar.Options{})
+			free, _ := grammarOf(t, string(m.JSON), grammar.Options{FreeCounts: true})
+			for seed, v := range m.Instances(t, testgen.Cases(100)) {
+				text := testschema.Encode(v)
 				if !tied.accepts(text) || !free.accepts(text) {
 					t.Fatalf("the grammar refuses:\n%s", text)
 				}
@@ -26,7 +29,7 @@ func TestGrammarAcceptsTheEncodersOutputAndNothingInvalid(t *testing.T) {
 				if !utf8.ValidString(damaged) || !tied.accepts(damaged) {
 					continue
 				}
-				if err := m.checkStrictly(damaged); err != nil && !strings.Contains(err.Error(), "duplicate key") {
+				if err := m.CheckStrictly(damaged); err != nil && !strings.Contains(err.Error(), "duplicate key") {
 					t.Fatalf("the grammar accepts:\n%s\nbut %v", damaged, err)
 				}
 			}
@@ -34,26 +37,26 @@ func TestGrammarAcceptsTheEncodersOutputAndNothingInvalid(t *testing.T) {
 	}
 }
 
-func grammarOf(t *testing.T, schema string, opts reply.GrammarOptions) (*recogniser, []string) {
+func grammarOf(t *testing.T, schema string, opts grammar.Options) (*recogniser, []string) {
 	t.Helper()
-	g, err := mustParse(t, []byte(schema)).Grammar(opts)
+	text, unenforced, err := grammar.Build(testschema.Parse(t, schema).Shape, opts)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return newRecogniser(t, g.Text), g.Unenforced
+	return newRecogniser(t, text), unenforced
 }
 
 func TestCounts(t *testing.T) {
 	for _, c := range []struct {
 		limits string
-		opts   reply.GrammarOptions
+		opts   grammar.Options
 		allows func(declared, rows int) bool
 	}{
-		{"", reply.GrammarOptions{}, func(d, r int) bool { return d == r }},
-		{"", reply.GrammarOptions{MaxRows: 100}, func(d, r int) bool { return d == r && r <= 100 }},
-		{`"minItems":10,"maxItems":120,`, reply.GrammarOptions{MaxRows: 5}, func(d, r int) bool { return d == r && r >= 10 && r <= 120 }},
-		{"", reply.GrammarOptions{Rows: 20}, func(d, r int) bool { return d == 20 && r == 20 }},
-		{`"maxItems":21,`, reply.GrammarOptions{FreeCounts: true}, func(_, r int) bool { return r <= 21 }},
+		{"", grammar.Options{}, func(d, r int) bool { return d == r }},
+		{"", grammar.Options{MaxRows: 100}, func(d, r int) bool { return d == r && r <= 100 }},
+		{`"minItems":10,"maxItems":120,`, grammar.Options{MaxRows: 5}, func(d, r int) bool { return d == r && r >= 10 && r <= 120 }},
+		{"", grammar.Options{Rows: 20}, func(d, r int) bool { return d == 20 && r == 20 }},
+		{`"maxItems":21,`, grammar.Options{FreeCounts: true}, func(_, r int) bool { return r <= 21 }},
 	} {
 		table, _ := grammarOf(t, `{`+c.limits+`"items":{"properties":{"a":{"const":1}},"required":["a"]}}`, c.opts)
 		inline, _ := grammarOf(t, `{`+c.limits+`"items":{"const":1}}`, c.opts)
@@ -74,10 +77,10 @@ func TestNumberBoundsAreExact(t *testing.T) {
 	for _, keyword := range []string{"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"} {
 		for _, bound := range numbers {
 			schema := fmt.Sprintf(`{"type":"number",%q:%s}`, keyword, bound)
-			r, _ := grammarOf(t, schema, reply.GrammarOptions{})
-			s := mustParse(t, []byte(schema))
+			r, _ := grammarOf(t, schema, grammar.Options{})
+			s := testschema.Parse(t, schema)
 			for _, number := range numbers {
-				if want := s.Validate([]byte(number)) == nil; r.accepts(number) != want {
+				if want := s.Validate(testgen.Parse(t, number)) == nil; r.accepts(number) != want {
 					t.Errorf("%s: %s should be %v", schema, number, want)
 				}
 			}
@@ -95,7 +98,7 @@ func TestStringsAreQuotedWhereTheyMustBe(t *testing.T) {
 		`{"type":"string","pattern":"^[a-z]+$"}`:        {`null`: false, `"null"`: true, `nul`: true, `Nul`: false},
 		`{"type":"string","format":"date"}`:             {`2024-02-29`: true, `2023-02-29`: false, `2023-04-31`: false},
 	} {
-		r, _ := grammarOf(t, schema, reply.GrammarOptions{})
+		r, _ := grammarOf(t, schema, grammar.Options{})
 		for text, want := range texts {
 			if r.accepts(text) != want {
 				t.Errorf("%s: %s should be %v", schema, text, want)
@@ -114,8 +117,12 @@ func TestUnenforcedKeywordsAreNamedAndChecked(t *testing.T) {
 		{`{"type":"string","format":"ipv6"}`, "format", "x"},
 		{`{"additionalProperties":{"type":"null"}}`, "that a map's keys differ", "a: null\na: null"},
 	} {
-		r, unenforced := grammarOf(t, c.schema, reply.GrammarOptions{})
-		_, err := reply.Parse(c.breaks, reply.Options{Schema: mustParse(t, []byte(c.schema))})
+		r, unenforced := grammarOf(t, c.schema, grammar.Options{})
+		s, err := reply.ParseSchema([]byte(c.schema))
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, err = reply.Parse(c.breaks, reply.Options{Schema: s})
 		if !slices.Equal(unenforced, []string{c.keyword}) || !r.accepts(c.breaks) || err == nil {
 			t.Errorf("%s: named %q, and Parse gave %v", c.schema, unenforced, err)
 		}
@@ -123,11 +130,12 @@ func TestUnenforcedKeywordsAreNamedAndChecked(t *testing.T) {
 }
 
 func TestRecursionIsBounded(t *testing.T) {
-	r, _ := grammarOf(t, `{"properties":{"in":{"$ref":"#"}}}`, reply.GrammarOptions{MaxDepth: 3})
+	r, _ := grammarOf(t, `{"properties":{"in":{"$ref":"#"}}}`, grammar.Options{MaxDepth: 3})
 	if !r.accepts("in:\n  in:") || r.accepts("in:\n  in:\n    in:") {
 		t.Error("want three levels, and no more")
 	}
-	if _, err := mustParse(t, []byte(`{"properties":{"in":{"$ref":"#"}},"required":["in"]}`)).Grammar(reply.GrammarOptions{}); err == nil {
+	endless := testschema.Parse(t, `{"properties":{"in":{"$ref":"#"}},"required":["in"]}`)
+	if _, _, err := grammar.Build(endless.Shape, grammar.Options{}); err == nil {
 		t.Error("no error for a schema that no finite document satisfies")
 	}
 }

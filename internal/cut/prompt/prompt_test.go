@@ -1,4 +1,4 @@
-package reply_test
+package prompt_test
 
 import (
 	"flag"
@@ -9,9 +9,7 @@ import (
 
 	"github.com/tokpare/tokpare/internal/cut/prompt"
 	"github.com/tokpare/tokpare/internal/cut/schema"
-	"github.com/tokpare/tokpare/internal/data/tape"
-	"github.com/tokpare/tokpare/internal/dev/testgen"
-	"github.com/tokpare/tokpare/reply"
+	"github.com/tokpare/tokpare/internal/dev/testschema"
 	"github.com/tokpare/tokpare/token/o200k"
 )
 
@@ -19,13 +17,13 @@ var update = flag.Bool("update", false, "rewrite testdata/prompts.txt")
 
 func TestPrompts(t *testing.T) {
 	var got strings.Builder
-	for _, m := range models(t) {
-		cost := prompt.Price(m.compiled, m.Prompt(), o200k.Encoding().Count)
-		fmt.Fprintf(&got, "-- %s: %d tokens", m.name, cost.Tokens)
+	for _, m := range testschema.Models(t) {
+		cost := prompt.Price(m.Compiled, prompt.Write(m.Compiled), o200k.Encoding().Count)
+		fmt.Fprintf(&got, "-- %s: %d tokens", m.Name, cost.Tokens)
 		if cost.BreakEven != nil {
 			fmt.Fprintf(&got, ", paid for at %d rows", *cost.BreakEven)
 		}
-		fmt.Fprintf(&got, " --\n%s\n", m.Prompt())
+		fmt.Fprintf(&got, " --\n%s\n", prompt.Write(m.Compiled))
 	}
 	const golden = "testdata/prompts.txt"
 	if *update {
@@ -41,8 +39,8 @@ func TestPrompts(t *testing.T) {
 func TestPromptsCostUnderHalfOfThePrimer(t *testing.T) {
 	const primer = 227 // tokens, in the generation study
 	total := 0
-	for _, m := range models(t)[:4] { // users, order, company and invoice
-		total += o200k.Encoding().CountString(m.Prompt())
+	for _, m := range testschema.Models(t)[:4] { // users, order, company and invoice
+		total += o200k.Encoding().CountString(prompt.Write(m.Compiled))
 	}
 	if total > 4*primer/2 {
 		t.Errorf("the four prompts cost %d tokens", total)
@@ -59,16 +57,5 @@ func TestPaybackIsThatOfTheLayoutShown(t *testing.T) {
 	}
 	if table, list := saving(`["id","note"]`), saving(`["id"]`); table < 1 || list > 0 {
 		t.Errorf("a row saves %.1f tokens in a table, and %.1f in a list", table, list)
-	}
-}
-
-func TestValidInstancesNeedNoFix(t *testing.T) {
-	for _, m := range models(t) {
-		for _, v := range m.instances(t, testgen.Cases(100)) {
-			result, err := reply.Parse(encode(v), reply.Options{Schema: m.Schema})
-			if err != nil || result.Fixes != nil || !tape.Equal(parseJSON(t, result.JSON), v) {
-				t.Fatalf("%s: got %s, %v, %v for\n%s", m.name, result.JSON, result.Fixes, err, encode(v))
-			}
-		}
 	}
 }
