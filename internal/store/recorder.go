@@ -24,7 +24,7 @@ const (
 // is tried again, one that is refused is left alone, and either is reported.
 type Recorder struct {
 	path string
-	warn func(message string)
+	warn func(error)
 
 	mu      sync.Mutex
 	backlog backlog
@@ -46,7 +46,7 @@ type backlog struct {
 
 // NewRecorder starts a recorder for the store at a path, which it opens as
 // [Open] does. It must be closed.
-func NewRecorder(path string, warn func(message string)) *Recorder {
+func NewRecorder(path string, warn func(error)) *Recorder {
 	r := &Recorder{path: path, warn: warn, closing: make(chan struct{}), done: make(chan struct{})}
 	go r.run()
 	return r
@@ -111,7 +111,7 @@ func (r *Recorder) run() {
 	}
 	r.flush(&batch)
 	if lost := r.lost + len(batch.calls); lost > 0 {
-		r.warn(fmt.Sprintf("calls that were not recorded: %d", lost))
+		r.warn(fmt.Errorf("calls that were not recorded: %d", lost))
 	}
 	if r.store != nil {
 		r.report(r.store.Close())
@@ -153,7 +153,7 @@ func (r *Recorder) write(batch *backlog) (err error) {
 
 func (r *Recorder) report(err error) {
 	if err != nil && (r.failure == nil || err.Error() != r.failure.Error()) {
-		r.warn(fmt.Sprintf("calls are relayed but cannot be recorded: %v", err))
+		r.warn(fmt.Errorf("calls are relayed but cannot be recorded: %w", err))
 	}
 	r.failure = err
 }

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
+
+	"github.com/tokpare/tokpare/internal/base/remedy"
 )
 
 // applicationID spells "tokp", and marks a database as ours.
@@ -41,7 +43,7 @@ func version(ctx context.Context, q querier) (int, error) {
 	case id == 0 && version == 0 && objects == 0:
 		return 0, nil
 	case id != applicationID || version < 0:
-		return 0, fmt.Errorf("another program's database; name another file with --db (%w)", ErrRefused)
+		return 0, remedy.Errorf("another program's database; name another file with %s (%w)", remedy.Store, ErrRefused)
 	case version > known:
 		return 0, fmt.Errorf("the store has schema version %d, and this tokpare knows up to %d; upgrade tokpare (%w)",
 			version, known, ErrRefused)

@@ -23,6 +23,8 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 	"github.com/ncruces/go-sqlite3/driver"
+
+	"github.com/tokpare/tokpare/internal/base/remedy"
 )
 
 // Errors that tell callers whether to try again.
@@ -52,7 +54,7 @@ func DefaultPath() (string, error) {
 	}
 	dir, err := dataDir()
 	if err != nil {
-		return "", fmt.Errorf("no place for the store: %w; name a file with --db", err)
+		return "", remedy.Errorf("no place for the store: %w; name a file with %s", err, remedy.Store)
 	}
 	return filepath.Join(dir, "tokpare", "tokpare.db"), nil
 }
@@ -169,7 +171,7 @@ func connect(path string, params url.Values) (*Store, error) {
 	case err != nil:
 		return nil, err
 	case !info.Mode().IsRegular():
-		return nil, fmt.Errorf("%s is not a regular file; name the store's file with --db (%w)", path, ErrRefused)
+		return nil, remedy.Errorf("%s is not a regular file; name the store's file with %s (%w)", path, remedy.Store, ErrRefused)
 	case info.Size() == 1: // which SQLite would take for an empty database
 		return nil, (&Store{path: path}).explain(sqlite3.NOTADB)
 	}
@@ -215,7 +217,7 @@ func (s *Store) explain(err error) error {
 	case err == nil, errors.As(err, &named):
 		return err
 	case errors.Is(err, sqlite3.NOTADB):
-		err = fmt.Errorf("not a tokpare store; name another file with --db (%w)", ErrRefused)
+		err = remedy.Errorf("not a tokpare store; name another file with %s (%w)", remedy.Store, ErrRefused)
 	case errors.Is(err, sqlite3.CORRUPT):
 		err = fmt.Errorf("the store is damaged; move it aside, or try sqlite3's .recover on a copy (%w)", ErrRefused)
 	case errors.Is(err, sqlite3.BUSY), errors.Is(err, sqlite3.LOCKED):

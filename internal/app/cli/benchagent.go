@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tokpare/tokpare/internal/app/wording"
 	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/cut/policy"
 	"github.com/tokpare/tokpare/internal/cut/profile"
@@ -91,6 +92,7 @@ func (c *benchAgentCommand) prepare(cmd *cobra.Command, args []string) (err erro
 	}
 	b.Models, b.Repeats, b.Margin, b.System = c.flags.models, c.flags.repeats, float64(c.margin), agent.DefaultSystem
 	b.Server.Command, b.Server.Remote, b.Server.URL = args, c.server.remote, c.server.url
+	b.Names = wording.Flags
 	b.Warn = func(message string) { c.warnf("%s", message) }
 	if b.Tokenizer, err = c.resolveTokenizer(ctx, c.tokenizer.name); err != nil {
 		return err

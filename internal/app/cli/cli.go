@@ -16,6 +16,7 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/tokpare/tokpare/internal/app/wording"
 	"github.com/tokpare/tokpare/internal/base/render"
 )
 
@@ -78,3 +79,6 @@ func (a *app) notef(format string, args ...any) {
 func (a *app) warnf(format string, args ...any) {
 	a.notef("tokpare: warning: "+format, args...)
 }
+
+// warn is warnf for an error, whose advice it puts in terms of flags.
+func (a *app) warn(err error) { a.warnf("%v", wording.Flags.Word(err)) }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tokpare/tokpare/internal/app/wording"
 	"github.com/tokpare/tokpare/internal/data/input"
 )
 
@@ -101,7 +102,7 @@ func (a *app) printError(err error) {
 		}
 		return
 	}
-	message := err.Error()
+	message := wording.Flags.Word(err).Error()
 	if path, ok := errors.AsType[*fs.PathError](err); ok && message == path.Error() {
 		message = path.Path + ": " + path.Err.Error() // the system call's name helps nobody
 	}

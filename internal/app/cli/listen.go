@@ -9,20 +9,17 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tokpare/tokpare/internal/relay/transport"
+	"github.com/tokpare/tokpare/internal/app/wording"
+	"github.com/tokpare/tokpare/internal/base/httpguard"
 )
 
 // guardFlags say whom a command that listens will answer.
-type guardFlags struct{ transport.Guard }
+type guardFlags struct{ httpguard.Guard }
 
 func (g *guardFlags) register(cmd *cobra.Command) {
+	g.Names = wording.Flags
 	cmd.Flags().StringSliceVar(&g.Hosts, "allow-host", nil, "accept requests addressed to `NAME`")
 	cmd.Flags().StringSliceVar(&g.Origins, "allow-origin", nil, "accept requests from web pages at `ORIGIN`")
-}
-
-func isLoopback(listener net.Listener) bool {
-	address, ok := listener.Addr().(*net.TCPAddr)
-	return ok && address.IP.IsLoopback()
 }
 
 // serveHTTP serves behind the guard until ctx ends. Calls under way then have a

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tokpare/tokpare/internal/app/wording"
 	"github.com/tokpare/tokpare/internal/relay/transport"
 )
 
@@ -44,7 +45,7 @@ func (f *mcpServerFlags) resolve(args []string, stderr io.Writer) error {
 	}
 	header, err := transport.ParseHeaders(f.headers)
 	if err == nil {
-		f.remote, err = transport.NewRemote(f.url, header)
+		f.remote, err = transport.NewRemote(f.url, header, wording.Flags)
 	}
 	if err != nil {
 		return usageError{err}

@@ -68,7 +68,11 @@ func (f *perModel[T]) checkScopes(flag string, models []llm.Model) error {
 type priceFlag struct{ perModel[price.Price] }
 
 func (f *priceFlag) register(cmd *cobra.Command) {
-	f.parse = price.Parse
+	f.parse = func(text string) (price.Price, error) {
+		p, err := price.Parse(text)
+		p.Source = "given by --price"
+		return p, err
+	}
 	cmd.Flags().Var(f, "price", "take `RATES` as dollars per 1M tokens: IN,OUT[,CACHED]")
 }
 

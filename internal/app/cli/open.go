@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/tokpare/tokpare/internal/app/wording"
 	"github.com/tokpare/tokpare/internal/data/input"
 )
 
@@ -55,12 +56,13 @@ func (a *app) withInput(ctx context.Context, name string, opts input.Options, re
 		return err
 	}
 	defer source.Close()
+	opts.Names = wording.Flags
 	opts.Warn = func(message string) { a.warnf("%s", message) }
 	f, err := input.NewFile(displayName(name), source, opts)
 	if err != nil {
 		return err
 	}
-	return read(f)
+	return wording.Flags.Word(read(f)) // here, since a report may quote it
 }
 
 // load reads a file argument as a document.

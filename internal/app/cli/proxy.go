@@ -8,6 +8,7 @@ import (
 
 	"crypto/rand"
 
+	"github.com/tokpare/tokpare/internal/app/wording"
 	"github.com/tokpare/tokpare/internal/cut/hold"
 	"github.com/tokpare/tokpare/internal/cut/policy"
 	"github.com/tokpare/tokpare/internal/cut/profile"
@@ -76,6 +77,7 @@ func (c *proxyCommand) register(cmd *cobra.Command) {
 	c.mcpServerFlags.register(cmd)
 	flags.StringVar(&c.listen, "listen", "", "serve clients over HTTP at `[HOST:]PORT`, not on stdio")
 	c.guard.register(cmd)
+	c.guard.Refuse = refuseInJSONRPC
 	flags.StringVar(&c.metrics, "metrics", "", "serve /metrics to Prometheus at `[HOST:]PORT`")
 	flags.StringVar(&c.otlp, "otlp", "", "push metrics to the OTLP/HTTP collector at `URL`")
 	size := func(target *int, name, usage string) {
@@ -118,6 +120,7 @@ func (c *proxyCommand) prepare(ctx context.Context, args []string) (err error) {
 		}
 	}
 	c.config.Warn = func(message string) { c.warnf("%s", message) }
+	c.config.Names = wording.Flags
 	c.config.UnnamedServer = c.label()
 	return nil
 }
@@ -144,7 +147,7 @@ func (c *proxyCommand) checkFlags() (err error) {
 // is measured, and all that was measured is stored and exported.
 func (c *proxyCommand) run(ctx context.Context) error {
 	if !c.noStore {
-		recorder := store.NewRecorder(c.db, c.config.Warn)
+		recorder := store.NewRecorder(c.db, c.warn)
 		defer recorder.Close()
 		c.config.Recorders = append(c.config.Recorders, recorder)
 	}

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/tokpare/tokpare/internal/base/httpguard"
 	"github.com/tokpare/tokpare/internal/relay/mcpproxy"
 	"github.com/tokpare/tokpare/internal/relay/transport"
 )
@@ -50,7 +51,7 @@ func (c *proxyCommand) relayToCommand(ctx context.Context, p *mcpproxy.Proxy) er
 
 // serveClients serves them over HTTP until ctx ends.
 func (c *proxyCommand) serveClients(ctx context.Context, p *mcpproxy.Proxy) error {
-	listener, err := net.Listen("tcp", transport.ListenAddress(c.listen))
+	listener, err := net.Listen("tcp", httpguard.ListenAddress(c.listen))
 	if err != nil {
 		return fmt.Errorf("--listen: %w", err)
 	}
@@ -65,7 +66,7 @@ func (c *proxyCommand) serveClients(ctx context.Context, p *mcpproxy.Proxy) erro
 	}
 	endpoint := p.Handler(server)
 	c.notef("tokpare: listening on http://%s/mcp", listener.Addr())
-	if !isLoopback(listener) {
+	if !httpguard.IsLoopback(listener.Addr().String()) {
 		c.warnf("whoever can reach %s can use the server; the proxy checks no credential", listener.Addr())
 	}
 	return c.guard.serveHTTP(ctx, listener, func(w http.ResponseWriter, r *http.Request) {
@@ -78,13 +79,17 @@ func (c *proxyCommand) serveClients(ctx context.Context, p *mcpproxy.Proxy) erro
 	})
 }
 
+func refuseInJSONRPC(w http.ResponseWriter, message string, status int) {
+	transport.WriteError(w, status, nil, message)
+}
+
 // serveMetrics only warns if it cannot listen: a client may start the same
 // proxy twice, and the second must still relay.
 func (c *proxyCommand) serveMetrics(ctx context.Context, registry http.Handler) (stop func()) {
 	if c.metrics == "" {
 		return func() {}
 	}
-	listener, err := net.Listen("tcp", transport.ListenAddress(c.metrics))
+	listener, err := net.Listen("tcp", httpguard.ListenAddress(c.metrics))
 	if err != nil {
 		c.warnf("--metrics: %v", err)
 		return func() {}

@@ -77,8 +77,8 @@ func (a *app) reportRepair(name string, result repair.Result, asJSON bool) error
 	for _, fix := range result.Fixes {
 		a.notef("%s:%d: %s", displayName(name), fix.Line, fix.Summary())
 	}
-	if doubt := repair.Doubt(result); doubt != "" {
-		a.warnf("%s", doubt)
+	if doubt := repair.Doubt(result); doubt != nil {
+		a.warn(doubt)
 	}
 	_, err := a.Out.Write(append(value, '\n'))
 	return err

@@ -5,14 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/http"
 	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tokpare/tokpare/internal/app/web"
-	"github.com/tokpare/tokpare/internal/relay/transport"
+	"github.com/tokpare/tokpare/internal/base/httpguard"
 	"github.com/tokpare/tokpare/internal/store"
 	"github.com/tokpare/tokpare/token"
 	"github.com/tokpare/tokpare/token/cl100k"
@@ -31,7 +30,7 @@ type serveCommand struct {
 }
 
 func newServeCommand(a *app) *cobra.Command {
-	c := &serveCommand{app: a, guard: guardFlags{transport.Guard{Refuse: http.Error}}}
+	c := &serveCommand{app: a}
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Try formats and cuts in a browser, and browse a store",
@@ -70,14 +69,14 @@ func (c *serveCommand) run(ctx context.Context) error {
 		defer config.Store.Close()
 	}
 
-	listener, err := net.Listen("tcp", transport.ListenAddress(c.listen))
+	listener, err := net.Listen("tcp", httpguard.ListenAddress(c.listen))
 	if errors.Is(err, syscall.EADDRINUSE) {
 		return fmt.Errorf("%s is in use; name another port with --listen, or 0 for any free one", c.listen)
 	} else if err != nil {
 		return fmt.Errorf("--listen: %w", err)
 	}
 	c.notef("tokpare: the playground is at http://%s (Ctrl-C stops it)", listener.Addr())
-	if !isLoopback(listener) {
+	if !httpguard.IsLoopback(listener.Addr().String()) {
 		c.warnf("whoever can reach %s can use the playground and read its store; no credential is checked", listener.Addr())
 	}
 	return c.guard.serveHTTP(ctx, listener, web.Handler(config).ServeHTTP)

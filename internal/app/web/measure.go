@@ -131,7 +131,7 @@ func (q question) policy() policy.Policy { return policy.Policy{Omit: q.omit, Li
 
 func (s *server) answer(ctx context.Context, q question, data []byte) (answer, error) {
 	var warnings []string
-	opts := input.Options{Limits: s.Limits, Format: q.from, Warn: func(message string) { warnings = append(warnings, message) }}
+	opts := input.Options{Limits: s.Limits, Format: q.from, Names: controls, Warn: func(message string) { warnings = append(warnings, message) }}
 	doc, err := input.Parse(cmp.Or(q.name, unnamed), data, opts)
 	if err != nil {
 		p := problemOf(err)

@@ -5,9 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/tokpare/tokpare/internal/app/wording"
+	"github.com/tokpare/tokpare/internal/base/remedy"
 	"github.com/tokpare/tokpare/internal/data/input"
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
@@ -26,8 +30,20 @@ type problem struct {
 	Column  int    `json:"column"`
 }
 
+// controls names the page's own control for a setting, or else the flag.
+var controls = func() remedy.Names {
+	names := maps.Clone(wording.Flags)
+	names[remedy.Format] = `"Read as"`
+	return names
+}()
+
+// isOnlyInConvert is false for the page's control, and for the limits, which serve has too.
+func isOnlyInConvert(s remedy.Setting) bool {
+	return !slices.Contains([]remedy.Setting{remedy.Format, remedy.MaxSize, remedy.MaxDepth, remedy.MaxExpansion}, s)
+}
+
 func problemOf(err error) *problem {
-	p := &problem{Message: err.Error()}
+	p := &problem{Message: controls.Word(err).Error()}
 	if at, ok := errors.AsType[*tape.SyntaxError](err); ok {
 		p.Line, p.Column = at.Line, at.Column
 	}
@@ -35,9 +51,7 @@ func problemOf(err error) *problem {
 		p.Message = strings.TrimPrefix(p.Message, in.Name+": ")
 		p.Message = strings.TrimPrefix(p.Message, fmt.Sprintf("%s:%d:%d: ", in.Name, p.Line, p.Column))
 	}
-	// Remedies name flags. Of those, serve has the limits, and the page has --from.
-	p.Message = strings.ReplaceAll(p.Message, "with --from", `under "Read as"`)
-	if strings.Contains(p.Message, " --") && !strings.Contains(p.Message, " --max-") {
+	if slices.ContainsFunc(remedy.Settings(err), isOnlyInConvert) {
 		p.Message += " (tokpare convert takes such flags; open what it writes)"
 	}
 	return p

@@ -41,7 +41,7 @@ func (s *server) storePage(current tab, build func(*http.Request) (view, error))
 			if _, ok := errors.AsType[notFound](err); ok {
 				status = http.StatusNotFound
 			}
-			v = view{page: &render.Page{Title: http.StatusText(status), Blocks: []render.Block{render.Note{Tone: render.Bad, Text: err.Error()}}}}
+			v = view{page: &render.Page{Title: http.StatusText(status), Blocks: []render.Block{render.Note{Tone: render.Bad, Text: controls.Word(err).Error()}}}}
 		}
 		s.writePage(w, status, current, v.page.Title, markupf(`<main class="document">%s%s%s</main>`, v.above, draw(v.page), v.below))
 	}

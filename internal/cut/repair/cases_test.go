@@ -312,8 +312,8 @@ func TestDoubtfulTextIsKeptAndPointedOut(t *testing.T) {
 		if err != nil || result.Fixes != nil {
 			t.Fatalf("%q: %v %v", reply, result.Fixes, err)
 		}
-		if got := Doubt(result); !strings.Contains(got, want) || (got == "") != (want == "") {
-			t.Errorf("%q: got %q; want %q", reply, got, want)
+		if got := Doubt(result); (got == nil) != (want == "") || got != nil && !strings.Contains(got.Error(), want) {
+			t.Errorf("%q: got %v; want %q", reply, got, want)
 		}
 	}
 }

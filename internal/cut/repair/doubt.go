@@ -4,27 +4,28 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/tokpare/tokpare/internal/base/remedy"
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
 
 // Doubt describes the first part of a result that was kept because it is valid
-// TOON, though its author more likely meant something else. It is "" if there is none.
-func Doubt(result Result) string {
+// TOON, though its author more likely meant something else. It is nil if there is none.
+func Doubt(result Result) error {
 	if result.Format != "toon" {
-		return ""
+		return nil
 	}
 	if key := leadIn(result.Value); key != "" {
-		return fmt.Sprintf("%q is read as a key, since that is valid TOON; if it is prose, --schema drops it", key)
+		return remedy.Errorf("%q is read as a key, since that is valid TOON; if it is prose, %s drops it", key, remedy.Schema)
 	}
 	for v := range result.Value.Descendants() {
 		if !v.Is(tape.String) {
 			continue
 		}
 		if suspicion := suspect(v.Str()); suspicion != "" {
-			return fmt.Sprintf("%s is read as the text %s, since that is valid TOON; check that %s", v.Path(), excerpt(v.Str()), suspicion)
+			return fmt.Errorf("%s is read as the text %s, since that is valid TOON; check that %s", v.Path(), excerpt(v.Str()), suspicion)
 		}
 	}
-	return ""
+	return nil
 }
 
 // leadIn returns an object's first key if that reads like the start of a chat message.

@@ -2,10 +2,10 @@ package input
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
 	"strconv"
 
+	"github.com/tokpare/tokpare/internal/base/remedy"
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
 
@@ -52,7 +52,7 @@ func parseTable(text []byte, usual byte, opts Options) (tape.Value, error) {
 }
 
 func (t *csvTable) errorAt(offset int, format string, args ...any) error {
-	return tape.ErrorAt(t.text, offset, fmt.Errorf(format, args...))
+	return tape.ErrorAt(t.text, offset, remedy.Errorf(format, args...))
 }
 
 // warn reports the first few doubts: a wide table could have thousands.
@@ -77,7 +77,7 @@ func (t *csvTable) readHeader() error {
 	case t.opts.CSV.HeaderLine == NoHeader:
 		t.rows = before
 	case t.opts.CSV.HeaderLine == 0 && !namesColumns(t.header):
-		t.warn(t.header.offset(), "took this line as the header, though it starts with a number; if it is data, use --csv-header none")
+		t.warn(t.header.offset(), "took this line as the header, though it starts with a number; if it is data, use %s none", remedy.CSVHeader)
 	}
 	return nil
 }
@@ -137,13 +137,13 @@ func (t *csvTable) warnOfTotal(label csvCell) {
 func (t *csvTable) checkWidth(row csvRow) error {
 	if row.extent() > len(t.columns) {
 		return t.errorAt(row.cells[len(t.columns)].offset,
-			"this row has %d cells, but the header has %d; put quotes around a cell that holds %q, or correct the layout with --csv-separator or --csv-header",
-			row.extent(), len(t.columns), t.rows.separator)
+			"this row has %d cells, but the header has %d; put quotes around a cell that holds %q, or correct the layout with %s or %s",
+			row.extent(), len(t.columns), t.rows.separator, remedy.CSVSeparator, remedy.CSVHeader)
 	}
 	if len(row.cells) < t.required && !t.opts.Lenient {
 		return t.errorAt(row.offset(),
-			"this row has %d of the header's %d cells; if the last ones are the missing ones, --no-strict reads them as null",
-			len(row.cells), t.required)
+			"this row has %d of the header's %d cells; if the last ones are the missing ones, %s reads them as null",
+			len(row.cells), t.required, remedy.Lenient)
 	}
 	return nil
 }
@@ -159,13 +159,13 @@ func (t *csvTable) nameColumns() error {
 		case !headless && len(cell.text) > 0 && !taken[string(cell.text)]:
 			c.name, taken[string(cell.text)] = string(cell.text), true
 		case !headless && len(cell.text) > 0 && !t.opts.Lenient:
-			return t.errorAt(cell.offset, "duplicate key %s: two columns have this name; --no-strict keeps both, adding the column's number to the second", tape.Excerpt(cell.text))
+			return t.errorAt(cell.offset, "duplicate key %s: two columns have this name; %s keeps both, adding the column's number to the second", tape.Excerpt(cell.text), remedy.Lenient)
 		case len(cell.text) > 0 || c.filled > 0:
 			unnamed = append(unnamed, i)
 		}
 	}
 	if t.opts.CSV.HeaderLine == 0 && t.hasSecondHeader(unnamed) {
-		return t.errorAt(t.header.cells[unnamed[0]].offset, "column %d has no name here, and the next row looks like a header too; name the header's line with --csv-header", unnamed[0]+1)
+		return t.errorAt(t.header.cells[unnamed[0]].offset, "column %d has no name here, and the next row looks like a header too; name the header's line with %s", unnamed[0]+1, remedy.CSVHeader)
 	}
 	for _, i := range unnamed {
 		cell, name := t.header.cells[i], "column"

@@ -2,9 +2,8 @@ package input
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
 
+	"github.com/tokpare/tokpare/internal/base/remedy"
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
 
@@ -42,7 +41,7 @@ func guessSeparator(text []byte, start int, usual byte) (byte, error) {
 	case best == '\t' || rival == '\t': // cells seldom hold tabs
 		return '\t', nil
 	case rival != 0:
-		return 0, tape.ErrorAt(text, start, fmt.Errorf("both %q and %q could separate the cells; choose one with --csv-separator", best, rival))
+		return 0, tape.ErrorAt(text, start, remedy.Errorf("both %q and %q could separate the cells; choose one with %s", best, rival, remedy.CSVSeparator))
 	}
 	return best, nil
 }
@@ -132,7 +131,7 @@ func (t *csvTable) locate(usual byte) (err error) {
 	separator, start := separatorLine(text)
 	if options.HeaderLine > 0 {
 		if start = lineOffset(text, options.HeaderLine); start == len(text) {
-			return fmt.Errorf("--csv-header names line %d, but the file ends before it", options.HeaderLine)
+			return remedy.Errorf("%s names line %d, but the file ends before it", remedy.CSVHeader, options.HeaderLine)
 		}
 	}
 	guessed := options.Separator == 0 && separator == 0
@@ -155,10 +154,10 @@ func (t *csvTable) locate(usual byte) (err error) {
 	at := rows[header].offset()
 	if guessed && (separator != usual || readsAsProse(rows[1])) && header == 1 && len(rows[0].cells) == 1 &&
 		!rows[1].afterGap && len(rows[1].cells) == 2 && !hasNumber(rows[2:]) {
-		return tape.ErrorAt(text, at, errors.New("this could be a header below a title, or a value in a table of one column; name the separator with --csv-separator"))
+		return tape.ErrorAt(text, at, remedy.Errorf("this could be a header below a title, or a value in a table of one column; name the separator with %s", remedy.CSVSeparator))
 	}
 	t.rows.offset = bytes.LastIndexAny(text[:at], "\r\n") + 1
-	t.warn(at, "took this line as the header, and left out the title or notes above it; --csv-header names another line")
+	t.warn(at, "took this line as the header, and left out the title or notes above it; %s names another line", remedy.CSVHeader)
 	return nil
 }
 

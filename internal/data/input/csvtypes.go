@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tokpare/tokpare/internal/base/remedy"
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
 
@@ -229,8 +230,8 @@ func (t *csvTable) typeColumns() {
 			if c.decimal = t.decimalOf(c, usual); c.decimal != 0 {
 				c.kind = tape.Number
 			} else {
-				t.warn(c.marked.offset, "kept column %s as text, since %s can be read in more than one way; to read numbers, use --csv-decimal point or --csv-decimal comma",
-					tape.Excerpt([]byte(c.name)), tape.Excerpt(c.marked.text))
+				t.warn(c.marked.offset, "kept column %s as text, since %s can be read in more than one way; to read numbers, use %s point or %[3]s comma",
+					tape.Excerpt([]byte(c.name)), tape.Excerpt(c.marked.text), remedy.CSVDecimal)
 			}
 		case 2*c.numbers > c.values:
 			t.warn(c.word.offset, "kept column %s as text, since %s is not a number", tape.Excerpt([]byte(c.name)), tape.Excerpt(c.word.text))

@@ -3,10 +3,10 @@ package input
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"regexp"
 	"sync"
 
+	"github.com/tokpare/tokpare/internal/base/remedy"
 	"github.com/tokpare/tokpare/internal/data/densecodec"
 	"github.com/tokpare/tokpare/internal/data/tape"
 	"github.com/tokpare/tokpare/internal/data/yamlcodec"
@@ -37,7 +37,7 @@ func parseByContent(text []byte, opts Options) (id string, root tape.Value, err 
 		case id == "":
 			id, root = r.id, other
 		case !tape.Equal(root, other):
-			return "", root, fmt.Errorf("this is valid as both %s and %s, with different meanings; choose with --from %[1]s or --from %[2]s", id, r.id)
+			return "", root, remedy.Errorf("this is valid as both %s and %s, with different meanings; choose with %[3]s %[1]s or %[3]s %[2]s", id, r.id, remedy.Format)
 		}
 	}
 	switch {

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"io/fs"
 
+	"github.com/tokpare/tokpare/internal/base/remedy"
 	"github.com/tokpare/tokpare/internal/data/tape"
+	"github.com/tokpare/tokpare/internal/data/yamlcodec"
 )
 
 // Error is a failure to read a file. It prints as compilers do, so that
@@ -16,36 +18,49 @@ type Error struct {
 }
 
 func (e *Error) Error() string {
+	message := fmt.Sprintf("%s: %v", e.Name, e.Err)
 	if at, ok := errors.AsType[*tape.SyntaxError](e.Err); ok {
-		return fmt.Sprintf("%s:%d:%d: %v%s", e.Name, at.Line, at.Column, at.Err, remedy(e.Err))
+		message = fmt.Sprintf("%s:%d:%d: %v", e.Name, at.Line, at.Column, at.Err)
 	}
-	return fmt.Sprintf("%s: %v%s", e.Name, e.Err, remedy(e.Err))
+	if advice := adviceFor(e.Err); advice != nil {
+		message += "; " + advice.Error()
+	}
+	return message
 }
 
-// Unwrap returns the cause.
-func (e *Error) Unwrap() error { return e.Err }
+// Unwrap returns the cause, and the advice for it if there is any.
+func (e *Error) Unwrap() []error {
+	if advice := adviceFor(e.Err); advice != nil {
+		return []error{e.Err, advice}
+	}
+	return []error{e.Err}
+}
 
-// remedy names the flag for causes from packages that know of no flags.
-func remedy(err error) string {
+// adviceFor names the setting for a cause from a codec, whose other callers have no such settings.
+func adviceFor(err error) error {
 	switch {
 	case errors.Is(err, tape.ErrDepth):
-		return "; raise it with --max-depth, up to 100000"
+		return remedy.Errorf("raise it with %s, up to 100000", remedy.MaxDepth)
 	case errors.Is(err, tape.ErrSize):
-		return "; raise it with --max-size, up to 2GiB"
+		return remedy.Errorf("raise it with %s, up to 2GiB", remedy.MaxSize)
 	case errors.Is(err, tape.ErrExpansion):
-		return "; raise it with --max-expansion"
+		return remedy.Errorf("raise it with %s", remedy.MaxExpansion)
 	case errors.Is(err, tape.ErrUTF8):
-		return "; if the file is in a legacy encoding, name it, as in --encoding windows-1252"
+		return remedy.Errorf("if the file is in a legacy encoding, name it, as in %s windows-1252", remedy.Encoding)
 	case errors.Is(err, tape.ErrDuplicateKey):
-		return "; --no-strict keeps the last value"
+		return remedy.Errorf("%s keeps the last value", remedy.Lenient)
+	case errors.Is(err, yamlcodec.ErrTag):
+		return remedy.Errorf("%s drops tags", remedy.Lenient)
+	case errors.Is(err, yamlcodec.ErrNotFinite):
+		return remedy.Errorf("or %s keeps it as text", remedy.Lenient)
 	}
 	if misnamed, ok := errors.AsType[misnamedError](err); ok {
-		return fmt.Sprintf("; despite its name, the file reads as %s: use --from %[1]s", misnamed.format)
+		return remedy.Errorf("despite its name, the file reads as %s: use %s %[1]s", misnamed.format, remedy.Format)
 	}
 	if guess, ok := errors.AsType[*guessError](err); ok {
-		return fmt.Sprintf("; if this is not meant as %s, name its format with --from", guess.format)
+		return remedy.Errorf("if this is not meant as %s, name its format with %s", guess.format, remedy.Format)
 	}
-	return ""
+	return nil
 }
 
 // fileError puts a file's name to an error, once.

@@ -15,6 +15,7 @@ import (
 	"errors"
 	"os"
 
+	"github.com/tokpare/tokpare/internal/base/remedy"
 	"github.com/tokpare/tokpare/internal/data/settings"
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
@@ -31,13 +32,14 @@ type Options struct {
 
 	Progress func(done, total int64) // told of the bytes read so far; total is 0 if unknown
 	Warn     func(message string)    // told of what was left out, such as a title above a table
+	Names    remedy.Names            // of the settings that a warning advises
 
 	name string // of the file, for warnings
 }
 
 func (o Options) warn(doubt error) {
 	if o.Warn != nil {
-		o.Warn((&Error{o.name, doubt}).Error())
+		o.Warn(o.Names.Word(&Error{o.name, doubt}).Error())
 	}
 }
 

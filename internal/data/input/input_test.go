@@ -18,6 +18,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 
+	"github.com/tokpare/tokpare/internal/app/wording"
 	"github.com/tokpare/tokpare/internal/data/format"
 	"github.com/tokpare/tokpare/internal/data/tape"
 	"github.com/tokpare/tokpare/internal/dev/testgen"
@@ -49,10 +50,11 @@ func runCases(t *testing.T, file string, cases []readCase) {
 
 // read returns a document as compact JSON, and the warnings and the error.
 func read(file, text string, opts Options) (document, said string) {
+	opts.Names = wording.Flags
 	opts.Warn = func(message string) { said += message + "\n" }
 	doc, err := Parse(file, []byte(text), opts)
 	if err != nil {
-		return "", said + err.Error()
+		return "", said + opts.Names.Word(err).Error()
 	}
 	return doc.Root.String(), said
 }

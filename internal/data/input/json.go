@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 
+	"github.com/tokpare/tokpare/internal/base/remedy"
 	"github.com/tokpare/tokpare/internal/data/tape"
 	"github.com/tokpare/tokpare/internal/data/yamlcodec"
 )
@@ -51,7 +52,7 @@ func parseJSONLines(text []byte, opts Options) (tape.Value, error) {
 	case lines.Len() == 0:
 		opts.warn(errors.New("there are no records"))
 	case lines.Len() == 1 && lines.First().Is(tape.Array):
-		opts.warn(errors.New("the only record is an array; if that array is the document, use --from json"))
+		opts.warn(remedy.Errorf("the only record is an array; if that array is the document, use %s json", remedy.Format))
 	}
 	return lines, err
 }

@@ -3,8 +3,8 @@ package input
 import (
 	"bufio"
 	"bytes"
-	"errors"
 
+	"github.com/tokpare/tokpare/internal/base/remedy"
 	"github.com/tokpare/tokpare/internal/data/tape"
 	"github.com/tokpare/tokpare/internal/data/tooncodec"
 )
@@ -20,7 +20,7 @@ func parseTOON(text []byte, opts Options) (tape.Value, error) {
 	}
 	root, err := tooncodec.Parse(text, opts.TOON())
 	if err == nil && opensWithBrace(text) {
-		opts.warn(errors.New("this looks like JSON, but was read as TOON, in which { starts a key; if it is JSON, use --from json"))
+		opts.warn(remedy.Errorf("this looks like JSON, but was read as TOON, in which { starts a key; if it is JSON, use %s json", remedy.Format))
 	}
 	return root, err
 }

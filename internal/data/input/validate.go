@@ -3,12 +3,12 @@ package input
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"unicode/utf8"
 
 	"golang.org/x/text/transform"
 
+	"github.com/tokpare/tokpare/internal/base/remedy"
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
 
@@ -26,7 +26,7 @@ func (d strictDecoder) Transform(dst, src []byte, atEOF bool) (written, read int
 	made := bytes.Count(dst[:written], []byte(replacementCharacter))
 	if made > 0 && (len(d.replacement) == 0 || made > bytes.Count(src[:read], d.replacement)) {
 		written = bytes.Index(dst, []byte(replacementCharacter))
-		err = fmt.Errorf("the bytes here are not valid %s; the file is damaged, or --encoding should name another", d.encoding)
+		err = remedy.Errorf("the bytes here are not valid %s; the file is damaged, or %s should name another", d.encoding, remedy.Encoding)
 	}
 	return written, read, err
 }

@@ -11,6 +11,12 @@ import (
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
 
+// The causes of the faults that lenient reading accepts. Each follows its subject in a message.
+var (
+	ErrTag       = errors.New("has no equivalent in JSON's data model")
+	ErrNotFinite = errors.New("has no equivalent in JSON's data model; put it in quotes")
+)
+
 // Options adjusts reading. The zero value is strict.
 type Options struct {
 	tape.Limits
@@ -136,7 +142,7 @@ func (y *reader) value(n *yaml.Node) error {
 		return y.follow(n, y.value)
 	}
 	if n.Style&yaml.TaggedStyle != 0 && !slices.Contains(knownTags, n.Tag) && !y.opts.Lenient {
-		return errorAt(n, fmt.Errorf("the tag %s has no equivalent in JSON's data model; --no-strict drops tags", n.Tag))
+		return errorAt(n, fmt.Errorf("the tag %s %w", n.Tag, ErrTag))
 	}
 	var batches []batch
 	if at := [2]int{n.Line, n.Column}; n.Kind == yaml.SequenceNode && n.Style == 0 && y.lists[at] != nil {

@@ -30,7 +30,7 @@ func (y *reader) scalar(n *yaml.Node) error {
 	case n.Style != 0 || n.Tag == "!":
 	case isNonFinite(text):
 		if !y.opts.Lenient {
-			return errorAt(n, fmt.Errorf("%s has no equivalent in JSON's data model; put it in quotes, or --no-strict keeps it as text", text))
+			return errorAt(n, fmt.Errorf("%s %w", text, ErrNotFinite))
 		}
 	default:
 		kind, text = resolvePlain(text)

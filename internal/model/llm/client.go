@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/tokpare/tokpare/internal/base/httpguard"
 )
 
 // The defaults that the command line offers.
@@ -101,7 +103,7 @@ func (c *Client) Billed() Model { return Model{c.owner.name, c.model.Name} }
 // Host returns where the model runs. It is empty for this machine, whose
 // servers change ports from one start to the next.
 func (c *Client) Host() string {
-	if isLoopback(c.base) {
+	if httpguard.IsLoopback(c.base.Host) {
 		return ""
 	}
 	return c.base.Host + c.base.Path

@@ -2,7 +2,6 @@ package llm
 
 import (
 	"fmt"
-	"net"
 	"net/url"
 	"strings"
 )
@@ -101,10 +100,6 @@ func (p provider) parseBaseURL(text string) (*url.URL, error) {
 		address.Path = p.baseURL[strings.LastIndexByte(p.baseURL, '/'):]
 	}
 	return address, nil
-}
-
-func isLoopback(address *url.URL) bool {
-	return address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback()
 }
 
 // A Model is a model at a provider.

@@ -61,7 +61,7 @@ func (p Price) String() string {
 // Parse reads a user's own price: INPUT[,OUTPUT[,CACHED[,CACHE-WRITE]]], in US
 // dollars for a million tokens. A rate that is left out is that of input.
 func Parse(text string) (Price, error) {
-	p := Price{Source: "given by --price"}
+	p := Price{Source: "given by the user"}
 	rates := []*float64{&p.Input, &p.Output, &p.Cached, &p.CacheWrite}
 	fields := strings.Split(text, ",")
 	if len(fields) > len(rates) {

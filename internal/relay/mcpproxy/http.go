@@ -21,7 +21,7 @@ import (
 
 // Handler returns a Streamable HTTP endpoint that relays every request to a
 // server, with its method, headers and status intact. It does not check who is
-// asking: see [transport.Guard].
+// asking: see package httpguard.
 func (p *Proxy) Handler(server http.RoundTripper) http.Handler {
 	g := &gateway{Proxy: p, server: server, sessions: lru.New[string, *session](maxSessions)}
 	p.onClose = append(p.onClose, func() { endAll(g.sessions.TakeAll()) })

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tokpare/tokpare/internal/base/httpguard"
 	"github.com/tokpare/tokpare/internal/relay/transport"
 )
 
@@ -15,11 +16,11 @@ import (
 func startGateway(t *testing.T, p *Proxy, server http.HandlerFunc) string {
 	upstream := httptest.NewServer(server)
 	t.Cleanup(upstream.Close)
-	remote, err := transport.NewRemote(upstream.URL, nil)
+	remote, err := transport.NewRemote(upstream.URL, nil, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	guard := transport.Guard{Hosts: []string{"mcp.example"}, Origins: []string{"https://app.example"}}
+	guard := httpguard.Guard{Hosts: []string{"mcp.example"}, Origins: []string{"https://app.example"}}
 	front := httptest.NewServer(guard.Wrap(p.Handler(remote)))
 	t.Cleanup(front.Close)
 	return front.URL
@@ -103,11 +104,6 @@ func TestGuardAndStatus(t *testing.T) {
 	} {
 		if got := ask(t, "POST", url, "{}", tt[0], tt[1]); !strings.HasPrefix(got, tt[2]) {
 			t.Errorf("%s: %s got %s", tt[0], tt[1], got)
-		}
-	}
-	for address, want := range map[string]string{"80": "127.0.0.1:80", ":80": "127.0.0.1:80", "[::]:80": "[::]:80"} {
-		if got := transport.ListenAddress(address); got != want {
-			t.Errorf("%s became %s", address, got)
 		}
 	}
 }

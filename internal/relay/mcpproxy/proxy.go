@@ -18,6 +18,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tokpare/tokpare/internal/base/lru"
+	"github.com/tokpare/tokpare/internal/base/remedy"
 	"github.com/tokpare/tokpare/internal/data/tape"
 	"github.com/tokpare/tokpare/internal/measure/cost"
 	"github.com/tokpare/tokpare/internal/measure/meter"
@@ -50,7 +51,8 @@ type Config struct {
 
 	// Warn is told once of each failure that the proxy worked around. It must
 	// be safe for concurrent use.
-	Warn func(message string)
+	Warn  func(message string)
+	Names remedy.Names // of the settings that a warning advises
 }
 
 // Proxy serves any number of clients of one server.

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tokpare/tokpare/internal/base/remedy"
 	"github.com/tokpare/tokpare/internal/data/rawjson"
 	"github.com/tokpare/tokpare/internal/measure/meter"
 	"github.com/tokpare/tokpare/internal/relay/jsonrpc"
@@ -95,5 +96,5 @@ func (p *Proxy) eachLine(r io.Reader, handle func(line rawjson.Value, whole bool
 }
 
 func (p *Proxy) warnTooLarge() {
-	p.warnf("a message of over %d bytes went through unexamined; raise --max-size", p.config.MaxMessageBytes)
+	p.warnf("a message of over %d bytes went through unexamined; raise %s", p.config.MaxMessageBytes, p.config.Names.Of(remedy.MaxSize))
 }

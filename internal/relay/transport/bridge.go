@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tokpare/tokpare/internal/base/remedy"
 	"github.com/tokpare/tokpare/internal/base/sse"
 	"github.com/tokpare/tokpare/internal/data/rawjson"
 	"github.com/tokpare/tokpare/internal/data/tape"
@@ -267,7 +268,7 @@ func (p *post) exchange(r *http.Request) (status int, err error) {
 func (p *post) statusError(response *http.Response) error {
 	switch answer := p.remote.Host() + " answered " + response.Status; response.StatusCode {
 	case http.StatusUnauthorized, http.StatusForbidden:
-		return fmt.Errorf("%s; give a credential with --header", answer)
+		return fmt.Errorf("%s; give a credential with %s", answer, p.remote.names.Of(remedy.Header))
 	default:
 		return fmt.Errorf("%s, with no MCP response; check that the URL is its Streamable HTTP endpoint", answer)
 	}

@@ -18,7 +18,7 @@ func converse(t *testing.T, server http.HandlerFunc, lines ...string) (string, e
 	if err != nil {
 		t.Fatal(err)
 	}
-	remote, _ := NewRemote(upstream.URL+"/mcp", header)
+	remote, _ := NewRemote(upstream.URL+"/mcp", header, nil)
 	bridge := remote.Dial(t.Context())
 	go func() {
 		fmt.Fprintln(bridge, strings.Join(lines, "\n"))

@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"os"
 	"strings"
+
+	"github.com/tokpare/tokpare/internal/base/remedy"
 )
 
 // Remote is a server at a Streamable HTTP endpoint.
@@ -15,26 +17,30 @@ type Remote struct {
 	url    *url.URL
 	header http.Header
 	client *http.Client
+	names  remedy.Names // for its failures, which reach the client as text
 }
 
 // NewRemote returns the server at a URL. The headers go with every request.
-func NewRemote(rawURL string, header http.Header) (*Remote, error) {
+func NewRemote(rawURL string, header http.Header, names remedy.Names) (*Remote, error) {
 	endpoint, err := url.Parse(rawURL)
 	if err != nil || endpoint.Scheme != "http" && endpoint.Scheme != "https" || endpoint.Host == "" {
 		return nil, errors.New("the URL must be like https://example.com/mcp")
 	}
 	pool := http.DefaultTransport.(*http.Transport).Clone()
 	pool.MaxIdleConnsPerHost = pool.MaxIdleConns
-	return &Remote{endpoint, header, &http.Client{Transport: pool, CheckRedirect: sameOrigin}}, nil
+	r := &Remote{url: endpoint, header: header, names: names}
+	r.client = &http.Client{Transport: pool, CheckRedirect: r.sameOrigin}
+	return r, nil
 }
 
 // sameOrigin follows a redirect such as that from /mcp to /mcp/, but takes the
 // user's headers to no other server, and lets no POST turn into a GET.
-func sameOrigin(next *http.Request, via []*http.Request) error {
+func (r *Remote) sameOrigin(next *http.Request, via []*http.Request) error {
 	const maxRedirects = 5
 	first := via[0]
 	if next.URL.Scheme != first.URL.Scheme || next.URL.Host != first.URL.Host || next.Method != first.Method || len(via) > maxRedirects {
-		return fmt.Errorf("it redirects to %s://%s%s; if that is the server, name it with --url", next.URL.Scheme, next.URL.Host, next.URL.Path)
+		return fmt.Errorf("it redirects to %s://%s%s; if that is the server, name it with %s",
+			next.URL.Scheme, next.URL.Host, next.URL.Path, r.names.Of(remedy.ServerURL))
 	}
 	return nil
 }

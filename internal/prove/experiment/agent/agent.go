@@ -18,6 +18,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tokpare/tokpare/internal/base/remedy"
 	"github.com/tokpare/tokpare/internal/cut/engine"
 	"github.com/tokpare/tokpare/internal/cut/policy"
 	"github.com/tokpare/tokpare/internal/cut/profile"
@@ -67,6 +68,7 @@ type Bench struct {
 	Client    profile.Client
 	Tokenizer *token.Encoding
 	Warn      func(message string) // must be safe for concurrent use
+	Names     remedy.Names         // of the settings that a warning or a failed trial advises
 
 	serverName string   // as a policy knows it; set by Plan
 	warned     sync.Map // messages, since every trial's proxy has the same to say
@@ -109,7 +111,7 @@ func (b *Bench) Plan(ctx context.Context) (e experiment.Experiment, tools []stri
 func (b *Bench) checkTools(listed, allowed []string) error {
 	for _, name := range b.Access.Tools {
 		if !slices.Contains(listed, name) {
-			return fmt.Errorf("--tools names %s, but the server's tools are %s", name, strings.Join(listed, ", "))
+			return remedy.Errorf("%s names %s, but the server's tools are %s", remedy.Tools, name, strings.Join(listed, ", "))
 		}
 	}
 	switch {
@@ -118,7 +120,7 @@ func (b *Bench) checkTools(listed, allowed []string) error {
 	case slices.Contains(listed, engine.PagingTool):
 		return errors.New("the server is already behind a policy; name the server itself, without tokpare proxy")
 	case len(allowed) == 0:
-		return errors.New("--read-only leaves no tool, since the server gives none a readOnlyHint; name the safe ones with --tools instead")
+		return remedy.Errorf("%s leaves no tool, since the server gives none a readOnlyHint; name the safe ones with %s instead", remedy.ReadOnly, remedy.Tools)
 	}
 	for _, p := range b.Policies {
 		if !slices.ContainsFunc(allowed, func(name string) bool { return !p.Rules.Rule(b.serverName, name).IsZero() }) {

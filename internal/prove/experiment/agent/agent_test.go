@@ -275,11 +275,11 @@ func TestABrokenServerIsNeverAWrongAnswer(t *testing.T) {
 
 func TestPlanRefusesATestThatCouldShowNothing(t *testing.T) {
 	for says, spoil := range map[string]func(fixture){
-		"--tools names lst, but the server's tools are count, die": func(f fixture) { f.Access.Tools = []string{"lst"} },
-		"--read-only leaves no tool":                               func(f fixture) { f.Access = Access{Tools: []string{"die"}, ReadOnly: true} },
-		"the policy tabular shapes none of the agent's tools":      func(f fixture) { f.Access.Tools = []string{"count"} },
-		"cannot start the server":                                  func(f fixture) { f.Server.Command = []string{f.db} },
-		"exited with status 2; its last output":                    func(f fixture) { f.Server.Command = []string{f.Server.Command[0], "-no-such-flag"} },
+		"the list of allowed tools names lst, but the server's tools are count, die": func(f fixture) { f.Access.Tools = []string{"lst"} },
+		"read-only access leaves no tool":                                            func(f fixture) { f.Access = Access{Tools: []string{"die"}, ReadOnly: true} },
+		"the policy tabular shapes none of the agent's tools":                        func(f fixture) { f.Access.Tools = []string{"count"} },
+		"cannot start the server":                                                    func(f fixture) { f.Server.Command = []string{f.db} },
+		"exited with status 2; its last output":                                      func(f fixture) { f.Server.Command = []string{f.Server.Command[0], "-no-such-flag"} },
 	} {
 		f := newFixture(t, nil)
 		spoil(f)

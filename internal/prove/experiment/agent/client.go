@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tokpare/tokpare/internal/base/remedy"
 	"github.com/tokpare/tokpare/internal/data/rawjson"
 	"github.com/tokpare/tokpare/internal/data/tape"
 	"github.com/tokpare/tokpare/internal/model/llm"
@@ -30,6 +31,7 @@ type client struct {
 	out       io.WriteCloser
 	responses chan jsonrpc.Message // closed when the server's output ends
 	timeout   time.Duration        // of one request
+	names     remedy.Names
 	lastID    int
 	stateless bool
 }
@@ -54,8 +56,8 @@ func errorOf(failure rawjson.Value) error {
 	return &rpcError{string(failure.Get("code")), message}
 }
 
-func newClient(in io.Reader, out io.WriteCloser, timeout time.Duration) *client {
-	c := &client{out: out, responses: make(chan jsonrpc.Message), timeout: timeout}
+func newClient(in io.Reader, out io.WriteCloser, timeout time.Duration, names remedy.Names) *client {
+	c := &client{out: out, responses: make(chan jsonrpc.Message), timeout: timeout, names: names}
 	go c.read(in)
 	return c
 }
@@ -104,7 +106,8 @@ func (c *client) request(ctx context.Context, method string, params rawjson.Valu
 	}
 	c.lastID++
 	id := rawjson.Value(strconv.Itoa(c.lastID))
-	ctx, cancel := context.WithTimeoutCause(ctx, c.timeout, fmt.Errorf("%w in %v; --tool-timeout allows longer", errSilent, c.timeout))
+	late := fmt.Errorf("%w in %v; %s allows longer", errSilent, c.timeout, c.names.Of(remedy.ToolTimeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, c.timeout, late)
 	defer cancel()
 	// The write blocks on a server that has stopped reading.
 	go c.send(fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"method":%q,"params":%s}`, id, method, params))

@@ -167,7 +167,7 @@ func (f fixture) useURL(revision string, intercepts ...func(http.ResponseWriter)
 		handler.ServeHTTP(w, r)
 	}))
 	f.t.Cleanup(web.Close)
-	remote, err := transport.NewRemote(web.URL, nil)
+	remote, err := transport.NewRemote(web.URL, nil, nil)
 	f.check(err)
 	f.Server = Server{Remote: remote, URL: web.URL, Timeout: time.Minute}
 	return web

@@ -43,7 +43,7 @@ type connection struct {
 // connect returns a connection that has listed its tools. It must be closed.
 func (b *Bench) connect(ctx context.Context, rules *policy.File) (*connection, error) {
 	c := new(connection)
-	config := mcpproxy.Config{Policy: (*shape.Policy)(rules), Tokenizer: b.Tokenizer, Profile: b.Client.ID, Warn: b.warnOnce}
+	config := mcpproxy.Config{Policy: (*shape.Policy)(rules), Tokenizer: b.Tokenizer, Profile: b.Client.ID, Warn: b.warnOnce, Names: b.Names}
 	err := c.start(ctx, b.Server, config)
 	if err != nil {
 		return nil, err
@@ -77,7 +77,7 @@ func (c *connection) start(ctx context.Context, server Server, config mcpproxy.C
 		requests.Close()
 		responses.Close()
 	}()
-	c.client = newClient(fromRelay, toRelay, server.Timeout)
+	c.client = newClient(fromRelay, toRelay, server.Timeout, config.Names)
 	c.close = sync.OnceFunc(func() {
 		c.hangUp()
 		if c.process != nil {
