@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tokpare/tokpare/internal/app/wording"
 	"github.com/tokpare/tokpare/internal/base/render"
 	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/data/input"
@@ -54,6 +55,7 @@ func (c *reportCommand) read(cmd *cobra.Command, args []string) (*traffic.Report
 		return nil, err
 	}
 	report := ledger.Report(traffic.ReportOptions{Tokenizer: tokenizer, Model: model})
+	report.Skipped.Word(wording.Flags)
 	return report, c.explainNoCalls(report, ledger, found.AnyRead())
 }
 

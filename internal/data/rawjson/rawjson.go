@@ -4,7 +4,6 @@ package rawjson
 
 import (
 	"bytes"
-	"encoding/binary"
 	"encoding/json"
 	"iter"
 	"slices"
@@ -182,61 +181,4 @@ func skipSpace(text []byte, i int) int {
 		i++
 	}
 	return i
-}
-
-// valueEnd returns the offset after the value that starts at i.
-func valueEnd(text []byte, i int) int {
-	for depth := 0; i < len(text); i++ {
-		switch text[i] {
-		case '"':
-			if i = closingQuote(text, i); depth == 0 {
-				return min(i+1, len(text))
-			}
-		case '{', '[':
-			depth++
-		case '}', ']':
-			if depth--; depth <= 0 {
-				return i + 1 + depth // a scalar ends before its container's bracket
-			}
-		case ',', ' ', '\n', '\r', '\t':
-			if depth == 0 {
-				return i
-			}
-		}
-	}
-	return len(text)
-}
-
-// closingQuote returns the offset of the quote that closes the one at i.
-//
-// Most of a tool's result is JSON inside a string, with an escape every few
-// bytes, so it passes over escaped quotes eight bytes at a time. Only a word
-// with a bare quote or an escaped backslash is read byte by byte.
-func closingQuote(text []byte, i int) int {
-	for i++; i < len(text); {
-		if i+8 <= len(text) {
-			word := binary.LittleEndian.Uint64(text[i:])
-			quotes, backslashes := bytesEqual(word, '"'), bytesEqual(word, '\\')
-			if escaped := backslashes << 8; quotes&^escaped|backslashes&escaped == 0 {
-				i += 8 + int(backslashes>>63) // a final backslash escapes the next word's first byte
-				continue
-			}
-		}
-		for end := min(i+8, len(text)); i < end; i++ {
-			switch text[i] {
-			case '"':
-				return i
-			case '\\':
-				i++
-			}
-		}
-	}
-	return len(text)
-}
-
-// bytesEqual returns the top bit of each byte of a word that is c.
-func bytesEqual(word uint64, c byte) uint64 {
-	const ones, low7 = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
-	x := word ^ ones*uint64(c)
-	return ^((x&low7 + low7) | x | low7)
 }

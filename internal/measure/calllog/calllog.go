@@ -18,6 +18,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tokpare/tokpare/internal/base/remedy"
 	"github.com/tokpare/tokpare/internal/cut/engine"
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
@@ -74,6 +75,8 @@ type Skip struct {
 	Reason string `json:"reason"`
 	Count  int    `json:"count"`
 	First  string `json:"first"` // as in "calls.jsonl:12"
+
+	fault error // the reason, if the scanner found it
 }
 
 // Skips holds a [Skip] for each reason, in the order of their first occurrence.
@@ -87,6 +90,15 @@ func (s *Skips) Add(skip Skip) {
 		*s = append(*s, skip)
 	}
 }
+
+// Word puts names to the settings that the reasons advise changing.
+func (s Skips) Word(names remedy.Names) {
+	for i, skip := range s {
+		s[i].Reason = names.Word(skip.cause()).Error()
+	}
+}
+
+func (s Skip) cause() error { return cmp.Or(s.fault, errors.New(s.Reason)) }
 
 func (s Skips) index(reason string) int {
 	return slices.IndexFunc(s, func(skip Skip) bool { return skip.Reason == reason })
@@ -148,7 +160,7 @@ func (r *Reader) Read(ctx context.Context, name string, text io.Reader) error {
 }
 
 func (r *Reader) newScanner(text io.Reader) *scanner {
-	return &scanner{source: text, limits: r.limits, window: defaultWindow, record: r.record, enter: r.resource, fault: r.skipAt}
+	return &scanner{source: text, limits: r.limits, window: defaultWindow, record: r.record, enter: r.resource, fault: r.faultAt}
 }
 
 func (r *Reader) read(ctx context.Context, name string, s *scanner) error {
@@ -175,8 +187,8 @@ func (r *Reader) notALog() error {
 	if len(r.skipped) == 0 {
 		return fmt.Errorf("%w: it is empty", ErrNotALog)
 	}
-	return fmt.Errorf(`%w: %s is %s; the simplest log has lines like {"tool": "search", "result": ...}`,
-		ErrNotALog, r.skipped[0].First, r.skipped[0].Reason)
+	return fmt.Errorf(`%w: %s is %w; the simplest log has lines like {"tool": "search", "result": ...}`,
+		ErrNotALog, r.skipped[0].First, r.skipped[0].cause())
 }
 
 // Close emits the calls that are still held, and returns what was skipped.
@@ -190,7 +202,7 @@ func (r *Reader) Close() Skips {
 	}
 	if len(open) > 0 {
 		first := slices.MinFunc(open, func(a, b *request) int { return cmp.Compare(a.sequence, b.sequence) })
-		r.skips.Add(Skip{unanswered, len(open), position(first.file, first.line)})
+		r.skips.Add(Skip{Reason: unanswered, Count: len(open), First: position(first.file, first.line)})
 	}
 	return r.skips
 }
@@ -203,8 +215,13 @@ func (r *Reader) skipAt(reason string, line int) {
 	if i := r.skipped.index(reason); i >= 0 {
 		r.skipped[i].Count++
 	} else {
-		r.skipped = append(r.skipped, Skip{reason, 1, position(r.name, line)})
+		r.skipped = append(r.skipped, Skip{Reason: reason, Count: 1, First: position(r.name, line)})
 	}
+}
+
+func (r *Reader) faultAt(fault error, line int) {
+	r.skipAt(fault.Error(), line)
+	r.skipped[r.skipped.index(fault.Error())].fault = fault
 }
 
 // record reads one of the scanner's records.

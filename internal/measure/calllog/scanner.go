@@ -8,6 +8,8 @@ import (
 	"io"
 	"slices"
 
+	"github.com/tokpare/tokpare/internal/base/remedy"
+	"github.com/tokpare/tokpare/internal/data/rawjson"
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
 
@@ -23,7 +25,7 @@ type scanner struct {
 
 	record func(tape.Value) // the value is valid only during the call
 	enter  func(tape.Value) // told of an object's members so far, before its list is taken apart
-	fault  func(reason string, line int)
+	fault  func(reason error, line int)
 
 	ctx     context.Context
 	buf     []byte
@@ -41,23 +43,27 @@ const (
 	byteOrderMark = "\uFEFF"
 )
 
+// The faults for which a record is skipped.
 var (
 	errTorn   = errors.New("a record that is cut short")
 	errSyntax = errors.New("text that is not valid JSON")
+	errUTF8   = remedy.Errorf("text that is not UTF-8 (see %s)", remedy.Encoding)
+	errDeep   = remedy.Errorf("a record nested deeper than %s", remedy.MaxDepth)
+	errLarge  = remedy.Errorf("a record larger than %s", remedy.MaxSize)
 )
 
-func reasonFor(err error) string {
+func reasonFor(err error) error {
 	switch {
-	case errors.Is(err, errTorn):
-		return errTorn.Error()
+	case errors.Is(err, errTorn), errors.Is(err, rawjson.ErrTorn):
+		return errTorn
 	case errors.Is(err, tape.ErrUTF8):
-		return "text that is not UTF-8 (see --encoding)"
+		return errUTF8
 	case errors.Is(err, tape.ErrDepth):
-		return "a record nested deeper than --max-depth"
+		return errDeep
 	case errors.Is(err, tape.ErrSize):
-		return "a record larger than --max-size"
+		return errLarge
 	}
-	return errSyntax.Error() // the parser's own words could quote a secret
+	return errSyntax // the parser's own words could quote a secret
 }
 
 // scan reads to the end, and returns an error only for a failed read.
@@ -69,7 +75,7 @@ func (s *scanner) scan(ctx context.Context) error {
 	for s.skipSeparators() {
 		line := s.line
 		if !s.atRecord() {
-			s.fault(errSyntax.Error(), line)
+			s.fault(errSyntax, line)
 			s.skipLine()
 		} else if err := s.whole(); err == nil {
 			continue
@@ -160,7 +166,7 @@ func (s *scanner) inParts(depth int) error {
 	}
 	n, err := s.extent(s.limits.Bytes())
 	if err == nil {
-		s.fault(errSyntax.Error(), s.line)
+		s.fault(errSyntax, s.line)
 		s.advance(n)
 	}
 	return err
@@ -230,49 +236,15 @@ func (s *scanner) expect(c byte) error {
 	return errSyntax
 }
 
-// extent returns the length of the next value. It follows only strings and
-// brackets, and leaves the rest of the grammar to the parser.
+// extent returns the length of the next value, reading as much as that takes.
 func (s *scanner) extent(limit int) (int, error) {
-	depth, inString, previous := 0, false, byte(':')
-	for i := 0; s.has(i + 1); {
-		rest := s.rest()
-		for ; i < len(rest) && i <= limit; i++ {
-			if inString {
-				if i = tape.PlainEnd(rest, i); i == len(rest) {
-					break
-				}
-			}
-			switch c := rest[i]; {
-			case inString && c == '\\':
-				i++
-			case inString && c == '\n':
-				return 0, errTorn
-			case c == '"':
-				if inString, previous = !inString, c; !inString && depth == 0 {
-					return i + 1, nil
-				}
-			case inString, c <= ' ':
-			case depth == 0 && (c == ',' || c == '}' || c == ']'):
-				if i == 0 {
-					return 0, errSyntax
-				}
-				return i, nil
-			case c == '{' || c == '[':
-				if previous != ':' && previous != ',' && previous != '[' {
-					return 0, errTorn // the next record starts inside this one
-				}
-				if depth, previous = depth+1, c; depth > s.limits.Depth() {
-					return 0, tape.ErrDepth
-				}
-			case c == '}' || c == ']':
-				if depth, previous = depth-1, c; depth == 0 {
-					return i + 1, nil
-				}
-			default:
-				previous = c
-			}
+	skimmer := rawjson.Skimmer{MaxDepth: s.limits.Depth()}
+	for seen := 0; s.has(seen + 1); {
+		seen = min(len(s.rest())-1, max(limit, 0)) + 1
+		if n, found, err := skimmer.End(s.rest()[:seen]); found || err != nil {
+			return n, err
 		}
-		if i > limit {
+		if seen > limit {
 			return 0, tape.ErrSize
 		}
 	}
