@@ -42,15 +42,18 @@ func (s *Skimmer) End(text []byte) (end int, found bool, err error) {
 	i, depth, inValue := s.at, s.depth, s.inValue
 	for ; i < len(text); i++ {
 		c := text[i]
-		if s.inString {
+		if s.inString { // go on as if it had just opened
 			c, i, s.inString = '"', i-1, false
 		}
 		switch c {
 		case '"':
-			start := i + 1
-			i = closingQuote(text, start)
-			if !s.trusting && bytes.IndexByte(text[start:min(i, len(text))], '\n') >= 0 {
-				return 0, false, ErrTorn
+			if s.trusting {
+				i = closingQuote(text, i+1)
+			} else if i = tape.PlainEnd(text, i+1); i < len(text) && text[i] != '"' {
+				start := i
+				if i = closingQuote(text, i); bytes.IndexByte(text[start:min(i, len(text))], '\n') >= 0 {
+					return 0, false, ErrTorn
+				}
 			}
 			if i >= len(text) {
 				s.at, s.depth, s.inString = i, depth, true
