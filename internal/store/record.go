@@ -28,6 +28,10 @@ func (s *Store) Record(ctx context.Context, calls []meter.Call, definitions []me
 	}
 	return s.write(ctx, func(tx *sql.Tx) error {
 		w := trafficWriter{ctx: ctx, tx: tx, sources: make(map[meter.Source]int64)}
+		calls, err := w.unknown(calls)
+		if err != nil {
+			return err
+		}
 		if err := w.calls(calls); err != nil {
 			return err
 		}
@@ -62,6 +66,22 @@ func (w *trafficWriter) exec(query string, args ...any) error {
 	return err
 }
 
+// unknown returns the calls that the store does not have, each once.
+func (w *trafficWriter) unknown(calls []meter.Call) (fresh []meter.Call, err error) {
+	seen := make(map[string]bool)
+	for _, c := range calls {
+		c.ID = orNewID(c.ID)
+		var stored bool
+		if err := w.tx.QueryRowContext(w.ctx, `SELECT count(*) FROM calls WHERE uid = ?`, c.ID).Scan(&stored); err != nil {
+			return nil, err
+		}
+		if !stored && !seen[c.ID] {
+			fresh, seen[c.ID] = append(fresh, c), true
+		}
+	}
+	return fresh, nil
+}
+
 func (w *trafficWriter) source(s meter.Source) (int64, error) {
 	id, known := w.sources[s]
 	if known {
@@ -69,9 +89,9 @@ func (w *trafficWriter) source(s meter.Source) (int64, error) {
 	}
 	// The update changes nothing, but makes RETURNING yield a row that exists. It
 	// must not name the ID, or SQLite scans every call to check the foreign keys.
-	err := w.tx.QueryRowContext(w.ctx, `INSERT INTO sources (server, tool, client, profile, policy, tokenizer)
-		VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET server = server RETURNING id`,
-		s.Server, s.Tool, s.Client, s.Profile, s.Policy, s.Tokenizer).Scan(&id)
+	err := w.tx.QueryRowContext(w.ctx, `INSERT INTO sources (`+sourceColumns+`)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET server = server RETURNING id`,
+		s.Server, s.Tool, s.Client, s.Profile, s.Policy, s.Tokenizer, s.Labels.User, s.Labels.Host, s.Labels.Environment).Scan(&id)
 	w.sources[s] = id
 	return id, err
 }
@@ -80,11 +100,11 @@ func (w *trafficWriter) source(s meter.Source) (int64, error) {
 const callColumns = `source, time, latency,
 	text_bytes, text_tokens, structured_bytes, structured_tokens,
 	shipped_text_bytes, shipped_text_tokens, shipped_structured_bytes, shipped_structured_tokens,
-	records, shipped_records, media_blocks, is_page, shaping_failed, text_is_json, text_repeats, error, formats`
+	records, shipped_records, media_blocks, is_page, shaping_failed, text_is_json, text_repeats, error, formats, uid, session, kind`
 
 func (w *trafficWriter) calls(calls []meter.Call) error {
 	insert, err := w.tx.PrepareContext(w.ctx, `INSERT INTO calls (`+callColumns+`)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
 	if err != nil {
 		return err
 	}
@@ -100,7 +120,7 @@ func (w *trafficWriter) calls(calls []meter.Call) error {
 			c.Before.Text.Bytes, c.Before.Text.Tokens, c.Before.Structured.Bytes, c.Before.Structured.Tokens,
 			c.After.Text.Bytes, c.After.Text.Tokens, c.After.Structured.Bytes, c.After.Structured.Tokens,
 			c.Records, c.RecordsKept, c.MediaBlocks, c.Page, c.ShapingFailed, c.TextIsJSON, c.TextRepeats,
-			c.Error, encodeFormats(c.Formats))
+			c.Error, encodeFormats(c.Formats), c.ID, c.Session, c.Kind)
 		if err == nil && c.Capture != nil {
 			captured[source], err = true, w.capture(source, c.Capture)
 		}
@@ -183,8 +203,8 @@ func (w *trafficWriter) definitions(definitions []meter.Definition) error {
 	for _, d := range definitions {
 		source, err := w.source(d.Source)
 		if err == nil {
-			err = w.exec(`REPLACE INTO definitions VALUES (?, ?, ?, ?, ?, ?, ?)`, source, d.Time.UnixMicro(),
-				d.Before.Bytes, d.Before.Tokens, d.After.Bytes, d.After.Tokens, d.OutputSchema)
+			err = w.exec(`REPLACE INTO definitions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`, source, d.Time.UnixMicro(),
+				d.Before.Bytes, d.Before.Tokens, d.After.Bytes, d.After.Tokens, d.OutputSchema, d.TrimTokens, d.BriefTokens)
 		}
 		if err != nil {
 			return err

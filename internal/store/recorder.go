@@ -41,6 +41,7 @@ type Recorder struct {
 type backlog struct {
 	calls       []meter.Call
 	definitions []meter.Definition
+	exchanges   []meter.Exchange
 	bytes       int
 }
 
@@ -78,6 +79,15 @@ func (r *Recorder) RecordDefinition(d meter.Definition) {
 	defer r.mu.Unlock()
 	if r.reserve(recordBytes) {
 		r.backlog.definitions = append(r.backlog.definitions, d)
+	}
+}
+
+// RecordExchange adds a request to a model.
+func (r *Recorder) RecordExchange(e meter.Exchange) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.reserve(recordBytes) {
+		r.backlog.exchanges = append(r.backlog.exchanges, e)
 	}
 }
 
@@ -123,6 +133,7 @@ func (r *Recorder) flush(batch *backlog) {
 	r.mu.Lock()
 	batch.calls = append(batch.calls, r.backlog.calls...)
 	batch.definitions = append(batch.definitions, r.backlog.definitions...)
+	batch.exchanges = append(batch.exchanges, r.backlog.exchanges...)
 	r.writing, r.backlog = r.writing+r.backlog.bytes, backlog{}
 	r.mu.Unlock()
 
@@ -142,6 +153,11 @@ func (r *Recorder) flush(batch *backlog) {
 func (r *Recorder) write(batch *backlog) (err error) {
 	if r.store == nil {
 		if r.store, err = Open(context.Background(), r.path); err != nil {
+			return err
+		}
+	}
+	if len(batch.exchanges) > 0 {
+		if err := r.store.RecordExchanges(context.Background(), batch.exchanges); err != nil {
 			return err
 		}
 	}

@@ -51,6 +51,17 @@ func version(ctx context.Context, q querier) (int, error) {
 	return version, nil
 }
 
+// viewAsCurrent has a reader's one connection see a store of version 1 as the present one.
+func (s *Store) viewAsCurrent(ctx context.Context) error {
+	s.db.SetMaxOpenConns(1)
+	_, err := s.db.ExecContext(ctx, `PRAGMA temp_store = memory;
+		CREATE TEMP VIEW sources AS SELECT *, '' AS user_name, '' AS host, '' AS environment FROM main.sources;
+		CREATE TEMP VIEW calls AS SELECT *, '' AS uid, '' AS session, '' AS kind FROM main.calls;
+		CREATE TEMP VIEW definitions AS SELECT *, 0 AS trim_tokens, 0 AS brief_tokens FROM main.definitions;
+		CREATE TEMP TABLE exchanges (time, model, policy, input, cache_read, cache_write, output, removed)`)
+	return err
+}
+
 func (s *Store) checkCurrent(ctx context.Context) error {
 	switch found, err := version(ctx, s.db); {
 	case err != nil:
@@ -58,7 +69,7 @@ func (s *Store) checkCurrent(ctx context.Context) error {
 	case found == 0:
 		return errors.New("the store is empty: nothing has been recorded in it")
 	case found < len(migrations()):
-		return fmt.Errorf("the store has the older schema version %d; tokpare proxy or tokpare bench upgrades it", found)
+		return s.viewAsCurrent(ctx)
 	}
 	return nil
 }

@@ -87,7 +87,7 @@ func Open(ctx context.Context, path string) (*Store, error) {
 		"mode":    {"rw"},
 		"modeof":  {path}, // the log beside the file is as private as the file
 		"_txlock": {"immediate"},
-		"_pragma": {"synchronous(normal)", "foreign_keys(on)"},
+		"_pragma": {"synchronous(normal)", "foreign_keys(off)"},
 	})
 	if err != nil {
 		return nil, err

@@ -58,6 +58,7 @@ func allCalls(t testing.TB, s *Store) (calls []meter.Call) {
 	t.Helper()
 	if err := s.EachCall(t.Context(), func(c *meter.Call) {
 		calls = append(calls, *c)
+		calls[len(calls)-1].ID = ""
 		calls[len(calls)-1].Formats = slices.Clone(c.Formats)
 	}); err != nil {
 		t.Fatal(err)

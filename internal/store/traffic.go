@@ -14,7 +14,7 @@ import (
 	"github.com/tokpare/tokpare/internal/measure/meter"
 )
 
-const sourceColumns = "server, tool, client, profile, policy, tokenizer"
+const sourceColumns = "server, tool, client, profile, policy, tokenizer, user_name, host, environment"
 
 // EachCall passes every call to visit, in the order of recording, in constant
 // memory. The call is valid only until visit returns, and has neither a
@@ -43,6 +43,7 @@ func (s *Store) EachCall(ctx context.Context, visit func(*meter.Call)) error {
 		c.Page, c.ShapingFailed, c.TextIsJSON, c.TextRepeats = r.bool(), r.bool(), r.bool(), r.bool()
 		c.Error = string(r.text())
 		if c.Formats, err = formats.decode(r.text()); err == nil {
+			c.ID, c.Session, c.Kind = string(r.text()), string(r.text()), string(r.text())
 			visit(&c)
 		}
 		return err
@@ -65,10 +66,11 @@ func (s *Store) FieldCosts(ctx context.Context) (map[meter.Source][]cost.Field, 
 // One tool has several if it was listed to several clients or under several rules.
 func (s *Store) Definitions(ctx context.Context) ([]meter.Definition, error) {
 	var definitions []meter.Definition
-	err := s.scan(ctx, `SELECT `+sourceColumns+`, time, bytes, tokens, shipped_bytes, shipped_tokens, has_output_schema
+	err := s.scan(ctx, `SELECT `+sourceColumns+`, time, bytes, tokens, shipped_bytes, shipped_tokens, has_output_schema, trim_tokens, brief_tokens
 		FROM definitions JOIN sources ON id = source ORDER BY time, id`, func(r *row) error {
 		definitions = append(definitions, meter.Definition{
 			Source: r.source(), Time: r.time(), Before: r.size(), After: r.size(), OutputSchema: r.bool(),
+			TrimTokens: r.int(), BriefTokens: r.int(),
 		})
 		return nil
 	})
@@ -125,6 +127,7 @@ func (r *row) source() meter.Source {
 	return meter.Source{
 		Server: string(r.text()), Tool: string(r.text()), Client: string(r.text()),
 		Profile: string(r.text()), Policy: string(r.text()), Tokenizer: string(r.text()),
+		Labels: meter.Labels{User: string(r.text()), Host: string(r.text()), Environment: string(r.text())},
 	}
 }
 

@@ -14,7 +14,6 @@ import (
 	"github.com/tokpare/tokpare/internal/cut/profile"
 	"github.com/tokpare/tokpare/internal/measure/metrics"
 	"github.com/tokpare/tokpare/internal/relay/mcpproxy"
-	"github.com/tokpare/tokpare/internal/store"
 	"github.com/tokpare/tokpare/shape"
 )
 
@@ -25,10 +24,11 @@ type proxyCommand struct {
 	config    mcpproxy.Config
 	tokenizer tokenizerFlag
 	guard     guardFlags
+	record    recordFlags
 
-	db, policy, listen, metrics, otlp string
-	auto, noStore                     bool
-	cacheBytes                        int
+	policy, listen, metrics, otlp string
+	auto                          bool
+	cacheBytes                    int
 
 	exporter *metrics.Exporter // nil without --otlp
 }
@@ -67,8 +67,7 @@ func (c *proxyCommand) register(cmd *cobra.Command) {
 	flags.SetInterspersed(false) // what follows the server's name is the server's
 	flags.BoolVar(&c.auto, "auto", false, "cut what is safe to cut, for any tool with no rule")
 	flags.StringVar(&c.policy, "policy", "", "shape results by the policy in `FILE`")
-	flags.StringVar(&c.db, "db", "", "record in `FILE`, not in the default store")
-	flags.BoolVar(&c.noStore, "no-store", false, "record in no file")
+	c.record.register(cmd)
 	flags.BoolVar(&c.config.Capture, "capture", false, "also store recent arguments and results")
 	flags.StringVar(&c.config.Profile, "client", "", "take the client for `PROFILE`, whatever it calls itself")
 	completeFlag(cmd, "client", profile.IDs()...)
@@ -127,7 +126,7 @@ func (c *proxyCommand) prepare(ctx context.Context, args []string) (err error) {
 
 func (c *proxyCommand) checkFlags() (err error) {
 	switch {
-	case c.noStore && (c.db != "" || c.config.Capture):
+	case c.record.noStore && (c.record.db != "" || c.config.Capture):
 		return errors.New("--no-store rules out --db and --capture")
 	case c.policy == stdinName:
 		return errors.New("--policy needs a file, since standard input is the client's")
@@ -146,10 +145,16 @@ func (c *proxyCommand) checkFlags() (err error) {
 // run closes things in the reverse of this order, so that all that was relayed
 // is measured, and all that was measured is stored and exported.
 func (c *proxyCommand) run(ctx context.Context) error {
-	if !c.noStore {
-		recorder := store.NewRecorder(c.db, c.warn)
-		defer recorder.Close()
-		c.config.Recorders = append(c.config.Recorders, recorder)
+	recording, err := c.startRecording(&c.record)
+	if err != nil {
+		return err
+	}
+	defer recording.Close()
+	c.config.Recorders, c.config.Labels = recording.Recorders, recording.Labels
+	if c.listen != "" {
+		if cache, key := recording.sharedHandles(ctx); cache != nil {
+			c.config.Cache, c.config.HandleKey = cache, key
+		}
 	}
 	if c.metrics != "" || c.exporter != nil {
 		registry := metrics.NewRegistry()

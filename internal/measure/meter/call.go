@@ -20,6 +20,7 @@ type Source struct {
 	Profile   string // a [profile.Client]'s ID, or empty if the client is not known
 	Policy    string // the rule in force, as policyfile.ParseRule reads it; empty for none
 	Tokenizer string
+	Labels    Labels
 }
 
 // The values of [Call.Error], besides a JSON-RPC error's code in decimal.
@@ -34,6 +35,10 @@ const (
 // names of fields but none of their values.
 type Call struct {
 	Source
+	// ID is the call's wherever it is copied to. A store that has it already
+	// ignores the call, and gives one with no ID a [NewID].
+	ID      string
+	Session string        // the conversation, if it is known
 	Time    time.Time     // of the request
 	Latency time.Duration // until the server's result; 0 if unknown
 	Error   string        // empty for success
@@ -63,8 +68,18 @@ type Call struct {
 	Formats []FormatCost
 	// Fields are the costliest of the main payload, in tokens of compact JSON.
 	Fields []cost.Field
+	// Uses has every field of the main payload, if the agent was seen to repeat any.
+	Uses []FieldUse
 
 	Capture *Capture // nil unless the user asked for it
+}
+
+// FieldUse says how much of some results a field takes up, and how often the
+// agent wrote one of its values again.
+type FieldUse struct {
+	Path  string
+	Calls int // after which a value was repeated
+	Bytes int
 }
 
 // Size is the length of one channel.
@@ -100,6 +115,9 @@ type Definition struct {
 	Before       Size // zero for the paging tool, which the proxy adds
 	After        Size
 	OutputSchema bool // whether the server declares one
+
+	// What it would cost under definition: trim and brief, in tokens; 0 if unknown.
+	TrimTokens, BriefTokens int
 }
 
 // Seen returns the size of what a client showed its model.

@@ -25,6 +25,7 @@ type Recorder interface {
 type Config struct {
 	Tokenizer cost.Tokenizer
 	Recorders []Recorder           // with none, nothing is measured
+	Labels    Labels               // of every measurement
 	Capture   bool                 // add each call's arguments and result to its measurement
 	Warn      func(message string) // told of what could not be measured
 }
@@ -45,6 +46,10 @@ func (c *Collector) Close() { c.queue.close() }
 // An Observation is how a call ended. Its bytes must not change afterwards.
 type Observation struct {
 	shape.Outcome
+	// ID makes a call that is observed again count once; see [IDOf]. By default it is new.
+	ID         string
+	Session    string // the conversation, if it is known
+	Labels     Labels // where set, in place of the collector's
 	IsText     bool   // the outcome is of a text, not of an MCP result
 	ClientName string // as the client names itself
 	Start      time.Time
@@ -57,6 +62,9 @@ func (c *Collector) AddCall(o Observation) {
 	if len(c.Recorders) == 0 {
 		return
 	}
+	if o.ID == "" {
+		o.ID = NewID()
+	}
 	c.queue.add(len(o.Input)+len(o.Output)+len(o.Call.Arguments), func() {
 		call, err := c.measure(o)
 		if err != nil {
@@ -64,6 +72,7 @@ func (c *Collector) AddCall(o Observation) {
 			c.Warn(fmt.Sprintf("%s: a result could not be measured: %v", o.Call.Tool, err))
 		}
 		call.Source, call.Time, call.Latency = c.source(o.Call, o.ClientName, o.Rule), o.Start, o.Latency
+		call.ID, call.Session, call.Labels = o.ID, o.Session, o.Labels.Or(c.Labels)
 		if c.Capture && o.Input != nil && len(o.Input)+len(o.Call.Arguments) <= MaxCaptureBytes {
 			call.Capture = &Capture{Arguments: slices.Clone(o.Call.Arguments), Result: slices.Clone(o.Input)}
 			if o.IsText {
@@ -72,6 +81,20 @@ func (c *Collector) AddCall(o Observation) {
 		}
 		for _, recorder := range c.Recorders {
 			recorder.RecordCall(call)
+		}
+	})
+}
+
+// AddExchange queues an exchange for each recorder that is an [ExchangeRecorder].
+func (c *Collector) AddExchange(e Exchange) {
+	if e.Labels = e.Labels.Or(c.Labels); e.ID == "" {
+		e.ID = NewID()
+	}
+	c.queue.add(0, func() {
+		for _, recorder := range c.Recorders {
+			if r, ok := recorder.(ExchangeRecorder); ok {
+				r.RecordExchange(e)
+			}
 		}
 	})
 }
@@ -163,6 +186,6 @@ func (c *Collector) define(d Definition, original, listed rawjson.Value) {
 func (c *Collector) source(call shape.Call, clientName, rule string) Source {
 	return Source{
 		Server: call.Server, Tool: call.Tool, Client: clientName, Profile: profile.Find(call.Client).ID,
-		Policy: rule, Tokenizer: c.Tokenizer.Name(),
+		Policy: rule, Tokenizer: c.Tokenizer.Name(), Labels: c.Labels,
 	}
 }

@@ -38,6 +38,7 @@ type Ledger struct {
 	excluded   map[string]bool // the servers that Options.Server left out
 	from, to   time.Time
 	skipped    calllog.Skips
+	exchanges  []meter.ExchangeSum // of each store in turn, so one day, model and policy may have several
 
 	last struct { // calls come in runs, and comparing is quicker than hashing
 		source meter.Source
@@ -80,6 +81,7 @@ type Store interface {
 	EachCall(ctx context.Context, visit func(*meter.Call)) error
 	FieldCosts(ctx context.Context) (map[meter.Source][]cost.Field, error)
 	Definitions(ctx context.Context) ([]meter.Definition, error)
+	ExchangeSums(ctx context.Context, f meter.Filter) ([]meter.ExchangeSum, error)
 }
 
 // AddStore adds all the calls in a store.
@@ -111,6 +113,11 @@ func (l *Ledger) AddStore(ctx context.Context, s Store) error {
 			p.tool.addFields(costs)
 		}
 	}
+	exchanges, err := s.ExchangeSums(ctx, meter.Filter{Server: l.opts.Server, Since: l.opts.Since})
+	if err != nil {
+		return err
+	}
+	l.exchanges = append(l.exchanges, exchanges...)
 	definitions, err := s.Definitions(ctx)
 	for _, d := range definitions {
 		if known := l.server(d.Server).definitions; !d.Time.Before(known[d.Tool].Time) {

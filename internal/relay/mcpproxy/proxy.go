@@ -41,6 +41,7 @@ type Config struct {
 	Cache     shape.Cache      // of what was left out; by default in memory
 	HandleKey []byte           // as in [shape.Options]; needed to serve over HTTP
 	Recorders []meter.Recorder // with none, nothing is measured
+	Labels    meter.Labels     // of every measurement
 	Capture   bool             // add each call's arguments and result to its measurement
 
 	Server        string // the name to record; by default the one that the server announces
@@ -78,7 +79,7 @@ func New(config Config) *Proxy {
 	p := &Proxy{config: config, tasks: lru.New[owned, *call](maxTasks), warned: lru.New[string, struct{}](maxWarnings)}
 	p.shaper = shape.New(config.Policy, config.Tokenizer, shape.Options{Cache: config.Cache, Key: config.HandleKey, Observer: p.report})
 	p.collector = meter.NewCollector(meter.Config{
-		Tokenizer: config.Tokenizer, Recorders: config.Recorders, Capture: config.Capture,
+		Tokenizer: config.Tokenizer, Recorders: config.Recorders, Labels: config.Labels, Capture: config.Capture,
 		Warn: func(message string) { p.warnf("%s", message) },
 	})
 	return p
