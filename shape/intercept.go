@@ -25,7 +25,7 @@ func ownTools() []ownTool {
 // Intercept looks at a call before its tool runs. If answer is nil, run the tool
 // with the arguments that are returned, which lack any that the policy added, and
 // shape its result under the same Call. Otherwise do not run it: the answer's
-// Output is the JSON of the MCP result to give the model.
+// Output is the JSON of the MCP result to give the model or, under [ByShell], its text.
 func (s *Shaper) Intercept(ctx context.Context, call Call) (arguments []byte, answer *Outcome) {
 	for _, tool := range ownTools() {
 		// A policy that needs no such tool may stand before another that does.
@@ -50,7 +50,9 @@ func (s *Shaper) answer(ctx context.Context, o Outcome, answer func(*Outcome) er
 		return answer(&o)
 	}()
 	if o.Err != nil {
-		o.Output = engine.TextResult([]byte(o.Err.Error()), true)
+		if o.Output = []byte(o.Err.Error()); o.Call.Recall != ByShell {
+			o.Output = engine.TextResult(o.Output, true)
+		}
 	}
 	return new(s.observe(ctx, o))
 }

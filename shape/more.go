@@ -1,12 +1,27 @@
 package shape
 
 import (
+	"cmp"
 	"context"
-	"fmt"
+	"errors"
 
 	"github.com/tokpare/tokpare/internal/cut/engine"
+	"github.com/tokpare/tokpare/internal/cut/finder"
+	"github.com/tokpare/tokpare/internal/cut/policy"
 	"github.com/tokpare/tokpare/internal/cut/policyfile"
+	"github.com/tokpare/tokpare/internal/cut/query"
 )
+
+// answerTokens caps a query's answer under a rule that has no cap in tokens.
+const answerTokens = 8000
+
+// IsolateQueries makes each jq expression that a model sends run in a child
+// process of this same program, so that none can exhaust its memory or leave a core
+// busy. Call it first in main: in such a child, it does not return.
+//
+// Without it an expression's time and memory are checked between its steps, and
+// a single step that is built to do harm can overshoot them.
+func IsolateQueries() { query.Isolate() }
 
 // more answers a call to the paging tool, and charges it to the original one.
 func (s *Shaper) more(ctx context.Context, o *Outcome) error {
@@ -19,10 +34,31 @@ func (s *Shaper) more(ctx context.Context, o *Outcome) error {
 		return err
 	}
 	o.Call.Server, o.Call.Tool, o.Rule = held.Server, held.Tool, held.Rule
-	page, err := request.Page(held.Texts[0], policyfile.ParseRule(held.Rule), s.counter)
-	if err != nil {
-		return fmt.Errorf("%w; try other fields", err)
+	rule, opts := policyfile.ParseRule(held.Paging), s.options(ctx, o)
+	opts.Page, opts.Fields = &request, request.Fields
+	switch {
+	case request.Query != "":
+		answer, err := query.Run(ctx, request.Query, held.Texts)
+		if err != nil {
+			return err
+		}
+		held.Texts, request.IsAnswer = [][]byte{answer}, true
+		rule = policy.Rule{Policy: policy.Policy{Format: rule.Format}, MaxTokens: cmp.Or(rule.MaxTokens, answerTokens), Verbatim: policy.Never}
+	case request.Fields != nil:
+		if rule.Verbatim = policy.Never; len(finder.Documents(held.Texts)) == 0 {
+			return errors.New("this result is text, so it has no fields; use offset, or jq over its array of lines")
+		}
+	default:
+		opts.Hold = func([][]byte, policy.Rule) string { return request.Handle }
 	}
-	o.Output, o.Records, o.Kept = page.JSON, page.Omission.Records, page.Omission.Kept
+	page, err := engine.FromTexts(held.Texts).Shape(rule, opts)
+	if err != nil {
+		return err
+	}
+	if o.note(page); o.Call.Recall == ByShell {
+		o.Output = page.Text()
+	} else {
+		o.Output = page.JSON()
+	}
 	return nil
 }

@@ -1,75 +1,83 @@
 package shape
 
 import (
+	"cmp"
 	"context"
-	"fmt"
-	"strings"
 
 	"github.com/tokpare/tokpare/internal/cut/engine"
+	"github.com/tokpare/tokpare/internal/cut/harm"
 	"github.com/tokpare/tokpare/internal/cut/hold"
 	"github.com/tokpare/tokpare/internal/cut/policy"
 	"github.com/tokpare/tokpare/internal/cut/profile"
-	"github.com/tokpare/tokpare/internal/data/tape"
+	"github.com/tokpare/tokpare/internal/data/rawjson"
 )
 
 // Result shapes the JSON of an MCP CallToolResult.
 func (s *Shaper) Result(ctx context.Context, call Call, result []byte) Outcome {
-	return s.observe(ctx, s.result(ctx, call, result))
+	return s.shape(ctx, call, result, engine.Parse, engine.Shaped.JSON)
 }
 
 // Text shapes a result that is one text. A notice, if any, is its last line.
 func (s *Shaper) Text(ctx context.Context, call Call, text []byte) Outcome {
-	o := s.result(ctx, call, engine.TextResult(text, false))
-	if shaped := o.Output; o.Changed() {
-		o.Output = textOf(shaped)
-	} else {
-		o.Output = text
+	parse := func(text []byte) (*engine.Result, error) { return engine.FromText(text, false), nil }
+	return s.shape(ctx, call, text, parse, engine.Shaped.Text)
+}
+
+func (s *Shaper) shape(ctx context.Context, call Call, input []byte, parse func([]byte) (*engine.Result, error), write func(engine.Shaped) []byte) Outcome {
+	rule := s.policy.Rule(call.Server, call.Tool)
+	call.Description = cmp.Or(call.Description, s.definitionOf(call).Get("description").Str())
+	o := Outcome{Call: call, Rule: rule.JSON(), Input: input, Output: input}
+	if !rule.ShapesResults() {
+		return s.observe(ctx, o)
 	}
-	o.Input = text
+	o.Err = func() (err error) {
+		defer engine.Recover(&err)
+		result, err := parse(input)
+		if err != nil {
+			return err
+		}
+		result.Kind = harm.Kind(harm.Call{ID: call.ID, Tool: call.Tool, Description: call.Description, Arguments: call.Arguments})
+		opts := s.options(ctx, &o)
+		opts.MayDrop = mayDrop(call, rule, s.definitionOf(call))
+		opts.Fields, _ = engine.ParseFields(s.addedFields(call, rule)) // Intercept refuses those that are wrong
+		shaped, err := result.Shape(rule, opts)
+		if o.note(shaped); shaped.Changed {
+			o.Output = write(shaped)
+		}
+		return err
+	}()
 	return s.observe(ctx, o)
 }
 
-func textOf(result []byte) []byte {
-	parsed, _ := engine.Parse(result)
-	return []byte(parsed.Shown(profile.Client{}))
-}
-
-func (s *Shaper) result(ctx context.Context, call Call, result []byte) Outcome {
-	rule := s.policy.Rule(call.Server, call.Tool)
-	o := Outcome{Call: call, Rule: rule.JSON(), Input: result, Output: result}
-	if rule.ShapesResults() {
-		o.Err = s.apply(ctx, &o, rule)
+func (s *Shaper) options(ctx context.Context, o *Outcome) engine.Options {
+	opts := engine.Options{Counter: s.counter, InShell: o.Call.Recall == ByShell}
+	if o.Call.Recall == Never {
+		return opts
 	}
-	return o
-}
-
-func (s *Shaper) apply(ctx context.Context, o *Outcome, rule policy.Rule) (err error) {
-	defer engine.Recover(&err)
-	parsed, err := engine.Parse(o.Input)
-	if err != nil {
-		return err
-	}
-	fields, _ := engine.ParseFields(s.addedFields(o.Call, rule)) // Intercept refuses those that are wrong
-	shaped, err := parsed.Shape(rule, engine.ShapeOptions{Counter: s.counter, Fields: fields, Hold: func(payload tape.Value) string {
-		if o.Call.Recall == Never {
-			return ""
-		}
-		entry := hold.Entry{Server: o.Call.Server, Tool: o.Call.Tool, Rule: o.Rule, Texts: [][]byte{tape.AppendJSON(nil, payload)}}
+	opts.Hold = func(texts [][]byte, rule policy.Rule) string {
+		entry := hold.Entry{Server: o.Call.Server, Tool: o.Call.Tool, Rule: o.Rule, Paging: rule.JSON(), Texts: texts}
 		handle, err := s.vault.Put(ctx, o.Call.Owner, entry)
 		if err != nil {
-			o.Warnings = append(o.Warnings, fmt.Sprintf("%s: a result cannot be held for paging: %v", o.Call.Tool, err))
+			o.warnf("%s: a result cannot be held for paging: %v", o.Call.Tool, err)
 			return ""
 		}
 		return handle
-	}})
-	if err != nil {
-		return err
 	}
-	if len(shaped.Unmatched) > 0 && fields == nil {
-		o.Warnings = append(o.Warnings, fmt.Sprintf("%s: no record in a result has %s; check the policy", o.Call.Tool, strings.Join(shaped.Unmatched, ", ")))
+	return opts
+}
+
+func (o *Outcome) note(shaped engine.Shaped) {
+	o.Records, o.Kept = shaped.Records, shaped.Kept
+	for _, warning := range shaped.Warnings {
+		o.warnf("%s: %s", cmp.Or(o.Call.Tool, "input"), warning)
 	}
-	if shaped.JSON != nil {
-		o.Output, o.Records, o.Kept = shaped.JSON, shaped.Omission.Records, shaped.Omission.Kept
-	}
-	return nil
+}
+
+// mayDrop reports whether structured data may be moved into the text although no
+// rule says so: a format is wanted, the model is shown the data in its place, and
+// nothing else reads it.
+func mayDrop(call Call, rule policy.Rule, definition rawjson.Value) bool {
+	meta := definition.Get("_meta")
+	drawsPage := meta.Get("ui") != nil || meta.Get("ui/resourceUri") != nil || meta.Get("openai/outputTemplate") != nil
+	return rule.Format != "" && !rule.Named && !rule.KeepStructured && !drawsPage && profile.Find(call.Client).ModelAlone
 }

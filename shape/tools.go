@@ -104,6 +104,7 @@ func (s *Shaper) definition(o *Outcome, call Call, original rawjson.Value) (shap
 			o.warnf("%s: %s shows the model the structured data, so format: %s saves nothing without structured: drop",
 				call.Tool, client.Name, rule.Format)
 		}
+		rule.DropStructured = rule.DropStructured || mayDrop(call, rule, original)
 		shaped = tool.Shape(rule)
 		return nil
 	}()

@@ -18,6 +18,7 @@ import (
 
 	"github.com/tokpare/tokpare/internal/app/wording"
 	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/shape"
 )
 
 // Streams are a process's standard input, output and error.
@@ -30,6 +31,7 @@ type Streams struct {
 // Main runs the process's command line and returns its exit status. The first
 // interrupt asks the command to stop, and a second one kills it.
 func Main() int {
+	shape.IsolateQueries()
 	ctx, cancel := context.WithCancelCause(context.Background())
 	defer cancel(nil)
 	signals := make(chan os.Signal, 1)

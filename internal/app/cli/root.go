@@ -38,6 +38,9 @@ Exit status: 0 done, 1 bad input or failed work, 2 wrong usage, 3 gate not met.`
 		newServeCommand(a),
 	)
 	addGroup(root, "Cut",
+		newShapeCommand(a),
+		newRunCommand(a),
+		newMoreCommand(a),
 		newConvertCommand(a),
 		newProxyCommand(a),
 		newPromptCommand(a),

@@ -11,6 +11,7 @@ import (
 	"github.com/tokpare/tokpare/internal/cut/policy"
 	"github.com/tokpare/tokpare/internal/data/rawjson"
 	"github.com/tokpare/tokpare/internal/dev/testgen"
+	"github.com/tokpare/tokpare/token/o200k"
 )
 
 func TestShapedSchemaAdmitsShapedResults(t *testing.T) {
@@ -44,8 +45,8 @@ func TestShapedSchemaAdmitsShapedResults(t *testing.T) {
 		listed, _ := Parse(tool.Shape(rule))
 		loosened := listed.value.Get("outputSchema").String()
 		result, _ := engine.Parse([]byte(testgen.Result(document)))
-		shaped, _ := result.Shape(rule, engine.ShapeOptions{})
-		cut := string(rawjson.Value(shaped.JSON).Get("structuredContent"))
+		shaped, _ := result.Shape(rule, engine.Options{Counter: o200k.Encoding()})
+		cut := string(rawjson.Value(shaped.JSON()).Get("structuredContent"))
 		if validate(schema, document) != nil || validate(schema, cut) == nil {
 			t.Errorf("%s does not put the rewriting to the test", schema)
 		}

@@ -3,25 +3,31 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/tokpare/tokpare/internal/cut/policy"
+	"github.com/tokpare/tokpare/internal/base/words"
+	"github.com/tokpare/tokpare/internal/cut/finder"
+	"github.com/tokpare/tokpare/internal/cut/hold"
+	"github.com/tokpare/tokpare/internal/cut/pager"
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
 
-// PagingTool is the name of the tool that we add, with which an agent
-// gets what a policy left out.
+// PagingTool is the name of the tool that we add, with which an agent gets what a
+// policy left out.
 const PagingTool = "tokpare_more"
 
 // PagingToolDefinition is its entry in a list of tools.
 const PagingToolDefinition = `{"name":"` + PagingTool + `",` +
-	`"description":"Get records or fields that were omitted from an earlier tool result, without running that tool again.",` +
+	`"description":"Get what was omitted from an earlier tool result, without running that tool again. ` +
+	`To count, sum, filter, sort or search, use jq rather than paging.",` +
 	`"inputSchema":{"type":"object","properties":{` +
 	`"handle":{"type":"string","description":"From the result's notice"},` +
-	`"offset":{"type":"integer","minimum":0,"description":"Records to skip"},` +
-	`"limit":{"type":"integer","minimum":1,"description":"Most records to return"},` +
-	`"fields":` + FieldsSchema + `},"required":["handle"]},` +
+	`"offset":{"type":"integer","minimum":0,"description":"Records or lines to skip"},` +
+	`"limit":{"type":"integer","minimum":1},` +
+	`"fields":` + FieldsSchema + `,` +
+	`"jq":{"type":"string","description":"Run over the whole original result; text is an array of its lines"}},"required":["handle"]},` +
 	`"annotations":{"readOnlyHint":true,"openWorldHint":false}}`
 
 // FieldsArgument is the argument that a rule can add to a tool.
@@ -31,70 +37,48 @@ const FieldsArgument = "fields"
 const FieldsSchema = `{"type":"array","items":{"type":"string"},` +
 	`"description":"Return only these fields of each record, as dotted paths; * is all"}`
 
-// A heldPayload gets its handle when it first needs one.
-type heldPayload struct {
-	value  tape.Value
-	hold   func(tape.Value) string
-	handle string
-}
-
-// notice words an omission, with the very call that gets the rest.
-func (p *heldPayload) notice(o policy.Omission, agentFields []string) string {
-	if p.hold != nil {
-		p.handle, p.hold = p.hold(p.value), nil
-	}
-	more, otherFields := o.Remaining() > 0, o.Fields > 0
-	if p.handle == "" || !more && !otherFields {
-		return o.String()
-	}
-	call := fmt.Sprintf(`%s; call %s {"handle":"%s"`, o, PagingTool, p.handle)
-	if !more {
-		if o.Offset > 0 {
-			call += fmt.Sprintf(`,"offset":%d`, o.Offset)
-		}
-		return call + `,"fields":["*"]} for all fields, or name some`
-	}
-	call += fmt.Sprintf(`,"offset":%d`, o.Offset+o.Kept)
-	if len(agentFields) > 0 {
-		list := []byte(`,"fields":[`)
-		for _, field := range agentFields {
-			list = tape.AppendQuoted(separate(list), []byte(field))
-		}
-		return call + string(list) + "]} for more"
-	}
-	if otherFields {
-		return call + `} for more, with "fields" to choose others`
-	}
-	return call + "} for more"
-}
-
-// bracket sets a notice apart from the data, as a text block.
-func bracket(notice string) string {
-	if notice == "" {
-		return ""
-	}
-	return "[" + notice + "]"
-}
-
 // A PageRequest is the arguments of a call to [PagingTool].
 type PageRequest struct {
-	Handle        string
-	Offset, Limit int
-	Fields        []string
+	Handle string // without the cursor at its end
+	From   pager.Cursor
+	Limit  int
+	Fields []string
+	Query  string
+
+	IsAnswer bool // the texts are a query's output, which the agent has not seen before
 }
 
 // ParsePageRequest reads the arguments. Its error is worded for the agent.
-func ParsePageRequest(arguments []byte) (PageRequest, error) {
-	args, _ := parseJSON(arguments)
-	request := PageRequest{Handle: args.Get("handle").Str()}
-	if request.Handle == "" {
-		return request, errors.New("handle is required: copy it from the notice in the earlier result")
+func ParsePageRequest(arguments []byte) (q PageRequest, err error) {
+	known := []string{"handle", "offset", "limit", FieldsArgument, "jq"}
+	args, _ := tape.ParseJSON(arguments, tape.ParseOptions{LastKeyWins: true})
+	for member := range args.Children() {
+		if !slices.Contains(known, string(member.Key())) {
+			// To ignore a filter would pass off all the records as those that match.
+			return q, fmt.Errorf("unknown argument %s; the arguments are %s. To filter, use jq", tape.Excerpt(member.Key()), words.List(known, "and"))
+		}
 	}
-	var errs [3]error
-	request.Offset, errs[0] = wholeNumber(args, "offset")
-	request.Limit, errs[1] = wholeNumber(args, "limit")
-	request.Fields, errs[2] = fieldList(args.Get(FieldsArgument))
-	return request, errors.Join(errs[:]...)
+	handle := strings.TrimSpace(args.Get("handle").Str())
+	if handle == "" {
+		return q, errors.New("handle is required: copy it from the notice in the earlier result")
+	}
+	var errs [4]error
+	var offset int
+	offset, errs[0] = wholeNumber(args, "offset")
+	q.Limit, errs[1] = wholeNumber(args, "limit")
+	q.Fields, errs[2] = fieldList(args.Get(FieldsArgument))
+	if jq := args.Get("jq"); jq.Exists() && !jq.Is(tape.Null) && !jq.Is(tape.String) {
+		errs[3] = errors.New(`jq must be a string, such as "length"`)
+	}
+	q.Query = strings.TrimSpace(args.Get("jq").Str())
+	q.Handle = handle[:min(len(handle), hold.HandleLength)]
+	var ok bool
+	if q.From, ok = pager.ParseCursor(offset, handle[len(q.Handle):]); !ok {
+		return q, hold.ErrUnknown
+	} else if q.Query != "" || q.Fields != nil {
+		q.From = pager.Cursor{Offset: offset} // the cursor is a place in something else
+	}
+	return q, errors.Join(errs[:]...)
 }
 
 // wholeNumber also takes "20" and 20.0, as models write them.
@@ -128,8 +112,8 @@ func fieldList(v tape.Value) ([]string, error) {
 	switch {
 	case !v.Exists(), v.Is(tape.Null):
 	case v.Is(tape.String):
-		if list := parseDocument(v.Text()); list.Exists() {
-			return fieldList(list)
+		if list, found := finder.Whole(v.Text()); found {
+			return fieldList(list.Value)
 		}
 		names = strings.Split(v.Str(), ",")
 	case v.Is(tape.Array):
@@ -148,26 +132,4 @@ func fieldList(v tape.Value) ([]string, error) {
 		}
 	}
 	return fields, nil
-}
-
-// Page answers a request from the compact JSON of a payload that was held under
-// a rule. The rule's format and caps stay in force. The result is text alone.
-func (q PageRequest) Page(payload []byte, rule policy.Rule, counter policy.Counter) (Shaped, error) {
-	rule.Offset = q.Offset
-	if q.Limit > 0 && (rule.Limit == 0 || q.Limit < rule.Limit) {
-		rule.Limit = q.Limit
-	}
-	whole := FromText(payload, false)
-	page, err := whole.Shape(rule, ShapeOptions{
-		Counter: counter, Fields: q.Fields, Hold: func(tape.Value) string { return q.Handle },
-	})
-	if page.JSON == nil {
-		page.JSON = TextResult(payload, false)
-	}
-	return page, err
-}
-
-// Failure returns the result that tells an agent why its call failed.
-func Failure(err error) []byte {
-	return TextResult([]byte(strings.ToValidUTF8(err.Error(), "\uFFFD")), true)
 }

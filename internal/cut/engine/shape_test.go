@@ -4,7 +4,6 @@ import (
 	"testing"
 
 	"github.com/tokpare/tokpare/internal/cut/policy"
-	"github.com/tokpare/tokpare/internal/cut/profile"
 	"github.com/tokpare/tokpare/internal/dev/testgen"
 	"github.com/tokpare/tokpare/token/o200k"
 )
@@ -21,13 +20,13 @@ func mustParse(t testing.TB, result string) *Result {
 // shipped returns a result as the client gets it.
 func shipped(t testing.TB, result string, rule policy.Rule) string {
 	t.Helper()
-	shaped, err := mustParse(t, result).Shape(rule, ShapeOptions{Counter: o200k.Encoding()})
+	shaped, err := mustParse(t, result).Shape(rule, Options{Counter: o200k.Encoding()})
 	if err != nil {
 		t.Fatal(err)
-	} else if shaped.JSON == nil {
+	} else if !shaped.Changed {
 		return result
 	}
-	return string(shaped.JSON)
+	return string(shaped.JSON())
 }
 
 func TestShape(t *testing.T) {
@@ -82,16 +81,5 @@ func TestShape(t *testing.T) {
 		if got := shipped(t, tt.in, tt.rule); got != tt.want {
 			t.Errorf("%s:\n got %s\nwant %s", tt.name, got, tt.want)
 		}
-	}
-}
-
-func TestSalvageCountsWhatParseRefuses(t *testing.T) {
-	result := []byte(`{"content":[{"type":"text","text":"cut \ud83d"}],"structuredContent":{"a":[1.50,null,{}],"b":1,"b":true}}`)
-	if _, err := Parse(result); err == nil {
-		t.Fatal("parsed")
-	}
-	r, err := Salvage(result)
-	if err != nil || r.Shown(profile.Client{}) != "cut \uFFFD" || r.Shown(profile.Client{ReadsStructured: true}) != `{"a":[1.50,null,{}],"b":true}` {
-		t.Errorf("got %v, %v", r, err)
 	}
 }

@@ -29,7 +29,8 @@ type Cache interface {
 // An Entry is all that is needed to answer for a handle, in any process.
 type Entry struct {
 	Server, Tool string
-	Rule         string   // as JSON
+	Rule         string   // the policy's, as JSON
+	Paging       string   // the rule as it applies to these texts
 	Texts        [][]byte // the result's, as the tool gave them
 }
 
@@ -79,7 +80,7 @@ func (v Vault) handle(owner string, data []byte) string {
 const magic = "tokpare held 1\n"
 
 func (e Entry) encode() []byte {
-	fields, size := append([][]byte{[]byte(e.Server), []byte(e.Tool), []byte(e.Rule)}, e.Texts...), len(magic)
+	fields, size := append([][]byte{[]byte(e.Server), []byte(e.Tool), []byte(e.Rule), []byte(e.Paging)}, e.Texts...), len(magic)
 	for _, field := range fields {
 		size += binary.MaxVarintLen32 + len(field)
 	}
@@ -104,8 +105,8 @@ func decode(data []byte) (Entry, error) {
 			fields, data = append(fields, data[n:end:end]), data[end:]
 		}
 	}
-	if !ok || len(fields) < 3 {
+	if !ok || len(fields) < 4 {
 		return Entry{}, ErrUnknown
 	}
-	return Entry{Server: string(fields[0]), Tool: string(fields[1]), Rule: string(fields[2]), Texts: fields[3:]}, nil
+	return Entry{Server: string(fields[0]), Tool: string(fields[1]), Rule: string(fields[2]), Paging: string(fields[3]), Texts: fields[4:]}, nil
 }

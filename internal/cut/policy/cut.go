@@ -2,6 +2,7 @@ package policy
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
@@ -14,8 +15,7 @@ type plan struct {
 	keep, omit *selector
 	omitOuter  *selector // from the root, for the envelope
 	unmatched  []string
-	offset     int
-	available  int // records from the offset on, within the limit
+	available  int // records within the limit
 }
 
 func (p Policy) plan(root tape.Value) plan {
@@ -24,19 +24,20 @@ func (p Policy) plan(root tape.Value) plan {
 	if largest.holdsRecords(root) {
 		pl.records.In = largest.value
 	}
-	pl.resolvePaths(p, largest.value)
+	pl.resolvePaths(p, largest)
+	if missing := pl.unmatchedOf(p.Fields); len(missing) > 0 && len(missing) == len(p.Fields) && pl.records.Len() > 0 {
+		if prefix := levelOf(p.Fields, root); prefix != "" {
+			pl.descend(&p, prefix)
+		}
+	}
 	pl.omit = newSelector(p.Omit)
 	// Fields that all miss, as on an error message, would leave nothing at all.
-	if slices.ContainsFunc(p.Fields, func(path string) bool { return !slices.Contains(pl.unmatched, path) }) {
+	if len(pl.unmatchedOf(p.Fields)) < len(p.Fields) {
 		pl.keep = newSelector(p.Fields)
 	}
 	pl.available = pl.records.Len()
-	if pl.records.In.Exists() {
-		pl.offset = min(p.Offset, pl.available)
-		pl.available -= pl.offset
-		if p.Limit > 0 {
-			pl.available = min(pl.available, p.Limit)
-		}
+	if p.Limit > 0 {
+		pl.available = min(pl.available, p.Limit)
 	}
 	if pl.records.Len() == 0 {
 		pl.keep, pl.unmatched = nil, nil // an empty page says nothing about the paths
@@ -46,7 +47,8 @@ func (p Policy) plan(root tape.Value) plan {
 
 // resolvePaths lets the paths settle what size alone cannot. They start at
 // each record, unless more of them match another reading of the document.
-func (pl *plan) resolvePaths(p Policy, largest tape.Value) {
+func (pl *plan) resolvePaths(p Policy, c collection) {
+	largest := c.value
 	paths := slices.Concat(p.Fields, p.Omit)
 	pl.fromRoot, pl.unmatched = true, unmatchedOutside(paths, pl.root, tape.Value{})
 	isList := pl.records.In.Exists()
@@ -56,6 +58,13 @@ func (pl *plan) resolvePaths(p Policy, largest tape.Value) {
 	notInRecords := unmatchedInRecords(paths, largest)
 	if !isList && len(notInRecords) >= len(pl.unmatched) {
 		return
+	}
+	if len(p.Fields) > 0 && largest.Len() > 0 && largest != pl.root {
+		// One issue with many comments is still one issue to whoever names its fields.
+		inRoot, inRecords := len(pl.unmatchedOf(p.Fields)), len(unmatchedInRecords(p.Fields, largest))
+		if inRoot < inRecords || inRoot == inRecords && inRoot < len(p.Fields) && c.isInEntity() {
+			return
+		}
 	}
 	// A path that no record has may name a part of the envelope.
 	missing := unmatchedOutside(notInRecords, pl.root, largest)
@@ -68,22 +77,65 @@ func (pl *plan) resolvePaths(p Policy, largest tape.Value) {
 	}))
 }
 
-// cut returns the document with n records and the chosen fields.
-func (pl *plan) cut(n int) (tape.Value, Omission) {
-	c := cutter{plan: pl, omission: Omission{Records: pl.records.Len(), Offset: pl.offset, Kept: n}}
-	if pl.keep == nil && pl.omit == nil && n == pl.records.Len() {
-		return pl.root, c.omission
+// unmatchedOf returns those of some paths that name nothing.
+func (pl *plan) unmatchedOf(paths []string) []string {
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !slices.Contains(pl.unmatched, path) })
+}
+
+// levelOf returns the shallowest path, with its dot, below which most of some
+// fields are found, as data.issue. is for [title, state].
+func levelOf(fields []string, root tape.Value) (best string) {
+	found := make(map[string]int)
+	for _, path := range pathsIn([]place{{"", root}}) {
+		for _, field := range fields {
+			if prefix, ok := strings.CutSuffix(path, field); ok && strings.HasSuffix(prefix, ".") {
+				if found[prefix]++; found[prefix] > found[best] {
+					best = prefix
+				}
+			}
+		}
 	}
-	c.keyIDs = make([]tape.KeyID, pl.root.Doc().KeyCount())
+	return best
+}
+
+// descend makes a policy's paths start below a prefix.
+func (pl *plan) descend(p *Policy, prefix string) {
+	pl.fromRoot, pl.unmatched = true, nil
+	for _, paths := range []*[]string{&p.Fields, &p.Omit} {
+		*paths = slices.Clone(*paths)
+		for i, path := range *paths {
+			if len(unmatchedOutside([]string{prefix + path}, pl.root, tape.Value{})) == 0 {
+				(*paths)[i] = prefix + path
+			} else {
+				pl.unmatched = append(pl.unmatched, path)
+			}
+		}
+	}
+}
+
+func (pl *plan) cut() Selection {
+	whole := Selection{
+		Value: pl.root, Records: pl.records.In, Unmatched: pl.unmatched,
+		Omission: Omission{Records: pl.records.Len(), Kept: pl.available},
+	}
+	if pl.keep == nil && pl.omit == nil && whole.Omission.IsEmpty() {
+		return whole
+	}
+	c := cutter{plan: pl, omission: whole.Omission, keyIDs: make([]tape.KeyID, pl.root.Doc().KeyCount()), listAt: -1}
+	c.out.Reset()
 	if pl.fromRoot {
 		c.copy(pl.root, pl.keep, pl.omit)
 	} else {
 		c.copy(pl.root, nil, pl.omitOuter)
 	}
 	if c.omission.IsEmpty() {
-		return pl.root, c.omission
+		return whole
 	}
-	return c.out.Value(), c.omission
+	kept := Selection{Value: c.out.Value(), Omission: c.omission, Unmatched: pl.unmatched, FieldsByRecord: c.byRecord}
+	if c.listAt >= 0 {
+		kept.Records = kept.Value.Doc().Value(c.listAt)
+	}
+	return kept
 }
 
 type cutter struct {
@@ -91,6 +143,8 @@ type cutter struct {
 	out      tape.Builder
 	keyIDs   []tape.KeyID // in out, by ID in the source
 	omission Omission
+	listAt   int // the index in out of the records
+	byRecord []int32
 }
 
 // copy adds v. A nil keep keeps everything, and a nil omit omits nothing.
@@ -99,19 +153,18 @@ func (c *cutter) copy(v tape.Value, keep, omit *selector) {
 		c.out.Scalar(v.Kind(), v.Text())
 		return
 	}
+	take, isList := v.Len(), v == c.records.In
+	if isList {
+		take = c.omission.Kept
+		c.listAt, _ = c.out.Size()
+	}
 	c.out.Open(v.Kind())
 	defer c.out.Close()
-	skip, take, isList := 0, v.Len(), v == c.records.In
-	if isList {
-		skip, take = c.offset, c.omission.Kept
-	}
 	for child := range v.Children() {
-		if skip--; skip >= 0 {
-			continue
-		}
 		if take--; take < 0 {
 			return
 		}
+		before := c.omission.Fields
 		switch {
 		case isList && !c.fromRoot:
 			c.copyChild(child, c.keep, c.omit)
@@ -119,6 +172,9 @@ func (c *cutter) copy(v tape.Value, keep, omit *selector) {
 			c.copy(child, keep, omit)
 		default:
 			c.copyMember(child, keep, omit)
+		}
+		if isList {
+			c.byRecord = append(c.byRecord, int32(c.omission.Fields-before))
 		}
 	}
 }

@@ -150,11 +150,6 @@ func (m *matcher) visit(v tape.Value, s *selector) {
 // Paths returns the paths in a payload's records, the shallowest first. It
 // looks only so far, since it serves hints and not results.
 func Paths(payload tape.Value) []string {
-	const maxPaths, maxValues, maxLength = 20_000, 200_000, 200
-	type place struct {
-		prefix string
-		value  tape.Value
-	}
 	queue := []place{{"", payload}}
 	if records := FindRecords(payload); records.In.Is(tape.Array) {
 		queue[0].value = records.In
@@ -164,6 +159,16 @@ func Paths(payload tape.Value) []string {
 			queue = append(queue, place{"", record})
 		}
 	}
+	return pathsIn(queue)
+}
+
+type place struct {
+	prefix string
+	value  tape.Value
+}
+
+func pathsIn(queue []place) []string {
+	const maxPaths, maxValues, maxLength = 20_000, 200_000, 200
 	var paths []string
 	seen := make(map[string]bool)
 	for i, budget := 0, maxValues; i < len(queue) && len(paths) < maxPaths && budget > 0; i++ {

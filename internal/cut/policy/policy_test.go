@@ -68,6 +68,7 @@ func TestFindRecordsInRealPayloads(t *testing.T) {
 func TestApply(t *testing.T) {
 	const page = `{"total":9,"items":[{"n":1.50,"user":{"id":1,"login":"a"},"tags":[{"k":1,"v":2}]},{"n":2,"user":null,"late":true}]}`
 	const versions = `{"name":"x","versions":{"1.0":{"a":1,"b":2},"1.1":{"a":3,"b":4},"2.0":{"a":5,"b":6}}}`
+	const issue = `{"id":1,"title":"T","state":"open","body":"B","comments":[{"id":2,"by":"a","body":"A long remark"},{"id":3,"by":"b","body":"And another"}]}`
 	fields := func(paths ...string) Policy { return Policy{Fields: paths} }
 	tests := []struct {
 		policy                         Policy
@@ -80,6 +81,12 @@ func TestApply(t *testing.T) {
 		{Policy{Omit: []string{"next", "url"}}, `{"url":1,"next":2,"items":[{"url":3,"n":4}]}`, `{"url":1,"items":[{"n":4}]}`, "2 fields omitted", ""},
 		{fields("n", "items.late"), page, `{"total":9,"items":[{"n":1.50},{"n":2}]}`, "4 fields omitted", "items.late"},
 		{fields("id", "color"), `{"id":1,"title":"The bulk of this record","labels":[{"color":2}]}`, `{"id":1}`, "2 fields omitted", "color"},
+		{Policy{Fields: []string{"a"}, Limit: 1}, versions, `{"name":"x","versions":{"1.0":{"a":1}}}`, "records 1-1 of 3; 1 field omitted", ""},
+		{fields("title", "state"), issue, `{"title":"T","state":"open"}`, "3 fields omitted", ""},
+		{fields("id", "body"), issue, `{"id":1,"body":"B"}`, "3 fields omitted", ""},
+		{fields("title", "comments.by"), issue, `{"title":"T","comments":[{"by":"a"},{"by":"b"}]}`, "7 fields omitted", ""},
+		{fields("id", "by"), issue, `{"id":1,"title":"T","state":"open","body":"B","comments":[{"id":2,"by":"a"},{"id":3,"by":"b"}]}`, "2 fields omitted", ""},
+		{fields("title", "state", "x"), `{"data":{"issue":` + issue + `},"cost":1}`, `{"data":{"issue":{"title":"T","state":"open"}}}`, "4 fields omitted", "x"},
 		{fields("nope"), page, page, "", "nope"},
 		{fields("n"), `{"total":0,"items":[]}`, `{"total":0,"items":[]}`, "", ""},
 		{Policy{Fields: []string{"items.n"}, Limit: 1}, page, `{"items":[{"n":1.50}]}`, "records 1-1 of 2; 3 fields omitted", ""},
@@ -88,41 +95,12 @@ func TestApply(t *testing.T) {
 		{Policy{Omit: []string{"*.id"}}, `[{"id":1,"a":{"id":2},"b":{"x":3}}]`, `[{"id":1,"a":{},"b":{"x":3}}]`, "1 field omitted", ""},
 		{fields("a.b.c"), `{"a.b":{"c":1,"d":2},"a":{"b.c":3},"ab":4}`, `{"a.b":{"c":1},"a":{"b.c":3}}`, "2 fields omitted", ""},
 		{fields("n"), `{"note":"an envelope that is larger than its list","runs":[{"n":1,"x":2}]}`, `{"note":"an envelope that is larger than its list","runs":[{"n":1}]}`, "1 field omitted", ""},
-		{Policy{Fields: []string{"a"}, Offset: 1, Limit: 1}, versions, `{"name":"x","versions":{"1.1":{"a":3}}}`, "records 2-2 of 3; 1 field omitted", ""},
-		{Policy{Offset: 5}, `[1,2]`, `[]`, "none of 2 records", ""},
-		{Policy{Limit: 1, Offset: 1}, `{"a":1,"b":2}`, `{"a":1,"b":2}`, "", ""},
-		{Policy{Format: "toon", Limit: 1, Notice: Omission.String}, `[1,2]`, "[1]: 1\nrecords 1-1 of 2", "records 1-1 of 2", ""},
 	}
 	for _, test := range tests {
 		r := apply(t, test.policy, testgen.Parse(t, test.json))
-		got := [3]string{string(r.Text), r.Omission.String(), strings.Join(r.Unmatched, ",")}
+		got := [3]string{string(r.Text), worded(r.Omission), strings.Join(r.Unmatched, ",")}
 		if want := [3]string{test.want, test.omitted, test.unmatched}; got != want {
 			t.Errorf("%+v on %s:\n got %q\nwant %q", test.policy, test.json, got, want)
-		}
-	}
-}
-
-func TestPagesFillTheBudgetAndLoseNothing(t *testing.T) {
-	v := testgen.Parse(t, string(testgen.Nested(200)))
-	records := FindRecords(v).In
-	for _, budget := range []int{1, 300, 2500, 9000} {
-		p := Policy{Format: "toon", MaxTokens: budget, Notice: Omission.String}
-		for p.Offset < records.Len() {
-			r := apply(t, p, v)
-			kept := r.Omission.Kept
-			if kept == 0 || kept > 1 && r.Tokens > budget || r.Tokens != o200k.Encoding().Count(r.Text) {
-				t.Fatalf("budget %d: %s cost %d", budget, r.Omission, r.Tokens)
-			}
-			oneMore := Policy{Format: p.Format, Notice: p.Notice, Offset: p.Offset, Limit: kept + 1}
-			if r.Omission.Remaining() > 0 && apply(t, oneMore, v).Tokens <= budget {
-				t.Fatalf("budget %d: %s, but one more fits", budget, r.Omission)
-			}
-			for record := range FindRecords(r.Value).In.Children() {
-				if record.String() != records.At(p.Offset).String() {
-					t.Fatalf("budget %d: record %d is %s", budget, p.Offset, record)
-				}
-				p.Offset++
-			}
 		}
 	}
 }
@@ -135,8 +113,8 @@ func TestSmallestIsTheCheapestLosslessFormat(t *testing.T) {
 		if same := apply(t, Policy{Format: got.Format.ID}, v); !got.Format.Lossless() || string(same.Text) != string(got.Text) {
 			t.Fatalf("%s: picked %s and wrote %q", v, got.Format.ID, got.Text)
 		}
-		for _, f := range format.All() {
-			if f.Lossless() && apply(t, Policy{Format: f.ID}, v).Tokens < got.Tokens {
+		for _, f := range format.Advisable() {
+			if other := apply(t, Policy{Format: f.ID}, v); other.Tokens > 0 && other.Tokens < got.Tokens {
 				t.Fatalf("%s: picked %s, but %s is smaller", v, got.Format.ID, f.ID)
 			}
 		}
@@ -155,7 +133,7 @@ func TestEveryListedPathMatches(t *testing.T) {
 }
 
 func TestErrors(t *testing.T) {
-	for _, p := range []Policy{{Format: "toml"}, {Limit: -1}, {Fields: []string{"a", ""}}, {MaxTokens: 5}, {Format: Smallest}} {
+	for _, p := range []Policy{{Format: "toml"}, {Limit: -1}, {Fields: []string{"a", ""}}, {Format: Smallest}} {
 		if _, err := p.Apply(testgen.Parse(t, `[]`), nil); err == nil {
 			t.Errorf("%+v was accepted", p)
 		}
@@ -183,7 +161,6 @@ func BenchmarkApply(b *testing.B) {
 	for name, p := range map[string]Policy{
 		"format": {Format: "toon"},
 		"fields": {Format: "toon", Fields: []string{"id", "customer.name"}},
-		"cap":    {Format: "toon", MaxTokens: 20_000},
 	} {
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(int64(len(json)))
@@ -192,4 +169,15 @@ func BenchmarkApply(b *testing.B) {
 			}
 		})
 	}
+}
+
+func worded(o Omission) string {
+	var parts []string
+	if o.Kept < o.Records {
+		parts = append(parts, fmt.Sprintf("records 1-%d of %d", o.Kept, o.Records))
+	}
+	if o.Fields > 0 {
+		parts = append(parts, words.Count(o.Fields, "field")+" omitted")
+	}
+	return strings.Join(parts, "; ")
 }

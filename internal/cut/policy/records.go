@@ -2,6 +2,7 @@ package policy
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
@@ -78,6 +79,14 @@ func (c collection) holdsRecords(root tape.Value) bool {
 	envelope := root.Bytes() - c.bytes
 	return c.bytes >= envelope ||
 		envelope <= smallEnvelope && isListName(c.value.Key()) && !c.parent.Get("id").Exists()
+}
+
+// isInEntity reports whether the collection is one field of a thing, as an
+// issue's comments are, rather than what an envelope is there to carry.
+func (c collection) isInEntity() bool {
+	return !isListName(c.value.Key()) && slices.ContainsFunc([]string{"id", "number", "key", "name", "title"}, func(key string) bool {
+		return c.parent.Get(key).Exists()
+	})
 }
 
 func isListName(key []byte) bool {

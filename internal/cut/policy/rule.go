@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 // nothing, and an empty Format leaves alone a text from which nothing is cut.
 type Rule struct {
 	Policy
+	MaxTokens      int    // a bound on all that the model is shown; 0 is none
 	DropStructured bool   // move the structured data into the text
 	KeepStructured bool   // never do so, even where that is known to be safe
 	FieldsArgument bool   // let the agent choose fields in each call
@@ -45,6 +47,19 @@ func (r Rule) ShapesResults() bool { return r.Format != "" || r.DropStructured |
 // Omits reports whether the rule can leave out fields or records.
 func (r Rule) Omits() bool {
 	return len(r.Fields) > 0 || len(r.Omit) > 0 || r.Limit > 0 || r.MaxTokens > 0 || r.FieldsArgument
+}
+
+// With returns the rule with the format, fields and caps that another sets. To ask
+// for anything but a cap in tokens is to say that the text may be respelled.
+func (r Rule) With(other Rule) Rule {
+	r.Format, r.Limit, r.MaxTokens = cmp.Or(other.Format, r.Format), cmp.Or(other.Limit, r.Limit), cmp.Or(other.MaxTokens, r.MaxTokens)
+	if len(other.Fields)+len(other.Omit) > 0 {
+		r.Fields, r.Omit = other.Fields, other.Omit
+	}
+	if other.MaxTokens = 0; !other.IsZero() {
+		r.Verbatim = Never
+	}
+	return r
 }
 
 // A Setting is one key of a rule, as a policy file names it.

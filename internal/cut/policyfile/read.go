@@ -94,8 +94,9 @@ func (f *fileReader) rule(tool tape.Value) policy.Rule {
 		Policy: policy.Policy{
 			Format: f.format(v.Get("format")),
 			Fields: f.paths(v.Get("fields")), Omit: f.paths(v.Get("omit")),
-			Limit: f.positive(v.Get("limit")), MaxTokens: f.positive(v.Get("max_tokens")),
+			Limit: f.positive(v.Get("limit")),
 		},
+		MaxTokens:      f.positive(v.Get("max_tokens")),
 		DropStructured: structured == "drop", KeepStructured: structured == "keep",
 		FieldsArgument: f.choice(v.Get("fields_argument"), "true", "false") == "true",
 		Verbatim:       f.choice(v.Get("verbatim"), policy.Always, policy.Never, policy.PerCall),

@@ -46,7 +46,8 @@ servers:
 
 func TestStoredRulesComeBackWhole(t *testing.T) {
 	rule := policy.Rule{
-		Policy:         policy.Policy{Format: "toon", Fields: []string{"Name, full", "id"}, Omit: []string{`a], "b`}, Limit: 2, MaxTokens: 300},
+		Policy:         policy.Policy{Format: "toon", Fields: []string{"Name, full", "id"}, Omit: []string{`a], "b`}, Limit: 2},
+		MaxTokens:      300,
 		DropStructured: true, FieldsArgument: true, Verbatim: policy.PerCall, Definition: policy.Brief,
 	}
 	if got := ParseRule(rule.JSON()); !reflect.DeepEqual(got, rule) {
@@ -85,8 +86,9 @@ func TestVersion1FileKeepsItsMeaning(t *testing.T) {
 		"search": {
 			Policy: policy.Policy{
 				Format: "json-compact", Fields: []string{"id", "status", "customer"}, Omit: []string{"customer.note"},
-				Limit: 5, MaxTokens: 400,
+				Limit: 5,
 			},
+			MaxTokens:      400,
 			FieldsArgument: true,
 		},
 	}

@@ -13,6 +13,9 @@ type Client struct {
 	// ReadsStructured is set if the model gets the structured data in place of
 	// the text whenever a successful result has any.
 	ReadsStructured bool
+	// ModelAlone is set if no script or page of the client is known to read the
+	// structured data too, so that it can be moved into the text unasked.
+	ModelAlone bool
 	// Limit is the size above which the model does not get the whole result.
 	// A zero member is no limit. Limits in characters are taken as bytes.
 	Limit Size
@@ -36,7 +39,7 @@ var clients = []Client{
 	{ID: "text", Name: "a client that reads the text"},
 	{ID: "structured", Name: "a client that reads structured data", ReadsStructured: true},
 	{
-		ID: "claude-code", Name: "Claude Code", ReadsStructured: true, announces: []string{"claude-code"},
+		ID: "claude-code", Name: "Claude Code", ReadsStructured: true, ModelAlone: true, announces: []string{"claude-code"},
 		Limit: Size{Bytes: 50_000, Tokens: 25_000}, OverLimit: "is saved to a file, with a 2 KB preview", Saves: true, preview: 2 << 10,
 	},
 	{
@@ -54,7 +57,7 @@ var clients = []Client{
 	},
 	{ID: "openai-agents", Name: "the OpenAI Agents SDK"},
 	{
-		ID: "vscode", Name: "VS Code", ReadsStructured: true, announces: []string{"visual studio code", "vscode"},
+		ID: "vscode", Name: "VS Code", ReadsStructured: true, ModelAlone: true, announces: []string{"visual studio code", "vscode"},
 		Limit: Size{Bytes: 8 << 10}, OverLimit: "is saved to a file", Saves: true,
 	},
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tokpare/tokpare/internal/cut/engine"
+	"github.com/tokpare/tokpare/internal/cut/harm"
 	"github.com/tokpare/tokpare/internal/cut/policy"
 	"github.com/tokpare/tokpare/internal/cut/profile"
 	"github.com/tokpare/tokpare/internal/data/rawjson"
@@ -106,13 +107,14 @@ func (c *Collector) measure(o Observation) (call Call, err error) {
 		if o.IsText {
 			return engine.FromText(text, o.Failure != ""), nil
 		}
-		return engine.ParseToMeasure(text)
+		return engine.Parse(text)
 	}
 	if o.Input != nil {
 		result, err := parse(o.Input)
 		if err != nil {
 			return call, err
 		}
+		result.Kind = harm.Kind(harm.Call{ID: o.Call.ID, Tool: o.Call.Tool, Description: o.Call.Description, Arguments: o.Call.Arguments})
 		call = meter.Measure(result)
 	}
 	call.Error, call.Page = cmp.Or(o.Failure, call.Error), o.Input == nil && o.Output != nil && o.Err == nil

@@ -34,7 +34,7 @@ type Meter struct {
 // as if no policy were in force. The caller adds the Source and the times.
 func (m Meter) Measure(r *engine.Result) Call {
 	facts := r.Facts()
-	call := Call{Before: m.Cost(r), TextIsJSON: facts.TextHasData, TextRepeats: facts.TextRepeats, MediaBlocks: facts.MediaBlocks}
+	call := Call{Kind: facts.Kind, Before: m.Cost(r), TextIsJSON: facts.TextHasData, TextRepeats: facts.TextRepeats, MediaBlocks: facts.MediaBlocks}
 	call.After, call.Tokenizer = call.Before, m.Tokenizer.Name()
 	if r.IsError() {
 		call.Error = ToolError
@@ -67,10 +67,8 @@ func (m Meter) size(text []byte) Size { return Size{Bytes: len(text), Tokens: m.
 func (m Meter) formats(r *engine.Result) []FormatCost {
 	var costs []FormatCost
 	for _, id := range Candidates() {
-		rule := policy.Rule{Policy: policy.Policy{Format: id}}
-		keep := r.Price(rule, m.Tokenizer)
-		rule.DropStructured = true
-		costs = append(costs, FormatCost{Format: id, Keep: keep, Drop: r.Price(rule, m.Tokenizer)})
+		keep, drop := r.Price(id, m.Tokenizer)
+		costs = append(costs, FormatCost{id, keep, drop})
 	}
 	return costs
 }

@@ -126,8 +126,8 @@ func recorded(tool, result string, rule policy.Rule, hour int) meter.Call {
 	call := newMeter().Measure(r)
 	call.Server, call.Tool, call.Policy = "s", tool, rule.JSON()
 	call.Time = time.Date(2026, 1, 1, hour, 0, 0, 0, time.UTC)
-	if shaped := must(r.Shape(rule, engine.ShapeOptions{Counter: o200k.Encoding()})); shaped.JSON != nil {
-		call.After = newMeter().Cost(must(engine.Parse(shaped.JSON)))
+	if shaped := must(r.Shape(rule, engine.Options{Counter: o200k.Encoding()})); shaped.Changed {
+		call.After = newMeter().Cost(must(engine.Parse(shaped.JSON())))
 	}
 	return call
 }

@@ -16,8 +16,10 @@ func BenchmarkSession(b *testing.B) {
 	document := testgen.Nested(1_010_000 * 500 / len(testgen.Nested(500)))
 	request := rawjson.Value(`{"id":1,"method":"tools/call","params":{"name":"tool"}}`)
 	response := fmt.Appendf(nil, `{"id":1,"result":{"content":[{"type":"text","text":%s}]}}`, rawjson.Quote(string(document)))
-	for _, p := range []policy.Policy{{}, {Format: "toon"}, {Format: "dense"}, {Limit: 20}, {Format: "dense", MaxTokens: 10_000}} {
-		rule := policy.Rule{Policy: p}
+	for _, rule := range []policy.Rule{
+		{}, {Policy: policy.Policy{Format: "toon"}}, {Policy: policy.Policy{Format: "dense"}}, {Policy: policy.Policy{Limit: 20}},
+		{Policy: policy.Policy{Format: "dense"}, MaxTokens: 10_000},
+	} {
 		b.Run(rule.String(), func(b *testing.B) {
 			p := New(Config{Policy: (*shape.Policy)(policy.ForAll(rule)), Tokenizer: o200k.Encoding()})
 			defer p.Close()

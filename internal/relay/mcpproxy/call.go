@@ -41,6 +41,7 @@ func (s *session) describe(m jsonrpc.Message) *call {
 func (s *session) startCall(m jsonrpc.Message) (forward, result rawjson.Value) {
 	c := s.describe(m)
 	c.Tool, c.Arguments = m.Params.Get("name").Str(), m.Params.Get("arguments")
+	c.ID = cmp.Or(m.Params.Get("_meta", "callId").Str(), m.Params.Get("_meta", "_codex_apps", "call_id").Str())
 	arguments, answer := s.shaper.Intercept(context.Background(), c.Call)
 	if answer != nil {
 		s.record(c, *answer, "")

@@ -1,0 +1,100 @@
+// Package shell shapes what a command prints. Its handles outlive the process, in
+// the user's cache directory.
+package shell
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+
+	"github.com/tokpare/tokpare/internal/cut/engine"
+	"github.com/tokpare/tokpare/internal/cut/hold"
+	"github.com/tokpare/tokpare/internal/cut/policy"
+	"github.com/tokpare/tokpare/internal/cut/query"
+	"github.com/tokpare/tokpare/shape"
+)
+
+// MaxBytes is the size of the largest output that is shaped. A larger one passes as it is.
+const MaxBytes = 128 << 20
+
+// A Filter shapes one output.
+type Filter struct {
+	Rule    policy.Rule
+	Query   string // if set, its answer takes the output's place
+	Tool    string
+	Command []string // that printed the output, if that is known
+	Counter shape.Counter
+	Warn    func(message string)
+}
+
+func newShaper(rule policy.Rule, counter shape.Counter) *shape.Shaper {
+	return shape.New((*shape.Policy)(policy.ForAll(rule)), counter, shape.Options{Cache: hold.Disk{}})
+}
+
+// Copy writes what it reads, shaped. If reading fails, it writes what it has.
+func (f Filter) Copy(ctx context.Context, w io.Writer, r io.Reader) error {
+	text, readErr := io.ReadAll(io.LimitReader(r, MaxBytes+1))
+	if len(text) > MaxBytes {
+		f.Warn(fmt.Sprintf("the output is over %d MiB, and goes through as it is", MaxBytes>>20))
+		_, err := io.Copy(w, io.MultiReader(bytes.NewReader(text), r))
+		return err
+	}
+	ctx = context.WithoutCancel(ctx) // an interrupted command has still printed this
+	if f.Query != "" && readErr == nil {
+		answer, err := query.Run(ctx, f.Query, [][]byte{text})
+		if err == nil {
+			text, f.Command = append(answer, '\n'), nil
+		} else if f.Command == nil {
+			return err
+		} else {
+			f.Warn(fmt.Sprintf("%v; here is the output instead", err)) // the command may not be safe to run again
+		}
+	}
+	o := newShaper(f.Rule, f.Counter).Text(ctx, f.call(text), text)
+	if o.Err != nil {
+		f.Warn(fmt.Sprintf("the output goes through as it is: %v", o.Err))
+	}
+	for _, warning := range o.Warnings {
+		f.Warn(warning)
+	}
+	if _, err := w.Write(o.Output); err != nil {
+		return err
+	}
+	return readErr
+}
+
+// call describes the command, so that one that shows a file is kept verbatim. A
+// file of one long line is left out of that: it was written by a program, and
+// whoever runs cat on it through us wants its data.
+func (f Filter) call(text []byte) shape.Call {
+	const longLine = 4 << 10
+	call := shape.Call{Tool: f.Tool, Recall: shape.ByShell}
+	if isOneLine := len(text) > longLine && !bytes.Contains(bytes.TrimSpace(text), []byte("\n")); f.Command != nil && !isOneLine {
+		call.Arguments, _ = json.Marshal(map[string][]string{"command": f.Command}) // which cannot fail
+	}
+	return call
+}
+
+// A Request asks for more of an output.
+type Request struct {
+	Handle string   `json:"handle"`
+	Offset int      `json:"offset,omitempty"`
+	Limit  int      `json:"limit,omitempty"`
+	Fields []string `json:"fields,omitempty"`
+	Query  string   `json:"jq,omitempty"`
+}
+
+// More answers a request, under the rule that the output was shaped by.
+func More(ctx context.Context, q Request, counter shape.Counter) ([]byte, error) {
+	arguments, err := json.Marshal(q)
+	if err != nil {
+		return nil, err
+	}
+	_, o := newShaper(policy.Rule{}, counter).Intercept(ctx, shape.Call{Tool: engine.PagingTool, Arguments: arguments, Recall: shape.ByShell})
+	if q.Query != "" && !bytes.HasSuffix(o.Output, []byte("\n")) {
+		o.Output = append(o.Output, '\n')
+	}
+	return o.Output, o.Err
+}
