@@ -39,7 +39,7 @@ func (s *Shaper) Intercept(ctx context.Context, call Call) (arguments []byte, an
 		return call.Arguments, nil
 	}
 	if _, err := engine.ParseFields(fields); err != nil {
-		return nil, s.answer(ctx, Outcome{Call: call, Rule: rule.JSON()}, func(*Outcome) error { return err })
+		return nil, s.answer(ctx, Outcome{Call: call, Rule: rule.Stored()}, func(*Outcome) error { return err })
 	}
 	return rawjson.Value(call.Arguments).Without(engine.FieldsArgument), nil
 }

@@ -26,7 +26,7 @@ func (s *Shaper) Text(ctx context.Context, call Call, text []byte) Outcome {
 func (s *Shaper) shape(ctx context.Context, call Call, input []byte, parse func([]byte) (*engine.Result, error), write func(engine.Shaped) []byte) Outcome {
 	rule := s.policy.Rule(call.Server, call.Tool)
 	call.Description = cmp.Or(call.Description, s.definitionOf(call).Get("description").Str())
-	o := Outcome{Call: call, Rule: rule.JSON(), Input: input, Output: input}
+	o := Outcome{Call: call, Rule: rule.Stored(), Input: input, Output: input}
 	if !rule.ShapesResults() {
 		return s.observe(ctx, o)
 	}
@@ -42,7 +42,8 @@ func (s *Shaper) shape(ctx context.Context, call Call, input []byte, parse func(
 		opts.Fields, _ = engine.ParseFields(s.addedFields(call, rule)) // Intercept refuses those that are wrong
 		shaped, err := result.Shape(rule, opts)
 		if o.note(shaped); shaped.Changed {
-			o.Output = write(shaped)
+			rule.DropStructured = rule.DropStructured || shaped.Dropped
+			o.Output, o.Rule = write(shaped), rule.Stored()
 		}
 		return err
 	}()

@@ -38,7 +38,7 @@ func (s Shaped) JSON() []byte {
 	}
 	for member := range s.root.Children() {
 		key := string(member.Key())
-		if key == "structuredContent" && s.dropped {
+		if key == "structuredContent" && s.Dropped {
 			continue
 		}
 		switch out = appendKey(separate(out), member.Key()); {

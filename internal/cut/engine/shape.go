@@ -31,6 +31,7 @@ type Options struct {
 // Shaped is a result after a rule.
 type Shaped struct {
 	Changed       bool
+	Dropped       bool     // the structured data is gone
 	Records, Kept int      // of what was paged
 	Warnings      []string // about parts of the rule that could not be applied
 
@@ -38,8 +39,7 @@ type Shaped struct {
 	replaced   map[int][]byte // the text of each changed block; nil removes the block
 	added      [][]byte       // texts that follow all the blocks
 	structured []byte         // nil if that channel is unchanged
-	dropped    bool
-	notJSON    bool // some data is in another notation now
+	notJSON    bool           // some data is in another notation now
 }
 
 // Shape applies a rule. The format is for the text alone; fields and caps apply to
@@ -57,13 +57,13 @@ func (r *Result) Shape(rule policy.Rule, opts Options) (Shaped, error) {
 		}
 	}
 	s := r.newShaper(rule, opts)
-	shaped := Shaped{Result: r, replaced: make(map[int][]byte), dropped: s.rule.DropStructured && r.structured.Exists()}
+	shaped := Shaped{Result: r, replaced: make(map[int][]byte), Dropped: s.rule.DropStructured && r.structured.Exists()}
 	c := s.cut()
 	if s.unfit != nil && !s.rule.Omits() {
 		return Shaped{Result: r}, s.unfit
 	}
 	s.place(&shaped, c)
-	if r.structured.Exists() && !shaped.dropped && !s.cutsTwin() && s.rule.Omits() {
+	if r.structured.Exists() && !shaped.Dropped && !s.cutsTwin() && s.rule.Omits() {
 		lone := s.forStructured()
 		own := lone.cut()
 		if shaped.structured = own.structured; own.page.Total >= c.page.Total {
@@ -72,7 +72,7 @@ func (r *Result) Shape(rule policy.Rule, opts Options) (Shaped, error) {
 		s.sawData = s.sawData || lone.sawData
 	}
 	shaped.Records, shaped.Kept = c.page.Total, c.page.Kept
-	shaped.Changed = len(shaped.replaced)+len(shaped.added) > 0 || shaped.structured != nil || shaped.dropped
+	shaped.Changed = len(shaped.replaced)+len(shaped.added) > 0 || shaped.structured != nil || shaped.Dropped
 	shaped.Warnings = s.warnings(rule, c, shaped.Changed)
 	return shaped, nil
 }

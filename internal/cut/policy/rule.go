@@ -115,7 +115,15 @@ func (r Rule) String() string {
 	return strings.Join(parts, ", ")
 }
 
-// JSON returns the rule as it is stored. It is empty for the zero Rule.
+// Stored is [Rule.JSON] for a rule that was in force, with a mark if it was not Named.
+func (r Rule) Stored() string {
+	if text := r.JSON(); text != "" && !r.Named {
+		return strings.TrimSuffix(text, "}") + `,"named":false}`
+	}
+	return r.JSON()
+}
+
+// JSON returns the rule as an object. It is empty for the zero Rule.
 func (r Rule) JSON() string {
 	quote := func(text string) string { return string(tape.AppendQuoted(nil, []byte(text))) }
 	var members []string

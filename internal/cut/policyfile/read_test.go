@@ -50,7 +50,7 @@ func TestStoredRulesComeBackWhole(t *testing.T) {
 		MaxTokens:      300,
 		DropStructured: true, FieldsArgument: true, Verbatim: policy.PerCall, Definition: policy.Brief,
 	}
-	if got := ParseRule(rule.JSON()); !reflect.DeepEqual(got, rule) {
+	if got := ParseRule(rule.Stored()); !reflect.DeepEqual(got, rule) {
 		t.Errorf("%s came back as %s", rule.JSON(), got.JSON())
 	}
 	if got, err := loadRulesFrom("version: 1\ntools:\n" + Entry("no", rule)); err != nil || !reflect.DeepEqual(got["no"], rule) {

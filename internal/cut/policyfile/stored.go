@@ -9,19 +9,21 @@ import (
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
 
-// ParseRule reads a rule as a store remembers it: [policy.Rule.JSON], or in a
+// ParseRule reads a rule as a store remembers it: [policy.Rule.Stored], or in a
 // store of version 1, [policy.Rule.String]. It ignores what it cannot read.
 func ParseRule(text string) policy.Rule {
 	root, err := tape.ParseJSON([]byte(text), tape.ParseOptions{})
 	if err != nil || !root.Is(tape.Object) {
 		return parseWorded(text)
 	}
-	return (&fileReader{new(settings.File)}).rule(root)
+	rule := (&fileReader{new(settings.File)}).rule(root)
+	rule.Named = !root.Get("named").Exists()
+	return rule
 }
 
 // parseWorded cannot tell a comma in a field's name from one between names.
 func parseWorded(text string) policy.Rule {
-	var r policy.Rule
+	r := policy.Rule{Named: text != ""}
 	for text += ", "; text != ""; {
 		key, rest, _ := strings.Cut(text, ": ")
 		end := ", "

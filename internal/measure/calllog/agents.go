@@ -103,6 +103,7 @@ func (r *Reader) codexCall(id string, invocation, result, failure, duration tape
 		e.text = textOf(failure)
 	}
 	e.id, e.Server, e.Tool = id, invocation.Get("server").Str(), invocation.Get("tool").Str()
+	e.Kind = kindOf(e.Tool, invocation.Get("arguments"))
 	e.Latency = durationOf(duration.Get("secs"), time.Second) + durationOf(duration.Get("nanos"), time.Nanosecond)
 	switch req, ok := r.requests.get(id); {
 	case !ok:

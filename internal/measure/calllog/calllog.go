@@ -20,6 +20,8 @@ import (
 
 	"github.com/tokpare/tokpare/internal/base/remedy"
 	"github.com/tokpare/tokpare/internal/cut/engine"
+	"github.com/tokpare/tokpare/internal/cut/harm"
+	"github.com/tokpare/tokpare/internal/cut/profile"
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
 
@@ -32,6 +34,7 @@ type Entry struct {
 	Latency time.Duration
 	Session uint64 // identifies the conversation; 0 if the log does not
 
+	Kind      string // as package harm has them
 	Failed    bool
 	BuiltIn   bool // the agent's own tool, which no proxy stands before
 	Truncated bool // the client showed its model only a part
@@ -302,6 +305,10 @@ func (r *Reader) add(e Entry) {
 		}
 		r.seen[key] = struct{}{}
 	}
+	if profile.Find(e.Client).ID == codexAgent { // others' IDs may start as its scripts' do
+		e.Kind = cmp.Or(harm.Kind(harm.Call{ID: e.id}), e.Kind)
+	}
+	e.Kind = cmp.Or(e.Kind, kindOf(e.Tool, tape.Value{}))
 	e.BuiltIn = e.BuiltIn || e.Tool == engine.PagingTool
 	e.Truncated = e.Truncated || isTruncated(e.text)
 	r.sequel.hold(e)

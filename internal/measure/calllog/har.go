@@ -104,6 +104,8 @@ func (r *Reader) rpc(v tape.Value, x exchange) (known bool) {
 	id := "rpc " + x.address + " " + label(v.Get("id"))
 	if v.Get("method").Str() == "tools/call" {
 		r.request(id, cmp.Or(names.server, x.host), params.Get("name").Str(), tape.Value{})
+		req, _ := r.requests.get(id)
+		req.kind = kindOf(req.tool, params.Get("arguments"))
 	} else if req, ok := r.requests.get(id); ok && !req.shown && !v.Get("method").Exists() {
 		req.answered, req.shown = true, true
 		r.rpcResponse(v, req, x, names.client)
@@ -122,7 +124,7 @@ func (r *Reader) rpcResponse(v tape.Value, req *request, x exchange, client stri
 		e = sent(result)
 	}
 	e.Server, e.Tool, e.Client, e.Time, e.Latency = req.server, req.tool, client, req.time, x.latency
-	if x.started != "" { // the ID alone starts again with each connection
+	if e.Kind = req.kind; x.started != "" { // the ID alone starts again with each connection
 		e.id = x.started + " " + x.address + " " + label(v.Get("id"))
 	}
 	r.add(e)

@@ -29,6 +29,7 @@ func (r *Reader) plain(v tape.Value) bool {
 	}
 	e.Server, e.Tool = splitName(label(v.Get("server")), name.Str())
 	e.id, e.Client = label(first(v, "id", "call_id")), v.Get("client").Str()
+	e.Kind = kindOf(e.Tool, first(v, "arguments", "input"))
 	e.Time = timeOf(first(v, "time", "timestamp", "startTime"))
 	e.Latency = durationOf(v.Get("latency_ms"), time.Millisecond)
 	if session := label(first(v, "session", "traceId")); session != "" {
@@ -132,6 +133,7 @@ func (r *Reader) hostedCall(v tape.Value) {
 	}
 	e := shown(cmp.Or(output, failure), failure.Exists())
 	e.id, e.Server, e.Tool = label(v.Get("id")), v.Get("server_label").Str(), v.Get("name").Str()
+	e.Kind = kindOf(e.Tool, v.Get("arguments"))
 	r.said(e.id, v.Get("arguments"))
 	r.add(r.inContext(e))
 }

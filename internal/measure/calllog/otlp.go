@@ -53,7 +53,7 @@ func (r *Reader) toolSpan(span tape.Value, name string) {
 	if end := timeOf(span.Get("endTimeUnixNano")); !r.time.IsZero() && end.After(r.time) {
 		e.Latency = end.Sub(r.time)
 	}
-	e.id = r.callOf(span, e.Tool)
+	e.id, e.Kind = r.callOf(span, e.Tool), kindOf(e.Tool, attribute(span, "gen_ai.tool.call.arguments"))
 	r.said(e.id, attribute(span, "gen_ai.tool.call.arguments"))
 	if !e.HasResult() && e.id != "" {
 		r.holdStandIn(e)

@@ -8,12 +8,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tokpare/tokpare/internal/cut/harm"
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
 
 // A request is a call whose result comes in a later record.
 type request struct {
 	server, tool string
+	kind         string
 	time         time.Time
 	answered     bool // now, or when an earlier copy of the history was read
 	shown        bool // its result has come
@@ -26,13 +28,18 @@ type request struct {
 // request notes that the agent called a tool.
 func (r *Reader) request(id, server, name string, arguments tape.Value) {
 	server, tool := splitName(server, name)
-	req := &request{server: server, tool: tool, time: r.time, file: r.name, line: r.scanner.line, sequence: r.sequence}
+	req := &request{server: server, tool: tool, kind: kindOf(tool, arguments), time: r.time, file: r.name, line: r.scanner.line, sequence: r.sequence}
 	r.sequence++
 	if earlier, ok := r.requests.get(id); ok && earlier.tool == tool {
 		req.answered = earlier.answered // a history that is repeated may stop short of the result
 	}
 	r.requests.put(id, req)
 	r.said(id, arguments)
+}
+
+// kindOf takes arguments as an object, or as JSON in a string.
+func kindOf(tool string, arguments tape.Value) string {
+	return harm.Kind(harm.Call{Tool: tool, Arguments: textOf(arguments)})
 }
 
 // answer completes the entry for a result from its request, and adds it. An
@@ -42,7 +49,7 @@ func (r *Reader) answer(id string, e Entry) {
 		if req.answered, req.shown = true, true; req.covered {
 			return
 		}
-		e.Server, e.Tool, e.Time = req.server, req.tool, req.time
+		e.Server, e.Tool, e.Kind, e.Time = req.server, req.tool, req.kind, req.time
 		if !req.time.IsZero() && r.time.After(req.time) {
 			e.Latency = r.time.Sub(req.time)
 		}

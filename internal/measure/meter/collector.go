@@ -160,7 +160,7 @@ func (c *Collector) AddTools(o shape.Outcome, clientName string, rules *shape.Po
 		for _, name := range names {
 			o.Call.Tool = name
 			rule := (*policy.File)(rules).Rule(o.Call.Server, name)
-			c.define(Definition{Source: c.source(o.Call, clientName, rule.JSON()), Time: now}, originals[name], listed[name])
+			c.define(Definition{Source: c.source(o.Call, clientName, rule.Stored()), Time: now}, originals[name], listed[name])
 		}
 	})
 }

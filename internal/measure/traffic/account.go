@@ -19,6 +19,7 @@ type tally struct {
 // An account is all that is known of one tool.
 type account struct {
 	toolKey
+	reach
 	rules map[string]*tally // by the rule in force, which is "" for none
 
 	errors, unmeasured int
@@ -101,7 +102,7 @@ func (t *tally) merge(other *tally) {
 const suggestedLimit = 20
 
 func (a *account) add(call *meter.Call, client *profile.Client, seen meter.Size) {
-	if call.Error != "" {
+	if a.reach.add(call, seen.Tokens); call.Error != "" {
 		a.errors++
 	}
 	if call.Latency > 0 && !call.Page {

@@ -1,6 +1,7 @@
 package traffic
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -23,6 +24,7 @@ const Unchanged = "unchanged"
 type Recommendation struct {
 	Format     string `json:"format"`               // the one that its results should be in, or Unchanged
 	Structured string `json:"structured,omitempty"` // "drop" where the rule needs that
+	Verbatim   string `json:"verbatim,omitempty"`   // "true" or "auto" where the rule needs that
 	Tokens     int    `json:"tokens"`               // what the model would have seen
 	// PrimerTokens is what the format adds to the tool's description, once for
 	// each session. It is not part of Tokens, but the advice pays for it.
@@ -132,18 +134,26 @@ func (a *adviser) recommend() Recommendation {
 	switch {
 	case a.builtIn:
 		return a.advise(asSent, false, "not a tool of an MCP server")
+	case a.scripted > 0:
+		return a.advise(asSent, live.Named && live.ShapesResults(), "a script calls it, and needs its results as they are")
 	case live.Omits():
 		return a.advise(option{rule: live, tokens: a.total.seen}, false, "its rule leaves data out, which is yours to judge")
 	case a.unmeasured == a.total.calls:
 		return a.advise(asSent, false, "the log does not hold its results")
-	case a.errors == a.total.calls && live.IsZero():
+	case a.verbatim(a.total.calls) == policy.Always:
+		return a.forFiles(asSent, live)
+	case a.errors == a.total.calls && !live.Named:
 		return a.advise(asSent, false, "all its calls failed, and errors are left alone")
-	case a.shapeable == 0 && live.IsZero():
-		return a.advise(asSent, false, "its results are not JSON")
+	case a.shapeable == 0 && !live.Named:
+		return a.advise(asSent, false, "its results hold no data")
 	}
 	best := a.best()
 	if _, measured := a.total.predict(live, a.formats); measured {
-		if o := a.option(live.Format, live.DropStructured); o.cost() < asSent.cost() && a.whySmall(best, o) != "" {
+		o := a.option(live.Format, live.DropStructured)
+		if !live.Named && live.Format == policy.Auto().Default.Format {
+			o.primer = 0 // it has none
+		}
+		if o.cost() < asSent.cost() && a.whySmall(best, o) != "" {
 			return a.advise(o, false, "its rule is in force, and none is much better")
 		}
 	}
@@ -151,10 +161,24 @@ func (a *adviser) recommend() Recommendation {
 	switch {
 	case why == "":
 		return a.advise(best, true, a.whyBest(best))
-	case live.IsZero():
+	case !live.Named || !live.ShapesResults():
 		return a.advise(asSent, false, why)
 	}
 	return a.advise(asSent, true, "remove its rule: "+why)
+}
+
+// forFiles advises on a tool whose text must stay as it is. All that can be saved
+// is the escapes of its copy in the structured data.
+func (a *adviser) forFiles(asSent option, live policy.Rule) Recommendation {
+	const why = "it gives files or diffs, which an agent quotes when it edits"
+	raw := a.option(format.Baseline, true)
+	if raw.rule.Format = ""; a.hidden > 0 && a.quoted > 0 && a.whySmall(raw, asSent) == "" {
+		return a.advise(raw, !live.DropStructured, why+"; structured: drop spares them their escapes")
+	}
+	if live.Named && live.Format != "" && live.Verbatim != policy.Always {
+		return a.advise(asSent, true, "its rule can break an edit: "+why)
+	}
+	return a.advise(asSent, false, why)
 }
 
 func (a *adviser) whyBest(o option) string {
@@ -171,11 +195,15 @@ func (a *adviser) whyBest(o option) string {
 
 func (a *adviser) advise(o option, isChange bool, reason string) Recommendation {
 	r := Recommendation{Format: o.rule.Format, Tokens: o.tokens, PrimerTokens: o.primer, Change: isChange, Reason: reason, rule: o.rule}
+	r.Verbatim = cmp.Or(o.rule.Verbatim, a.verbatim(a.total.calls))
+	if o.rule.Omits() && o.rule.Named {
+		r.Verbatim = o.rule.Verbatim // the rule is its author's
+	}
 	if o.rule.DropStructured {
 		r.Structured = "drop"
 	}
 	if r.Format == "" {
-		if r.Format = Unchanged; a.shapeable > 0 && a.option(format.Baseline, false).tokens == a.total.unshaped {
+		if r.Format = Unchanged; a.shapeable > 0 && r.Verbatim != policy.Always && a.option(format.Baseline, false).tokens == a.total.unshaped {
 			r.Format = format.Baseline
 		}
 	}
@@ -200,15 +228,19 @@ type Suggestion struct {
 	Reason string `json:"reason"`
 }
 
+// suggestedCap leaves room for a good look at a result, and for most answers.
+const suggestedCap = 4000
+
 // suggest offers only what would save a good part of a tool's tokens.
 func (a *account) suggest(t *Tool) []Suggestion {
 	const worthwhile, largeResult = 0.2, 200
 	var all []Suggestion
 	live := t.Recommended.rule
-	if a.builtIn || a.largest < largeResult && a.overLimit == 0 {
+	if a.builtIn || a.scripted > 0 || a.largest < largeResult && a.overLimit == 0 {
 		return nil
 	}
-	if len(live.Fields) == 0 && len(live.Omit) == 0 {
+	selects := t.Recommended.Verbatim != policy.Always
+	if selects && len(live.Fields) == 0 && len(live.Omit) == 0 {
 		if u := t.Usage; u != nil && 1-u.Share >= worthwhile {
 			all = append(all, Suggestion{"fields: " + policyfile.List(u.Fields), fmt.Sprintf(
 				"an estimate: the agent repeated only these, after %s; saves about %s", words.Count(u.Calls, "call"), words.WholePercent(1-u.Share))})
@@ -217,13 +249,16 @@ func (a *account) suggest(t *Tool) []Suggestion {
 			all = append(all, Suggestion{"omit: " + policyfile.List(paths), "if the agent can do without; saves about " + words.WholePercent(part)})
 		}
 	}
-	if part := share(a.beyond, t.Tokens); live.Limit == 0 && part >= worthwhile {
+	if part := share(a.beyond, t.Tokens); selects && live.Limit == 0 && part >= worthwhile {
 		all = append(all, Suggestion{fmt.Sprintf("limit: %d", suggestedLimit), fmt.Sprintf(
 			"%s had more records; saves about %s unless the agent pages on", words.Count(a.long, "result"), words.WholePercent(part))})
 	}
-	if limit := tokenLimit(&a.limitedBy); live.MaxTokens == 0 && a.shapeable > 0 && limit < math.MaxInt {
+	if limit := tokenLimit(&a.limitedBy); live.MaxTokens == 0 && limit < math.MaxInt {
 		all = append(all, Suggestion{fmt.Sprintf("max_tokens: %d", limit*4/5/100*100), fmt.Sprintf(
 			"%s went over the limit of %s", words.Count(a.overLimit, "result"), a.limitedBy.Name)})
+	} else if live.MaxTokens == 0 && a.largest > 2*suggestedCap {
+		all = append(all, Suggestion{fmt.Sprintf("max_tokens: %d", suggestedCap), fmt.Sprintf(
+			"its largest result had %s; the agent can query the rest with jq", words.Count(a.largest, "token"))})
 	}
 	return all
 }

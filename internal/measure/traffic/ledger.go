@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tokpare/tokpare/internal/cut/harm"
 	"github.com/tokpare/tokpare/internal/cut/policyfile"
 	"github.com/tokpare/tokpare/internal/cut/profile"
 	"github.com/tokpare/tokpare/internal/measure/calllog"
@@ -146,6 +147,10 @@ func (l *Ledger) admits(server string, at time.Time) bool {
 
 func (l *Ledger) post(call *meter.Call, session uint64) *posting {
 	p := l.postingOf(call.Source)
+	if call.Kind == harm.Script { // its result never reached the model
+		p.tool.scripted++
+		return p
+	}
 	client := &p.client.Client
 	seen := call.Seen(client)
 	p.rule.add(call, client, l.formats)
@@ -170,7 +175,7 @@ func (l *Ledger) postingOf(source meter.Source) *posting {
 	p := l.postings[source]
 	if p == nil {
 		p = &posting{tool: l.tool(toolKey{source.Server, source.Tool}), server: l.server(source.Server), client: l.client(source.Profile)}
-		rule := policyfile.ParseRule(source.Policy).JSON() // a store may spell one rule in two ways
+		rule := policyfile.ParseRule(source.Policy).Stored() // a store may spell one rule in two ways
 		if p.rule = p.tool.rules[rule]; p.rule == nil {
 			p.rule = newTally(len(l.formats))
 			p.tool.rules[rule] = p.rule

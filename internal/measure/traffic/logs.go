@@ -1,6 +1,7 @@
 package traffic
 
 import (
+	"cmp"
 	"context"
 	"hash/maphash"
 	"io"
@@ -8,6 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/tokpare/tokpare/internal/cut/engine"
+	"github.com/tokpare/tokpare/internal/cut/harm"
 	"github.com/tokpare/tokpare/internal/cut/profile"
 	"github.com/tokpare/tokpare/internal/data/tape"
 	"github.com/tokpare/tokpare/internal/measure/calllog"
@@ -114,16 +117,18 @@ type worker struct {
 type resultKey struct {
 	digest          [2]uint64
 	failed, asShown bool
+	kind            string
 }
 
 const maxKnownResults = 1024
 
 func (w *worker) measureResult(e *calllog.Entry) (m measured) {
-	key := resultKey{e.Digest(w.seed), e.Failed, e.AsShown}
+	key := resultKey{e.Digest(w.seed), e.Failed, e.AsShown, e.Kind}
 	if call, ok := w.known[key]; ok && len(e.Later) == 0 {
 		return measured{Call: call}
 	}
 	result := e.Result()
+	result.Kind = e.Kind
 	m = measured{w.meter.Measure(result), usageOf(result.Payload(), e.Later)}
 	if e.AsShown && m.Before.Structured.Bytes > 0 {
 		// The text was not logged. The protocol asks that it repeat the data.
@@ -142,11 +147,12 @@ func (w *worker) measureResult(e *calllog.Entry) (m measured) {
 func (w *worker) measure(e *calllog.Entry) (m measured) {
 	switch {
 	case !e.HasResult():
-	case e.BuiltIn, e.Truncated: // no policy would have changed these
+	case e.Tool == engine.PagingTool, e.Truncated: // no policy would have changed these
 		m.Before = w.meter.Cost(e.Result())
 	default:
 		m = w.measureResult(e)
 	}
+	m.Kind = cmp.Or(m.Kind, e.Kind)
 	m.After, m.Time, m.Latency = m.Before, e.Time, e.Latency
 	m.Source = meter.Source{Server: e.Server, Tool: e.Tool, Client: e.Client, Tokenizer: w.meter.Tokenizer.Name()}
 	if e.Failed {
@@ -166,6 +172,7 @@ func (l *Ledger) postEntry(e *calllog.Entry, m *measured) {
 	tool.builtIn = tool.builtIn || e.BuiltIn
 	tool.usage.merge(m.usage)
 	switch {
+	case e.Kind == harm.Script:
 	case !e.HasResult() && !e.Failed:
 		tool.unmeasured++
 	case e.Truncated && !client.Exceeds(m.Seen(client)):

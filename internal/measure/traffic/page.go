@@ -9,6 +9,7 @@ import (
 
 	"github.com/tokpare/tokpare/internal/base/render"
 	"github.com/tokpare/tokpare/internal/base/words"
+	"github.com/tokpare/tokpare/internal/cut/policy"
 	"github.com/tokpare/tokpare/internal/measure/compare"
 	"github.com/tokpare/tokpare/internal/measure/cost"
 )
@@ -30,6 +31,7 @@ func (r *Report) Page(top int) *render.Page {
 	r.addMoney(p)
 	r.addFormats(p, tools)
 	addSection(p, "Advice", "lossless, unless marked", r.adviceTable(tools))
+	r.addReach(p)
 	addSection(p, "Costliest fields", "as compact JSON", r.fieldTable(tools))
 	addSection(p, "Over the client's limit", "", r.limitTable())
 	addSection(p, "Policies in force", "predicted is for the format alone", r.policyTable())
@@ -143,6 +145,8 @@ func (r *Report) toolTable(tools []Tool) render.Table {
 
 func (r Recommendation) cell() render.Cell {
 	switch {
+	case r.Verbatim == policy.Always && !r.rule.DropStructured:
+		return render.Cell{Text: "keep verbatim", Tone: render.Muted}
 	case !r.Change && r.rule.IsZero():
 		return render.Cell{Text: "change nothing", Tone: render.Muted}
 	case !r.Change:
@@ -155,7 +159,7 @@ func (r Recommendation) cell() render.Cell {
 
 // briefly shortens a rule for a table, as in "dense, drop".
 func briefly(rule string) string {
-	return strings.Replace(strings.TrimPrefix(rule, "format: "), ", structured: drop", ", drop", 1)
+	return strings.Replace(strings.TrimPrefix(rule, "format: "), "structured: drop", "drop", 1)
 }
 
 func (r *Report) verdict() render.Note {
@@ -228,7 +232,7 @@ func (r Recommendation) sentence() string {
 	switch {
 	case !r.Change:
 		return "change nothing: " + r.Reason
-	case r.rule.IsZero():
+	case r.rule.Format == "":
 		return r.Reason
 	}
 	return r.Format + ": " + r.Reason

@@ -61,7 +61,7 @@ type policyFile struct{ bytes.Buffer }
 // uncomment a line never adds it to the tool before.
 func (f *policyFile) rule(t *Tool) {
 	rule := t.Recommended.rule
-	if rule.IsZero() && len(t.Suggestions) == 0 {
+	if rule.Verbatim = t.Recommended.Verbatim; rule.IsZero() && len(t.Suggestions) == 0 && t.ScriptCalls == 0 {
 		return
 	}
 	f.WriteString(policyfile.Entry(t.Tool, rule))

@@ -27,6 +27,7 @@ type Report struct {
 	Cost      *Cost          `json:"cost,omitempty"`
 	Clients   []Client       `json:"clients"`
 	Servers   []Server       `json:"servers"`
+	Unreached []Unreached    `json:"unreached"` // the largest first
 	Skipped   calllog.Skips  `json:"skipped"`
 	Warnings  []string       `json:"warnings"`
 
@@ -48,6 +49,8 @@ type Tool struct {
 	OverLimit int     `json:"over_limit"`     // results that the client did not show whole
 	LatencyMS float64 `json:"mean_latency_ms,omitempty"`
 	BuiltIn   bool    `json:"built_in,omitempty"`
+	// ScriptCalls were made by a program that the model wrote. They are not in Calls or Tokens.
+	ScriptCalls int `json:"script_calls,omitempty"`
 	// Unmeasured calls are in Calls, but the log has no result for them.
 	// EstimatedTokens is what all would cost if they were like the others.
 	Unmeasured      int `json:"unmeasured_calls,omitempty"`
@@ -197,6 +200,7 @@ func (l *Ledger) Report(opts ReportOptions) *Report {
 	if !l.from.IsZero() {
 		r.Period = &Period{l.from.UTC(), l.to.UTC()}
 	}
+	r.Unreached = l.unreached(r.Tools, all.seen)
 	r.Cost, r.Warnings = r.cost(), r.warnings(len(l.tokenizers) > 1)
 	return r
 }
@@ -204,7 +208,7 @@ func (l *Ledger) Report(opts ReportOptions) *Report {
 func (a *adviser) report() Tool {
 	t := Tool{
 		Tool: a.tool, Server: a.server, Calls: a.total.calls, Tokens: a.total.seen, Recommended: a.recommend(),
-		Errors: a.errors, Largest: a.largest, OverLimit: a.overLimit, BuiltIn: a.builtIn, Unmeasured: a.unmeasured,
+		Errors: a.errors, Largest: a.largest, OverLimit: a.overLimit, BuiltIn: a.builtIn, ScriptCalls: a.scripted, Unmeasured: a.unmeasured,
 		Formats: a.total.formatCosts(a.formats), Fields: a.costliestFields(), Usage: a.usage.estimate(), Policies: a.outcomes(),
 		unshaped: a.total.unshaped, shapeable: a.shapeable > 0, structured: a.structured > 0, hidden: a.hidden > 0, limitedBy: a.limitedBy,
 		dropped: policyfile.ParseRule(a.liveRule()).DropStructured,

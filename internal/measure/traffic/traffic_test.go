@@ -202,7 +202,7 @@ func TestAdvice(t *testing.T) {
 		{"a log that does not tell", "claude-code", logOf(9, "s", "t", quote(flat(30))), true, "drop", "any structured data"},
 		{"a summary is all that is read", "text", logOf(9, "s", "t", summary), false, "", "no format saves"},
 		{"indented JSON", "", logOf(9, "s", "t", asText(indented(`{"a":{"b":{"c":[1,[2]],"d":{"e":1}},"f":[{"g":[]},2]}}`))), true, "", "not compact"},
-		{"prose", "", logOf(9, "s", "t", `"It is sunny."`), false, "", "not JSON"},
+		{"prose", "", logOf(9, "s", "t", `"It is sunny."`), false, "", "no data"},
 		{"errors", "", logOf(9, "s", "t", `{"isError":true,"content":[{"type":"text","text":`+quote(flat(30))+`}]}`), false, "", "failed"},
 		{"scraps", "", logOf(500, "s", "t", quote(`{ "ok": true }`)), false, "", "8 tokens a call"},
 		{"a primer in many sessions", "", logOf(9, "s", "t", asText(flat(10))) + sessions, false, "", "primer"},

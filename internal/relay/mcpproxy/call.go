@@ -163,7 +163,7 @@ func (s *session) finish(c *call, result rawjson.Value) rawjson.Value {
 func (p *Proxy) abandon(reason string, calls ...*call) {
 	for _, c := range calls {
 		rule := (*policy.File)(p.config.Policy).Rule(c.Server, c.Tool)
-		p.record(c, shape.Outcome{Call: c.Call, Rule: rule.JSON()}, reason)
+		p.record(c, shape.Outcome{Call: c.Call, Rule: rule.Stored()}, reason)
 	}
 }
 
