@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tokpare/tokpare/internal/cut/engine"
+	"github.com/tokpare/tokpare/internal/cut/policy"
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
 
@@ -18,6 +19,13 @@ const noticeSchema = `{"type":"string"}`
 type loosener struct {
 	out       *tape.Builder
 	rootIsRef bool // so that any of the definitions may describe the root
+	cutsText  bool // a cap in tokens may shorten any string
+}
+
+func loosen(schema tape.Value, rule policy.Rule) tape.Value {
+	var b tape.Builder
+	loosener{out: &b, rootIsRef: refersElsewhere(schema), cutsText: rule.MaxTokens > 0}.schema(schema, true)
+	return b.Value()
 }
 
 // refersElsewhere reports whether a schema, or one that it combines, is a $ref.
@@ -60,10 +68,14 @@ func (l loosener) keyword(keyword tape.Value, atRoot bool) {
 		if atRoot {
 			return
 		}
+	case "pattern", "format", "minLength", "contentEncoding", "contentMediaType", "contentSchema":
+		if l.cutsText {
+			return
+		}
 	case "oneOf": // with less in it, a value may match several
 		key = "anyOf"
 	case "const", "enum":
-		if slices.ContainsFunc(slices.Collect(keyword.Descendants()), func(v tape.Value) bool { return v.KeyID() != tape.NoKey }) {
+		if l.mayCut(keyword) {
 			return
 		}
 	}
@@ -88,6 +100,16 @@ func (l loosener) keyword(keyword tape.Value, atRoot bool) {
 	}
 }
 
+// mayCut reports whether a value that const or enum names could be left incomplete.
+func (l loosener) mayCut(keyword tape.Value) bool {
+	values := []tape.Value{keyword}
+	if string(keyword.Key()) == "enum" {
+		values = slices.Collect(keyword.Children())
+	}
+	const word = 64 // bytes; the pager cuts only far longer strings
+	return slices.ContainsFunc(values, func(v tape.Value) bool { return !v.IsScalar() || l.cutsText && len(v.Str()) > word })
+}
+
 // each writes a list or a map of schemas.
 func (l loosener) each(schemas tape.Value, atRoot bool) {
 	if schemas.IsScalar() {
@@ -110,7 +132,7 @@ func (l loosener) patterns(schemas tape.Value, atRoot bool) {
 		l.each(schemas, false)
 		return
 	}
-	notice, _ := parseJSON([]byte(noticeSchema)) // a constant
+	notice := mustParse(noticeSchema)
 	l.out.Open(tape.Object)
 	for schema := range schemas.Children() {
 		l.out.Key(schema.Key())
