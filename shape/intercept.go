@@ -2,7 +2,9 @@ package shape
 
 import (
 	"context"
+	"fmt"
 
+	"github.com/tokpare/tokpare/internal/cut/definition"
 	"github.com/tokpare/tokpare/internal/cut/engine"
 	"github.com/tokpare/tokpare/internal/cut/policy"
 	"github.com/tokpare/tokpare/internal/data/rawjson"
@@ -19,6 +21,7 @@ type ownTool struct {
 func ownTools() []ownTool {
 	return []ownTool{
 		{engine.PagingTool, engine.PagingToolDefinition, policy.Rule.Omits, (*Shaper).more},
+		{definition.DescribeTool, definition.DescribeToolDefinition, policy.Rule.IsBrief, (*Shaper).describe},
 	}
 }
 
@@ -26,6 +29,9 @@ func ownTools() []ownTool {
 // with the arguments that are returned, which lack any that the policy added, and
 // shape its result under the same Call. Otherwise do not run it: the answer's
 // Output is the JSON of the MCP result to give the model or, under [ByShell], its text.
+//
+// It answers calls to the tools that [Shaper.Tools] adds, and refuses those to a
+// hidden tool, and those to a brief one whose arguments fail its whole schema.
 func (s *Shaper) Intercept(ctx context.Context, call Call) (arguments []byte, answer *Outcome) {
 	for _, tool := range ownTools() {
 		// A policy that needs no such tool may stand before another that does.
@@ -34,14 +40,27 @@ func (s *Shaper) Intercept(ctx context.Context, call Call) (arguments []byte, an
 		}
 	}
 	rule := s.policy.Rule(call.Server, call.Tool)
-	fields := s.addedFields(call, rule)
-	if fields == nil {
-		return call.Arguments, nil
+	refuse := func(reason func(*Outcome) error) ([]byte, *Outcome) {
+		return nil, s.answer(ctx, Outcome{Call: call, Rule: rule.Stored()}, reason)
 	}
-	if _, err := engine.ParseFields(fields); err != nil {
-		return nil, s.answer(ctx, Outcome{Call: call, Rule: rule.Stored()}, func(*Outcome) error { return err })
+	if rule.Definition == policy.Hide {
+		return refuse(func(*Outcome) error {
+			return fmt.Errorf("%s was not run: the user's policy hides this tool, so use one of those listed", call.Tool)
+		})
 	}
-	return rawjson.Value(call.Arguments).Without(engine.FieldsArgument), nil
+	arguments = call.Arguments
+	if fields := s.addedFields(call, rule); fields != nil {
+		if _, err := engine.ParseFields(fields); err != nil {
+			return refuse(func(*Outcome) error { return err })
+		}
+		arguments = rawjson.Value(arguments).Without(engine.FieldsArgument)
+	}
+	if rule.IsBrief() && call.Recall == ByTool {
+		if faults := s.faults(call, arguments); faults != nil {
+			return refuse(func(o *Outcome) error { return s.correction(o, faults) })
+		}
+	}
+	return arguments, nil
 }
 
 func (s *Shaper) answer(ctx context.Context, o Outcome, answer func(*Outcome) error) *Outcome {

@@ -67,8 +67,8 @@ type Shaper struct {
 	vault    hold.Vault
 	observer func(context.Context, Outcome)
 
-	listed       *lru.Map[toolKey, []byte] // the latest definition of each tool
-	emptyCursors *lru.Map[string, bool]    // the servers that give "" as a cursor
+	listed       *catalog
+	emptyCursors *lru.Map[string, bool] // the servers that give "" as a cursor
 }
 
 // New returns a Shaper. A nil policy is [Auto]. The counter must not be nil.
@@ -82,7 +82,7 @@ func New(p *Policy, counter Counter, opts Options) *Shaper {
 	return &Shaper{
 		policy: (*policy.File)(p), counter: counter, observer: opts.Observer,
 		vault:  hold.Vault{Cache: opts.Cache, Key: bytes.Clone(opts.Key)},
-		listed: lru.New[toolKey, []byte](listedBytes), emptyCursors: lru.New[string, bool](maxServers),
+		listed: newCatalog(), emptyCursors: lru.New[string, bool](maxServers),
 	}
 }
 

@@ -15,20 +15,18 @@ import (
 	"github.com/tokpare/tokpare/internal/data/rawjson"
 )
 
-// The bounds on what a Shaper remembers of lists.
-const (
-	listedBytes = 32 << 20
-	maxServers  = 1 << 10
-)
-
-type toolKey struct{ server, tool string }
+// maxServers bounds those whose way of paging a Shaper remembers.
+const maxServers = 1 << 10
 
 // Tools shapes a list of tool definitions in MCP's form: a result of tools/list,
-// or just its array. It makes each definition true of the shaped results, and adds
-// the tools that the policy needs to the first page.
+// or just its array. It cuts each definition as its rule says, makes it true of the
+// shaped results, and adds the tools that the policy needs to the first page. A
+// definition that does not change keeps its bytes, and a hidden one is left out.
+// Unless the call's Recall is [ByTool], no tool is added, so brief is taken as trim.
 //
 // The call names no Tool. Its Arguments are the parameters of tools/list, and
-// matter only if they hold a cursor.
+// matter only if they hold a cursor. The definitions are remembered for its Owner
+// or, if it has none, for all.
 func (s *Shaper) Tools(ctx context.Context, call Call, list []byte) Outcome {
 	o := Outcome{Call: call, Input: list, Output: list}
 	result := rawjson.Value(list)
@@ -41,14 +39,15 @@ func (s *Shaper) Tools(ctx context.Context, call Call, list []byte) Outcome {
 		return s.observe(ctx, o)
 	}
 	first, definitions := s.isFirstPage(call, next), array.Elements()
+	whole := first && !next.Present()
+	s.listed.add(call, definitions, whole && !result.IsArray()) // an array may be only some of the tools
 	names, changed := make([]string, len(definitions)), false
 	for i, original := range definitions {
 		call.Tool = original.Get("name").Str()
-		s.listed.Put(toolKey{call.Server, call.Tool}, slices.Clone(original), len(original)+len(call.Server))
-		names[i], definitions[i] = call.Tool, s.definition(&o, call, original)
+		names[i], definitions[i] = call.Tool, s.definition(&o, call, s.listingRule(call), original)
 		changed = changed || !bytes.Equal(definitions[i], original)
 	}
-	whole := first && !next.Present()
+	definitions = slices.DeleteFunc(definitions, func(d rawjson.Value) bool { return d == nil })
 	if whole {
 		s.checkRules(&o, names)
 	}
@@ -80,40 +79,63 @@ func (s *Shaper) isFirstPage(call Call, next rawjson.Value) bool {
 }
 
 // definitionOf returns a tool's definition as its server gave it, or nil.
-func (s *Shaper) definitionOf(call Call) rawjson.Value {
-	definition, _ := s.listed.Get(toolKey{call.Server, call.Tool})
-	return definition
+func (s *Shaper) definitionOf(call Call) rawjson.Value { return s.listed.get(call) }
+
+// listingRule returns a tool's rule as far as the caller can honour it: where
+// nothing can give a model the rest of a definition, it must have all of it.
+func (s *Shaper) listingRule(call Call) policy.Rule {
+	rule := s.policy.Rule(call.Server, call.Tool)
+	if rule.IsBrief() && call.Recall != ByTool {
+		rule.Definition = policy.Trim
+	}
+	return rule
 }
 
-func (s *Shaper) definition(o *Outcome, call Call, original rawjson.Value) (shaped rawjson.Value) {
-	rule := s.policy.Rule(call.Server, call.Tool)
+// definition returns what is listed of a tool under a rule, or nil if nothing is.
+func (s *Shaper) definition(o *Outcome, call Call, rule policy.Rule, original rawjson.Value) (shaped rawjson.Value) {
 	if rule.IsZero() {
 		return original
+	} else if rule.Definition == policy.Hide {
+		return nil
 	}
+	rule.DropStructured = rule.DropStructured || mayDrop(call, rule, original)
 	err := func() (err error) {
 		defer engine.Recover(&err)
 		tool, err := definition.Parse(original)
 		if err != nil {
 			return err
 		}
-		if rule.FieldsArgument && tool.HasFieldsArgument() {
-			o.warnf("%s already has an argument named fields, so fields_argument adds none", call.Tool)
-		}
-		client := profile.Find(call.Client)
-		if client.ReadsStructured && tool.HasOutputSchema() && rule.Named && rule.Format != "" && !rule.DropStructured {
-			o.warnf("%s: %s shows the model the structured data, so format: %s saves nothing without structured: drop",
-				call.Tool, client.Name, rule.Format)
-		}
-		rule.DropStructured = rule.DropStructured || mayDrop(call, rule, original)
+		checkRule(o, call, rule, tool)
 		shaped = tool.Shape(rule)
 		return nil
 	}()
-	if err != nil {
+	switch {
+	case err == nil:
+		return shaped
+	case (rule.DropStructured || rule.Omits()) && original.Get("outputSchema") != nil:
 		// A schema that the results no longer meet would make the client reject them.
 		o.warnf("%s: its definition could not be rewritten, so it is listed without an output schema: %v", call.Tool, err)
 		return original.Without("outputSchema")
 	}
-	return shaped
+	o.warnf("%s: its definition could not be rewritten, so it is listed as it is: %v", call.Tool, err)
+	return original
+}
+
+// checkRule points out the parts of a rule that can do nothing for a tool.
+func checkRule(o *Outcome, call Call, rule policy.Rule, tool definition.Tool) {
+	if rule.FieldsArgument && tool.HasFieldsArgument() {
+		o.warnf("%s already has an argument named fields, so fields_argument adds none", call.Tool)
+	}
+	client := profile.Find(call.Client)
+	if client.ReadsStructured && tool.HasOutputSchema() && rule.Named && rule.Format != "" && !rule.DropStructured {
+		o.warnf("%s: %s shows the model the structured data, so format: %s saves nothing without structured: drop",
+			call.Tool, client.Name, rule.Format)
+	}
+	if rule.IsBrief() {
+		if _, err := tool.Faults(nil); err != nil {
+			o.warnf("%s is brief, but only the server can check its arguments: %v", call.Tool, err)
+		}
+	}
 }
 
 // checkRules points out likely misspellings. A rule that is near no tool's name

@@ -40,12 +40,8 @@ func (t Tool) HasFieldsArgument() bool {
 // Shape returns the definition that is true of the tool under a rule, at the
 // rule's level of detail. Its description says how to read the format, and its
 // output schema admits all that [engine.Result.Shape] can produce, or is gone
-// with the structured data. What does not change keeps its bytes. It returns
-// nil for a tool that is hidden.
+// with the structured data. What does not change keeps its bytes.
 func (t Tool) Shape(rule policy.Rule) []byte {
-	if rule.Definition == policy.Hide {
-		return nil
-	}
 	description, input := t.at(rule.Definition)
 	if primer := Primer(rule.Format); primer != "" && (rule.Named || rule.Format != "dense") { // dense explains itself
 		description = withPrimer(description, primer)

@@ -62,6 +62,10 @@ func (r Rule) With(other Rule) Rule {
 	return r
 }
 
+
+// IsBrief reports whether the rule abridges the tool's definition.
+func (r Rule) IsBrief() bool { return r.Definition == Brief }
+
 // A Setting is one key of a rule, as a policy file names it.
 type Setting struct {
 	Key   string

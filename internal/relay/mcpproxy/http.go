@@ -66,6 +66,12 @@ func (g *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		transport.WriteError(w, http.StatusBadRequest, nil, "the request was cut short")
 		return
 	}
+	if call, needsList := x.session.callNeedingList(body); needsList {
+		early := &earlyStream{ResponseWriter: w}
+		defer early.finish()
+		w = early
+		x.session.learnTools(r.Context(), call, x.asker(r, early))
+	}
 	if whole {
 		forward, response := x.session.fromClient(body)
 		if response != nil {

@@ -14,7 +14,9 @@ package mcpproxy
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
+	"sync"
 	"sync/atomic"
 
 	"github.com/tokpare/tokpare/internal/base/lru"
@@ -65,6 +67,10 @@ type Proxy struct {
 	tasks  *lru.Map[owned, *call] // by task ID
 	warned *lru.Map[string, struct{}]
 
+	stocks   *lru.Map[string, *stock] // by owner
+	stocking sync.Mutex
+	ownID    string // starts the ID of each request that the proxy makes itself
+
 	announced atomic.Pointer[string] // the server's name for itself
 	onClose   []func()
 }
@@ -77,6 +83,7 @@ func New(config Config) *Proxy {
 	config.MaxMessageBytes = cmp.Or(config.MaxMessageBytes, tape.DefaultMaxBytes)
 	config.Policy = cmp.Or(config.Policy, new(shape.Policy))
 	p := &Proxy{config: config, tasks: lru.New[owned, *call](maxTasks), warned: lru.New[string, struct{}](maxWarnings)}
+	p.stocks, p.ownID = lru.New[string, *stock](knownBytes), "tokpare-"+rand.Text()[:8]
 	p.shaper = shape.New(config.Policy, config.Tokenizer, shape.Options{Cache: config.Cache, Key: config.HandleKey, Observer: p.report})
 	p.collector = meter.NewCollector(meter.Config{
 		Tokenizer: config.Tokenizer, Recorders: config.Recorders, Labels: config.Labels, Capture: config.Capture,

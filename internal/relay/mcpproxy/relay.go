@@ -1,6 +1,7 @@
 package mcpproxy
 
 import (
+	"context"
 	"errors"
 	"io"
 	"sync"
@@ -36,28 +37,23 @@ func (p *Proxy) Relay(clientIn io.Reader, clientOut io.Writer, server io.ReadWri
 		}
 	}
 
+	ctx, serverEnded := context.WithCancel(context.Background())
+	defer serverEnded()
+	u := &usher{session: s, ctx: ctx, toClient: toClient, server: server}
 	go func() {
 		defer closeServer()
 		// A write fails only if the server is going, and its end will tell why.
-		_ = p.eachLine(clientIn, func(line rawjson.Value, whole bool) (err error) {
-			var response rawjson.Value
-			if whole {
-				line, response = s.fromClient(line)
-			}
-			if response != nil {
-				toClient(append(response, '\n'))
-			} else {
-				_, err = server.Write(line)
-			}
-			return err
-		})
+		_ = p.eachLine(clientIn, u.admit)
+		u.emptying.Wait()
 		s.letFinish(server)
 	}()
 	err := p.eachLine(server, func(line rawjson.Value, whole bool) error {
 		if whole {
 			line = s.fromServer(line)
 		}
-		toClient(line)
+		if line != nil {
+			toClient(line)
+		}
 		return nil
 	})
 	mu.Lock()

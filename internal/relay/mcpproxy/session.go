@@ -28,6 +28,8 @@ type request struct {
 	call    *call         // for tools/call, and for questions about its task
 	listing *call         // for tools/list
 	answer  rawjson.Value // for a ping that stands in for a call that the proxy answers
+
+	reply chan<- jsonrpc.Message // for a request of the proxy's own
 }
 
 func (p *Proxy) newSession(owner string, replays bool) *session {
@@ -60,7 +62,7 @@ func (s *session) fromClient(raw rawjson.Value) (forward, response rawjson.Value
 	}), nil
 }
 
-// fromServer takes a message or a batch, and returns what to send to the client.
+// fromServer takes a message or a batch, and returns what to send to the client, if anything.
 func (s *session) fromServer(raw rawjson.Value) rawjson.Value {
 	if raw.IsArray() {
 		return editBatch(raw, s.serverMessage)
@@ -76,6 +78,9 @@ func editBatch(batch rawjson.Value, edit func(jsonrpc.Message) rawjson.Value) ra
 	}
 	if !changed {
 		return batch
+	}
+	if elements = slices.DeleteFunc(elements, func(element rawjson.Value) bool { return element == nil }); len(elements) == 0 {
+		return nil
 	}
 	return slices.Concat(rawjson.Array(elements), batch[bytes.LastIndexByte(batch, ']')+1:])
 }
@@ -100,9 +105,7 @@ func (s *session) clientMessage(m jsonrpc.Message) (forward, result rawjson.Valu
 	case "server/discover":
 		s.await(m, &request{method: m.Method})
 	case "tools/list":
-		listing := s.describe(m)
-		listing.Arguments = s.toRemember(m.Params)
-		s.await(m, &request{method: m.Method, listing: listing})
+		s.await(m, s.listing(m, m.Params))
 	case "tasks/get", "tasks/result", "tasks/cancel":
 		s.await(m, &request{method: m.Method, call: s.task(m.Params)})
 	default:
@@ -130,6 +133,9 @@ func (s *session) serverMessage(m jsonrpc.Message) rawjson.Value {
 			return m.Raw.With(params, "params")
 		}
 	}
+	if m.Method == "notifications/tools/list_changed" {
+		s.stocks.Take(s.owner)
+	}
 	if !m.IsResponse() {
 		return m.Raw
 	}
@@ -139,6 +145,11 @@ func (s *session) serverMessage(m jsonrpc.Message) rawjson.Value {
 	}
 	r, ok := find(jsonrpc.Key(m.ID))
 	switch {
+	case s.isOwn(m):
+		if ok && r.reply != nil {
+			r.reply <- m
+		}
+		return nil
 	case !ok:
 	case r.answer != nil:
 		return jsonrpc.Response(m.ID, r.answer)

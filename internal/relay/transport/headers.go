@@ -2,8 +2,10 @@ package transport
 
 import (
 	"bytes"
+	"context"
 	"encoding/base64"
 	"io"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -92,6 +94,21 @@ func (m mirror) set(header http.Header, arguments rawjson.Value) {
 func SetBody(r *http.Request, body []byte) {
 	r.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
 	r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
+}
+
+// InPlaceOf returns a request that carries another message than a client's did,
+// with the same session and credentials.
+func InPlaceOf(ctx context.Context, r *http.Request, m jsonrpc.Message) *http.Request {
+	out := r.Clone(ctx)
+	maps.DeleteFunc(out.Header, func(name string, _ []string) bool {
+		return strings.HasPrefix(name, paramHeaderPrefix) || slices.Contains([]string{nameHeader, "Accept-Encoding", "Connection", "Content-Length", "Expect"}, name)
+	})
+	if out.Header.Get(methodHeader) != "" {
+		out.Header.Set(methodHeader, m.Method)
+	}
+	out.RequestURI, out.Close = "", false
+	SetBody(out, m.Raw)
+	return out
 }
 
 // ErrorPrefix starts the message of every error that is ours and not the server's.
