@@ -142,8 +142,12 @@ func (s *session) learnTools(ctx context.Context, call jsonrpc.Message, ask aske
 	}
 	k.mu.Lock()
 	k.complete, k.failed = err == nil, err != nil
+	outOfDate := len(k.tools) == 0
 	k.mu.Unlock()
 	if err != nil {
+		if outOfDate && (*policy.File)(s.config.Policy).Any(s.ServerName(), policy.Rule.IsBrief) {
+			s.shaper.Tools(ctx, s.describe(call).Call, []byte(`{"tools":[]}`)) // so that no old schema refuses a call
+		}
 		s.warnf("the server's tools could not be listed, so calls go on without their definitions: %v", err)
 	}
 }

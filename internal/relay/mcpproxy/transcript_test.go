@@ -43,7 +43,11 @@ func (j *journal) warn(message string) {
 
 func newTestProxy(t *testing.T) (*Proxy, *journal) {
 	text, _ := os.ReadFile(filepath.Join("testdata", "transcripts", "policy.yaml"))
-	rules, err := shape.ParsePolicy(text)
+	return newProxyWith(t, string(text))
+}
+
+func newProxyWith(t *testing.T, policy string) (*Proxy, *journal) {
+	rules, err := shape.ParsePolicy([]byte(policy))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -60,13 +64,17 @@ type duplex struct {
 
 var handlePattern = regexp.MustCompile(`\b[a-z2-7]{16}\b`)
 
+var ownIDPattern = regexp.MustCompile(`tokpare-[A-Z2-7]+`)
+
 // TestTranscripts plays each file through a relay. Its lines start with:
 //
+//	policy             on the first line, one to use in place of policy.yaml
 //	client>  server>   what one side sends
 //	client<  server<   what one side must get next; "same" is the last line sent
 //	record   warning   what must have been recorded and reported by the end
 //
-// HANDLE1, HANDLE2 and so on stand for the handles in their order of appearance.
+// HANDLE1, HANDLE2 and so on stand for the handles in their order of appearance, and
+// OWN1 and so on for the IDs of the proxy's own requests.
 func TestTranscripts(t *testing.T) {
 	files, _ := filepath.Glob(filepath.Join("testdata", "transcripts", "*.txt"))
 	for _, file := range files {
@@ -82,6 +90,10 @@ func TestTranscripts(t *testing.T) {
 
 func play(t *testing.T, transcript string) {
 	p, j := newTestProxy(t)
+	if first, _, _ := strings.Cut(transcript, "\n"); strings.HasPrefix(first, "policy ") {
+		p.Close()
+		p, j = newProxyWith(t, strings.TrimPrefix(first, "policy "))
+	}
 	clientIn, fromClient := io.Pipe()
 	toClient, clientOut := io.Pipe()
 	serverOut, fromServer := io.Pipe()
@@ -92,7 +104,7 @@ func play(t *testing.T, transcript string) {
 	receivers := map[string]*bufio.Reader{"client<": bufio.NewReader(toClient), "server<": bufio.NewReader(toServer)}
 
 	var last string
-	names, want := make(map[string]string), make(map[string][]string)
+	names, counts, want := make(map[string]string), make(map[string]int), make(map[string][]string)
 	for n, line := range strings.Split(transcript, "\n") {
 		kind, text, _ := strings.Cut(line, " ")
 		for handle, name := range names {
@@ -103,9 +115,12 @@ func play(t *testing.T, transcript string) {
 			fmt.Fprintln(w, text)
 		} else if r, ok := receivers[kind]; ok {
 			got, _ := r.ReadString('\n')
-			if handle := handlePattern.FindString(got); handle != "" && names[handle] == "" {
-				names[handle] = fmt.Sprint("HANDLE", len(names)+1)
-				text = strings.ReplaceAll(text, names[handle], handle)
+			for prefix, pattern := range map[string]*regexp.Regexp{"HANDLE": handlePattern, "OWN": ownIDPattern} {
+				if found := pattern.FindString(got); found != "" && names[found] == "" {
+					counts[prefix]++
+					names[found] = fmt.Sprint(prefix, counts[prefix])
+					text = strings.ReplaceAll(text, names[found], found)
+				}
 			}
 			if text == "same" {
 				text = last
