@@ -32,6 +32,6 @@ func Example() {
 	// [2]{id,name}:
 	//   1,Ada
 	//   2,Bram
-	// [records 1-2 of 3; call tokpare_more {"handle":"fe5fy4s5wh4ofqim","offset":2} for more]
+	// [records 1-2 of 3; call tokpare_more {"handle":"g5ayl4bxw7mlimh3","offset":2} for more]
 	// {"content":[{"type":"text","text":"[1]{id,name}:\n  3,Cy"},{"type":"text","text":"[records 3-3 of 3]"}]}
 }

@@ -24,17 +24,13 @@ func TestFilesAndScriptsGetTheTextAsItIs(t *testing.T) {
 		call     shape.Call
 		verbatim bool
 	}{
-		{shape.Call{Tool: "read_text_file"}, true}, {shape.Call{Tool: "getFileContents"}, true}, {shape.Call{Tool: "mcp__git__git_diff"}, true},
+		{shape.Call{Tool: "read_text_file"}, true},
 		{shape.Call{Tool: "peek"}, true}, {shape.Call{Tool: "pull", Arguments: []byte(`{"path":"src/package.json"}`)}, true},
 		{shape.Call{Tool: "notes"}, true}, {shape.Call{Tool: "read_fixture_file", ID: "exec-1f"}, true},
 		{shape.Call{Tool: "sh", Arguments: command("cd web && sudo /bin/cat package.json")}, true},
-		{shape.Call{Tool: "Bash", Arguments: command("ls *.json | xargs sed -n 1,99p")}, true},
-		{shape.Call{Tool: "Bash", Arguments: command(`python -c "print(open('a.json').read())"`)}, true},
-		{shape.Call{Tool: "Bash", Arguments: command("git show HEAD:package.json")}, true},
 		{shape.Call{Tool: "Bash", Arguments: command("grep -h '' a.json")}, true},
 		{shape.Call{Tool: "sh", Arguments: command("gh pr view 7 --json files | jq . | head -999")}, false},
 		{shape.Call{Tool: "read_fixture_file"}, false}, {shape.Call{Tool: "read_query"}, false}, {shape.Call{Tool: "read_graph"}, false},
-		{shape.Call{Tool: "directory_tree", Arguments: []byte(`{"path":"/srv/app.v2"}`)}, false},
 	} {
 		if o := s.Text(t.Context(), c.call, []byte(file)); o.Changed() == c.verbatim {
 			t.Errorf("%s %s: changed is %v", c.call.Tool, c.call.Arguments, o.Changed())

@@ -89,6 +89,10 @@ func (s *shaper) write(page pager.Page, formatID string) [][]byte {
 // also move the ends of the tokens on each side.
 const margin = 4
 
+// asideMargin is what data must save that is a small part of its text, since it
+// may be an example that someone laid out with care.
+const asideMargin = 24
+
 // respell returns a whole span in a format if that pays, and otherwise as it is.
 // A rule that names any format but dense gets it for a text that is just JSON,
 // since a program may be counting on that.
@@ -98,8 +102,10 @@ func (s *shaper) respell(p part, formatID string) []byte {
 		return p.Text
 	}
 	text, least := s.encode(sp.Value, sp, formatID), margin
-	if sp.isAll && sp.End-sp.Start == len(s.sources[p.source].text) {
+	if size := len(s.sources[p.source].text); len(p.Text) == size {
 		least = 1
+	} else if 2*len(p.Text) < size {
+		least = asideMargin
 	}
 	if forced := sp.isAll && sp.IsJSON && formatID != "dense"; !forced && !sp.pays(formatID, text, least, s.Counter) {
 		return p.Text

@@ -7,7 +7,6 @@ package finder
 
 import (
 	"bytes"
-	"strings"
 
 	"github.com/tokpare/tokpare/internal/data/rawjson"
 	"github.com/tokpare/tokpare/internal/data/tape"
@@ -145,14 +144,18 @@ func opensValue(text []byte) bool {
 	if len(text) < 2 {
 		return false
 	} else if c := text[1]; 'a' <= c|0x20 && c|0x20 <= 'z' {
-		return text[0] == '[' && strings.IndexByte("tfnTFNIibDUOd", c) >= 0 && !bytes.HasPrefix(text, []byte("[IN"))
+		return text[0] == '[' && len(text) > 2 && (text[2] < 'A' || text[2] > 'Z' || c == 'U') // as in [None], [UUID( but not [INFO]
 	}
 	return true
 }
 
 func opensRecords(text []byte) bool {
-	rest := bytes.TrimLeft(text[:min(len(text), 64)], "[{"+space)
-	return len(rest) > 0 && rest[0] == '"'
+	for _, c := range text[:min(len(text), 64)] {
+		if c > ' ' && !isOpener(c) {
+			return c == '"'
+		}
+	}
+	return false
 }
 
 // whole takes a region only if it is all one literal.

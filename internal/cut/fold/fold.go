@@ -104,7 +104,7 @@ func sharedPart(line []byte) (shared []byte, isHit bool) {
 		return line[:slash], false
 	}
 	rest, found := bytes.CutPrefix(rest, []byte(":"))
-	if !found || !bytes.ContainsAny(name, "./") || '0' <= name[0] && name[0] <= '9' { // as a date or an address does
+	if !found || slash == 0 && bytes.IndexByte(name, '.') < 0 || '0' <= name[0] && name[0] <= '9' { // as a date or an address does
 		return nil, false
 	}
 	if after := bytes.TrimLeft(rest, "0123456789"); len(after) < len(rest) && bytes.HasPrefix(after, []byte(":")) {

@@ -3,9 +3,10 @@ package query
 import (
 	"bytes"
 	"context"
-	"encoding/gob"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"runtime/debug"
@@ -38,11 +39,10 @@ func Isolate() {
 }
 
 func serve() (status int) {
-	var j job
-	err := gob.NewDecoder(os.Stdin).Decode(&j)
+	j, err := readJob(os.Stdin)
 	var output []byte
 	if err == nil {
-		bounds := limitsFor(j.Size)
+		bounds := limitsFor(j.texts)
 		debug.SetMaxStack(64 << 20)
 		debug.SetMemoryLimit(int64(bounds.memory) * 3 / 4) // so that garbage does not count against it
 		limitMemory(2 * bounds.memory)
@@ -67,12 +67,8 @@ func evaluateInChild(ctx context.Context, j job, bounds limits) ([]byte, error) 
 	const grace = 5 * time.Second // the child keeps its own time, unless one step is stuck
 	ctx, cancel := context.WithTimeoutCause(ctx, bounds.time+grace, errTime)
 	defer cancel()
-	var request bytes.Buffer
-	if err := gob.NewEncoder(&request).Encode(j); err != nil {
-		return nil, err
-	}
 	child := exec.CommandContext(ctx, *executable.Load())
-	child.Stdin, child.Env = &request, []string{childVariable + "=1", "TZ=UTC", "GOMAXPROCS=2"}
+	child.Stdin, child.Env = j.reader(), []string{childVariable + "=1", "TZ=UTC", "GOMAXPROCS=2"}
 	output, err := child.Output()
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	switch {
@@ -86,4 +82,29 @@ func evaluateInChild(ctx context.Context, j job, bounds limits) ([]byte, error) 
 		return nil, errors.New(string(output))
 	}
 	return nil, errMemory // the runtime ended it, for its heap or its stack
+}
+
+// reader returns a job as the child reads it: the expression and the texts, each behind its length.
+func (j job) reader() io.Reader {
+	var fields []io.Reader
+	for _, field := range append([][]byte{[]byte(j.expression)}, j.texts...) {
+		fields = append(fields, bytes.NewReader(binary.BigEndian.AppendUint64(nil, uint64(len(field)))), bytes.NewReader(field))
+	}
+	return io.MultiReader(fields...)
+}
+
+func readJob(r io.Reader) (job, error) {
+	var fields [][]byte
+	for {
+		var size uint64
+		if err := binary.Read(r, binary.BigEndian, &size); errors.Is(err, io.EOF) && len(fields) > 0 {
+			return job{string(fields[0]), fields[1:]}, nil
+		} else if err != nil {
+			return job{}, err
+		}
+		fields = append(fields, make([]byte, size))
+		if _, err := io.ReadFull(r, fields[len(fields)-1]); err != nil {
+			return job{}, err
+		}
+	}
 }

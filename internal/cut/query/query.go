@@ -27,7 +27,11 @@ type limits struct {
 	memory, output int
 }
 
-func limitsFor(size int) limits {
+func limitsFor(texts [][]byte) limits {
+	size := 0
+	for _, text := range texts {
+		size += len(text)
+	}
 	return limits{
 		time:   3*time.Second + time.Duration(size>>20)*200*time.Millisecond,
 		memory: 192<<20 + 40*size,
@@ -48,22 +52,16 @@ func Run(ctx context.Context, expression string, texts [][]byte) ([]byte, error)
 	if len(expression) > maxExpression {
 		return nil, fmt.Errorf("jq: the expression is over %d bytes long", maxExpression)
 	}
-	size := 0
-	for _, text := range texts {
-		size += len(text)
-	}
-	bounds := limitsFor(size)
 	run := evaluate
 	if executable.Load() != nil {
 		run = evaluateInChild
 	}
-	return run(ctx, job{expression, texts, size}, bounds)
+	return run(ctx, job{expression, texts}, limitsFor(texts))
 }
 
 type job struct {
-	Expression string
-	Texts      [][]byte
-	Size       int
+	expression string
+	texts      [][]byte
 }
 
 func evaluate(ctx context.Context, j job, bounds limits) ([]byte, error) {
@@ -107,7 +105,7 @@ func heapBytes() int {
 }
 
 func outputs(ctx context.Context, j job, room int) ([]byte, error) {
-	parsed, err := gojq.Parse(j.Expression)
+	parsed, err := gojq.Parse(j.expression)
 	if at, ok := errors.AsType[*gojq.ParseError](err); ok {
 		return nil, fmt.Errorf("jq: %w at byte %d of the expression", err, at.Offset)
 	} else if err != nil {
@@ -117,7 +115,7 @@ func outputs(ctx context.Context, j job, room int) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("jq: %w", err)
 	}
-	in := newInput(j.Texts)
+	in := newInput(j.texts)
 	w := writer{input: in, room: room}
 	var lines []byte // the outputs, for as long as all are strings
 	count, allText := 0, true

@@ -4,10 +4,13 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/tokpare/tokpare/internal/base/words"
+	"github.com/tokpare/tokpare/internal/cut/policy"
 	"github.com/tokpare/tokpare/internal/cut/policyfile"
 	"github.com/tokpare/tokpare/internal/measure/compare"
 )
@@ -16,15 +19,16 @@ import (
 // suggestions commented out. Rules that are in force and were not advised
 // against are kept.
 //
-// A policy names a tool but not its server. Where tools of one name need
-// different rules, the costliest gets its own, and a conflict says so.
+// Where tools of one name need different rules, the costliest gets the file's, and
+// the others get their servers'. A conflict says so, since a log may know a server
+// by another name than the proxy does.
 func (r *Report) Policy() (text []byte, conflicts []string) {
 	var f policyFile
 	f.comment("", fmt.Sprintf("Written by tokpare report from %s, counted with %s. Use it with: tokpare proxy --policy FILE -- COMMAND",
 		words.Count(r.Total.Calls, "call"), r.Tokenizer))
 	f.comment("", "A rule that is commented out would leave data out. The agent is told what is missing, and can ask for it.")
 	fmt.Fprintf(&f, "version: %d\ntools:\n", policyfile.Version)
-	namesakes := make(map[string][]*Tool)
+	namesakes, apart := make(map[string][]*Tool), make(map[string][]*Tool)
 	tools := r.toolsWhere(func(t *Tool) bool { return !t.BuiltIn })
 	for _, t := range tools {
 		namesakes[t.Tool] = append(namesakes[t.Tool], t)
@@ -36,14 +40,17 @@ func (r *Report) Policy() (text []byte, conflicts []string) {
 		f.WriteString("\n")
 		f.comment("  ", t.summary())
 		for _, other := range namesakes[t.Tool][1:] {
-			if f.comment("  ", other.summary()); other.Recommended.rule.String() != t.Recommended.rule.String() {
-				conflict := fmt.Sprintf("the policy follows the advice for %s, but that for %s differs; write one for each server with --server", t.Name(), other.Name())
-				f.comment("  ", "Note: "+conflict+".")
-				conflicts = append(conflicts, conflict)
+			if other.rule().String() == t.rule().String() {
+				f.comment("  ", other.summary())
+			} else {
+				apart[other.Server] = append(apart[other.Server], other)
+				conflicts = append(conflicts, fmt.Sprintf("%s needs another rule than %s, and gets it only from a proxy that knows its server as %q; set that with --name",
+					other.Name(), t.Name(), other.Server))
 			}
 		}
-		f.rule(t)
+		f.rule(t, false)
 	}
+	f.servers(apart)
 	return append(f.Bytes(), seal(f.Bytes())...), conflicts
 }
 
@@ -59,14 +66,37 @@ type policyFile struct{ bytes.Buffer }
 
 // rule writes a tool's key even if all below it is commented out, so that to
 // uncomment a line never adds it to the tool before.
-func (f *policyFile) rule(t *Tool) {
-	rule := t.Recommended.rule
-	if rule.Verbatim = t.Recommended.Verbatim; rule.IsZero() && len(t.Suggestions) == 0 && t.ScriptCalls == 0 {
+func (f *policyFile) rule(t *Tool, evenIfEmpty bool) {
+	rule := t.rule()
+	if rule.IsZero() && len(t.Suggestions) == 0 && t.ScriptCalls == 0 && !evenIfEmpty {
 		return
 	}
 	f.WriteString(policyfile.Entry(t.Tool, rule))
 	for _, s := range t.Suggestions {
 		fmt.Fprintf(f, "    # %s  # %s\n", s.Rule, s.Reason)
+	}
+}
+
+func (t *Tool) rule() policy.Rule {
+	rule := t.Recommended.rule
+	rule.Verbatim = t.Recommended.Verbatim
+	return rule
+}
+
+func (f *policyFile) servers(tools map[string][]*Tool) {
+	if len(tools) > 0 {
+		f.WriteString("\nservers:\n")
+	}
+	for _, server := range slices.Sorted(maps.Keys(tools)) {
+		var entries policyFile
+		for _, t := range tools[server] {
+			entries.comment("  ", t.summary())
+			entries.rule(t, true)
+		}
+		f.WriteString(policyfile.Entry(server, policy.Rule{}) + "    tools:\n")
+		for line := range strings.Lines(entries.String()) {
+			f.WriteString("    " + line)
+		}
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tokpare/tokpare/internal/cut/policy"
+	"github.com/tokpare/tokpare/internal/cut/policyfile"
 	"github.com/tokpare/tokpare/internal/data/rawjson"
 	"github.com/tokpare/tokpare/internal/dev/testgen"
 	"github.com/tokpare/tokpare/token/o200k"
@@ -36,5 +38,14 @@ func TestAdviceDoesNoHarm(t *testing.T) {
 	}
 	if fmt.Sprint(reasons) != "[verbatim scripted no_data]" || reached != o200k.Encoding().CountString(rawjson.Value(file).Str()) || r.Total.Calls != 5 {
 		t.Errorf("%d calls, %d tokens within reach, %+v", r.Total.Calls, reached, r.Unreached)
+	}
+}
+
+func TestNamesakesGetTheirOwnRules(t *testing.T) {
+	text, _ := reportOnLog(t, "", logOf(9, "db", "get", asText(flat(40)))+
+		`{"server":"disk","tool":"get","arguments":{"path":"a.json"},"result":`+asText(flat(40))+"}\n").Policy()
+	file, err := policyfile.Parse("", text)
+	if err != nil || file.Rule("db", "get").Format == "" || file.Rule("disk", "get").Verbatim != policy.Always {
+		t.Errorf("%v in\n%s", err, text)
 	}
 }
