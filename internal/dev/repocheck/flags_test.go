@@ -19,7 +19,8 @@ import (
 
 // pages build reports, which may advise a command, though their errors may not.
 var pages = []string{
-	"internal/base/render", // CSS variables look like flags
+	"internal/base/render",          // CSS variables look like flags
+	"internal/cut/engine/notice.go", // it gives an agent the command for the rest
 	"internal/measure/compare",
 	"internal/measure/traffic",
 	"internal/prove/experiment/forecast.go",
@@ -27,7 +28,7 @@ var pages = []string{
 }
 
 // foreignFlags belong to other programs.
-var foreignFlags = []string{"--chat-template"}
+var foreignFlags = []string{"--chat-template", "--patch"}
 
 func TestErrorsBelowAppNameNoFlag(t *testing.T) {
 	flag := regexp.MustCompile(`\B--[a-z][a-z-]*`)
