@@ -45,7 +45,7 @@ func TestBriefAndHiddenTools(t *testing.T) {
 	o := s.Tools(t.Context(), shape.Call{}, []byte(pageTools))
 	listed := string(o.Output)
 	if namesIn(o.Output) != "create-page ping tokpare_more tokpare_describe" || strings.Contains(listed, "page_id") ||
-		!strings.Contains(listed, `"Create a page. [brief]","annotations":{"destructiveHint":false}`) || !strings.Contains(listed, ping) {
+		!strings.Contains(listed, `"Create a page…","annotations":{"destructiveHint":false}`) || !strings.Contains(listed, ping) {
 		t.Errorf("listed %s", listed)
 	}
 	if again := s.Tools(t.Context(), shape.Call{}, []byte(pageTools)); string(again.Output) != listed {

@@ -2,6 +2,7 @@ package definition
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/tokpare/tokpare/internal/data/rawjson"
 	"github.com/tokpare/tokpare/internal/data/tape"
@@ -11,17 +12,21 @@ import (
 const DescribeTool = "tokpare_describe"
 
 // briefMark ends the description of a tool of which there is more to learn.
-const briefMark = "[brief]"
+const briefMark = "…"
 
 // DescribeToolDefinition is its entry in a list of tools.
 const DescribeToolDefinition = `{"name":"` + DescribeTool + `",` +
-	`"description":"Get the full instructions and argument schema of a tool marked ` + briefMark + `. Do so before first using it, unless its use is obvious.",` +
+	`"description":"Get the full definition of a tool whose description ends in ` + briefMark + `, if unsure how to call it",` +
 	`"inputSchema":{"type":"object","properties":{"tool":{"type":"string"}},"required":["tool"]},` +
 	`"annotations":{"readOnlyHint":true,"openWorldHint":false}}`
 
 // headerKeyword has a client copy an argument into an HTTP header, without
 // which the server refuses the call.
 const headerKeyword = "x-mcp-header"
+
+// open keeps a client that makes schemas strict from closing an object whose
+// properties it cannot see.
+const open = `,"additionalProperties":true`
 
 // abridge returns the names and types of the arguments in a trimmed schema. The
 // outcome admits all that the schema does, since a client may check calls by it.
@@ -34,7 +39,7 @@ func abridge(schema tape.Value, strict bool) tape.Value {
 	a := abridger{newResolver(schema), make(map[visit][]string)}
 	for keyword := range schema.Children() {
 		switch key := string(keyword.Key()); {
-		case key == "type", key == "required":
+		case key == "type", key == "required" && keyword.Len() > 0:
 			b.Key(keyword.Key())
 			tape.Emit(&b, keyword)
 		case key == "properties":
@@ -157,8 +162,8 @@ func (a abridger) typed(schema tape.Value, depth int) string {
 		}
 		outline += `,"items":` + anyOf(a.outlines(items, depth+1))
 	}
-	if is("object") { // which a client that makes schemas strict would otherwise close, empty
-		outline += `,"additionalProperties":true`
+	if types.Str() == "object" {
+		outline += open
 	}
 	return outline + "}"
 }
@@ -176,9 +181,16 @@ func anyOf(outlines []string) string {
 	case 1:
 		return outlines[0]
 	}
-	branches := make([]rawjson.Value, len(outlines))
-	for i, outline := range outlines {
-		branches[i] = rawjson.Value(outline)
+	var branches, types []rawjson.Value
+	for _, outline := range outlines {
+		branch := rawjson.Value(outline)
+		if name := branch.Get("type"); name.Str() != "" && strings.Replace(outline, open, "", 1) == `{"type":`+string(name)+"}" {
+			types = append(types, name)
+		}
+		branches = append(branches, branch)
+	}
+	if len(types) == len(branches) {
+		return `{"type":` + string(rawjson.Array(types)) + "}"
 	}
 	return `{"anyOf":` + string(rawjson.Array(branches)) + "}"
 }

@@ -76,7 +76,7 @@ func (t Tool) at(level string) (description string, input tape.Value) {
 		return description, input
 	}
 	strict := t.value.Get("strict")
-	sentence, outline := strings.TrimSpace(firstSentence(description)+" "+briefMark), abridge(input, strict.Exists() && strict.String() == "true")
+	sentence, outline := strings.TrimSuffix(firstSentence(description), ".")+briefMark, abridge(input, strict.Exists() && strict.String() == "true")
 	if len(sentence)+len(outline.String()) >= len(description)+len(input.String()) {
 		return description, input
 	}

@@ -100,9 +100,10 @@ func TestFirstSentence(t *testing.T) {
 		{"Read a file, e.g. README.md. Then stop.", "Read a file, e.g. README.md."},
 		{"Notion | Create a page\nError Responses:\n400: Bad request", "Notion | Create a page"},
 		{"🎯 Purpose:\n  1. Lists deals, by\n     their stage.\n  2. More.", "Lists deals, by their stage."},
+		{"Guardrails:\n  1. It writes.\n\nPurpose\n  1. Adds a deal.", "Adds a deal."},
 		{"## Usage", "## Usage"},
 		{"ページを取得します。詳細は後で。", "ページを取得します。"},
-		{strings.Repeat("word ", 100), strings.Repeat("word ", 39) + "word…"},
+		{strings.Repeat("word ", 100), strings.Repeat("word ", 39) + "word"},
 		{"", ""},
 	} {
 		if got := firstSentence(tt[0]); got != tt[1] {
@@ -123,6 +124,7 @@ func TestBrief(t *testing.T) {
 				`"rows":{"anyOf":[{"type":"array","items":{"$ref":"#/$defs/row"}},{"type":"null"}]},"loop":{"$ref":"#/$defs/loop"},"pair":{"type":"array","items":[{}]}}}`,
 			`{"properties":{"rows":{"anyOf":[{"type":"array","items":{"type":"object","additionalProperties":true}},{"type":"null"}]},"loop":{},"pair":{"type":"array","items":{}}}}`,
 		},
+		{`{"properties":{"at":{"oneOf":[{"type":"object","minProperties":1},{"type":"string"},{"type":"object"}]}}}`, `{"properties":{"at":{"type":["object","string"]}}}`},
 		{ // strict, so that the model can write only what is spelt out
 			`{"properties":{"at":{"description":"Where","properties":{"x":{}},"required":["x"],"additionalProperties":false}},"required":["at"],"additionalProperties":false}`,
 			`{"properties":{"at":{"properties":{"x":{}},"required":["x"],"additionalProperties":false}},"required":["at"],"additionalProperties":false}`,

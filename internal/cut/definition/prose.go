@@ -70,12 +70,12 @@ func withPrimer(description, primer string) string {
 	return joined
 }
 
-// firstSentence returns the start of a description on one line. A heading such
-// as "Purpose:" is passed over, and a sentence that was wrapped is joined up.
+// firstSentence returns the start of a description on one line. A heading is
+// passed over, and a sentence that was wrapped is joined up.
 func firstSentence(description string) string {
 	const longest = 200 // characters
 	var words []string
-	for line := range strings.Lines(description) {
+	for line := range strings.Lines(fromPurpose(description)) {
 		fields := strings.Fields(line)
 		if len(words) > 0 && (len(fields) == 0 || !continues(words[len(words)-1], fields[0])) {
 			break
@@ -106,9 +106,20 @@ func firstSentence(description string) string {
 		if space := strings.LastIndexByte(sentence, ' '); space > len(sentence)/2 {
 			sentence = sentence[:space]
 		}
-		sentence += "…"
 	}
 	return sentence
+}
+
+// fromPurpose skips to the section that says what a tool is for, if it is headed so.
+func fromPurpose(description string) string {
+	offset := 0
+	for line := range strings.Lines(description) {
+		offset += len(line)
+		if strings.EqualFold(strings.TrimFunc(line, func(r rune) bool { return !unicode.IsLetter(r) }), "purpose") {
+			return description[offset:]
+		}
+	}
+	return description
 }
 
 func isHeading(words []string) bool {

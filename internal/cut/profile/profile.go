@@ -23,6 +23,8 @@ type Client struct {
 	OverLimit string
 	// Saves is set if the result then goes to a file, for the agent to search.
 	Saves bool
+	// Defers is set if the model is sent a tool's definition only once it has searched for it.
+	Defers bool
 
 	keepsEnd  bool     // over the limit, the cut is in the middle
 	preview   int      // the bytes that the model gets of a result that is saved
@@ -39,7 +41,7 @@ var clients = []Client{
 	{ID: "text", Name: "a client that reads the text"},
 	{ID: "structured", Name: "a client that reads structured data", ReadsStructured: true},
 	{
-		ID: "claude-code", Name: "Claude Code", ReadsStructured: true, ModelAlone: true, announces: []string{"claude-code"},
+		ID: "claude-code", Name: "Claude Code", ReadsStructured: true, ModelAlone: true, Defers: true, announces: []string{"claude-code"},
 		Limit: Size{Bytes: 50_000, Tokens: 25_000}, OverLimit: "is saved to a file, with a 2 KB preview", Saves: true, preview: 2 << 10,
 	},
 	{

@@ -140,6 +140,7 @@ func (c *comparer) file(name string, whole tape.Value) File {
 		profile.Add(v, cmp.Or(c.FieldTokenizer, c.Tokenizer))
 		file.Fields = profile.Top(c.TopFields)
 	})
+	c.cores.start(&wg, func() { file.Definitions = definitionsIn(whole, cmp.Or(c.FieldTokenizer, c.Tokenizer)) })
 	file.Formats = c.startCosts(&wg, v, c.Tokenizer)
 	for _, other := range c.Others {
 		file.Others = append(file.Others, Recount{Tokenizer: other.Name(), Formats: c.startCosts(&wg, v, other)})

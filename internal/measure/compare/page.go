@@ -48,6 +48,7 @@ func (r Report) addFiles(page *render.Page, full bool) {
 	} else {
 		page.Add(summaryBlocks(r.Files)...)
 		page.Add(r.disagreements())
+		page.Add(definitionSummary(r.Files)...)
 	}
 	page.Add(render.Heading{Text: "Total", Detail: "one format for every file"})
 	formats := formatTable(r.Total.Formats)
@@ -77,7 +78,7 @@ func (r Report) fileBlocks(f File) []render.Block {
 	blocks := []render.Block{
 		facts, formatTable(f.Formats), fieldTable(f), selectionTable(f.Selection, f.Formats), verdictNote(f.Verdict),
 	}
-	return append(blocks, f.blocks(r.Tokenizer, f.Formats)...)
+	return slices.Concat(blocks, f.blocks(r.Tokenizer, f.Formats), f.Definitions.blocks(cmp.Or(r.FieldTokenizer, r.Tokenizer)))
 }
 
 func verdictNote(v Verdict) render.Note {

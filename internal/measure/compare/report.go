@@ -33,6 +33,8 @@ type File struct {
 	Structure Structure    `json:"structure"`
 	Fields    []cost.Field `json:"costliest_fields"`
 	Selection *Selection   `json:"selection,omitempty"`
+	// Definitions is set for a list of tools. It is counted as Fields is.
+	Definitions *Definitions `json:"definitions,omitempty"`
 	Recounts
 }
 

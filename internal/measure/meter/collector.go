@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tokpare/tokpare/internal/cut/definition"
 	"github.com/tokpare/tokpare/internal/cut/engine"
 	"github.com/tokpare/tokpare/internal/cut/harm"
 	"github.com/tokpare/tokpare/internal/cut/policy"
@@ -117,7 +118,7 @@ func (c *Collector) measure(o Observation) (call Call, err error) {
 		result.Kind = harm.Kind(harm.Call{ID: o.Call.ID, Tool: o.Call.Tool, Description: o.Call.Description, Arguments: o.Call.Arguments})
 		call = meter.Measure(result)
 	}
-	call.Error, call.Page = cmp.Or(o.Failure, call.Error), o.Input == nil && o.Output != nil && o.Err == nil
+	call.Error, call.Page = cmp.Or(o.Failure, call.Error), o.Input == nil && o.Output != nil && o.Err == nil && o.Call.Tool != definition.DescribeTool
 	if o.Err != nil && o.Input == nil {
 		call.Error = ToolError
 	}
@@ -149,12 +150,12 @@ func (c *Collector) AddTools(o shape.Outcome, clientName string, rules *shape.Po
 			if !side.list.IsArray() {
 				side.list = side.list.Get("tools")
 			}
-			for _, definition := range side.list.Elements() {
-				name := definition.Get("name").Str()
+			for _, entry := range side.list.Elements() {
+				name := entry.Get("name").Str()
 				if originals[name] == nil && listed[name] == nil {
 					names = append(names, name)
 				}
-				side.byName[name] = definition
+				side.byName[name] = entry
 			}
 		}
 		for _, name := range names {
@@ -171,6 +172,7 @@ func (c *Collector) define(d Definition, original, listed rawjson.Value) {
 	var errs [2]error
 	if original != nil {
 		d.Before, errs[0] = Meter{c.Tokenizer}.DefinitionSize(original)
+		d.TrimTokens, d.BriefTokens = Meter{c.Tokenizer}.DefinitionAt(policy.Trim, original), Meter{c.Tokenizer}.DefinitionAt(policy.Brief, original)
 		d.OutputSchema = original.Get("outputSchema").Present()
 	}
 	if listed != nil {

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tokpare/tokpare/internal/cut/policy"
 	"github.com/tokpare/tokpare/internal/prove/stats"
 	"github.com/tokpare/tokpare/internal/prove/trial"
 )
@@ -197,7 +198,12 @@ func (p policyTest) report(comparisons int) PolicyComparison {
 func (p policyTest) split() (touched, untouched Trials) {
 	shaped := strings.Split(p.labels[trial.ShapedTools], ",")
 	touches := func(t *trial.Trial) bool {
-		return slices.ContainsFunc(shaped, func(tool string) bool { return t.Measures[trial.CallsTo(tool)] > 0 })
+		for measure, calls := range t.Measures {
+			if calls > 0 && slices.ContainsFunc(shaped, func(pattern string) bool { return policy.Matches(trial.CallsTo(pattern), measure) }) {
+				return true
+			}
+		}
+		return false
 	}
 	for _, task := range p.trials.groupBy(byCase) {
 		if slices.ContainsFunc(task.Trials, touches) {

@@ -107,7 +107,7 @@ const (
 
 // The labels of an agent's trial under a policy.
 const (
-	ShapedTools = "shaped_tools" // the tools that the policy has rules for, with commas between
+	ShapedTools = "shaped_tools" // the names or patterns of the tools that the policy bears on, with commas between
 	Margin      = "margin"       // the loss of accuracy that a verdict tolerates, in points
 )
 

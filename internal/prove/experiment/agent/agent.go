@@ -19,7 +19,6 @@ import (
 	"sync"
 
 	"github.com/tokpare/tokpare/internal/base/remedy"
-	"github.com/tokpare/tokpare/internal/cut/engine"
 	"github.com/tokpare/tokpare/internal/cut/policy"
 	"github.com/tokpare/tokpare/internal/cut/profile"
 	"github.com/tokpare/tokpare/internal/model/llm"
@@ -117,7 +116,7 @@ func (b *Bench) checkTools(listed, allowed []string) error {
 	switch {
 	case len(listed) == 0:
 		return errors.New("the server has no tools")
-	case slices.Contains(listed, engine.PagingTool):
+	case slices.ContainsFunc(listed, isOurs):
 		return errors.New("the server is already behind a policy; name the server itself, without tokpare proxy")
 	case len(allowed) == 0:
 		return remedy.Errorf("%s leaves no tool, since the server gives none a readOnlyHint; name the safe ones with %s instead", remedy.ReadOnly, remedy.Tools)
@@ -172,6 +171,9 @@ func (b *Bench) plan(task Task, arm Policy, model string) experiment.Plan {
 	tools := slices.Sorted(maps.Keys(rules))
 	for _, tool := range tools {
 		plan.Inputs = append(plan.Inputs, tool, rules[tool].String())
+	}
+	if arm.Rules.Any(b.serverName, func(r policy.Rule) bool { return r.IsBrief() || r.Definition == policy.Hide }) {
+		tools = []string{"*"} // what the model is told of one tool bears on its choice of any
 	}
 	if arm.Rules != nil {
 		plan.Labels = trial.Labels{trial.ShapedTools: strings.Join(tools, ","), trial.Margin: fmt.Sprint(b.Margin)}

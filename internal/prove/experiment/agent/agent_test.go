@@ -76,7 +76,7 @@ func TestEachArmSeesItsOwnEncoding(t *testing.T) {
 			if primed := list.Description == definition.Primer("toon"); primed != (got.Arm == "tabular") {
 				t.Errorf("%s describes the tool as %q", got.Arm, list.Description)
 			}
-			if len(first.Tools) != 9 || !strings.HasSuffix(first.System, "Rows are in order.") {
+			if len(first.Tools) != 10 || !strings.HasSuffix(first.System, "Rows are in order.") {
 				t.Errorf("%s offers %d tools, after %q", got.Arm, len(first.Tools), first.System)
 			}
 		}

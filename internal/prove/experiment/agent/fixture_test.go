@@ -100,6 +100,7 @@ func newServer(revision string, j journal) *mcp.Server {
 		return "first " + strings.Repeat("größe ", 20_000) + "last", nil
 	})
 	add("refuse", true, func(context.Context, *mcp.CallToolRequest) (string, error) { return "", errors.New("no such order") })
+	addFinder(server, j)
 	count := 0
 	add("count", false, func(context.Context, *mcp.CallToolRequest) (string, error) {
 		count++

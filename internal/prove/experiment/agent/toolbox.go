@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tokpare/tokpare/internal/cut/definition"
 	"github.com/tokpare/tokpare/internal/cut/engine"
 	"github.com/tokpare/tokpare/internal/data/rawjson"
 	"github.com/tokpare/tokpare/internal/data/tape"
@@ -22,14 +23,17 @@ type Access struct {
 	ReadOnly bool     // only those that the server marks as read-only
 }
 
-func (a Access) allows(definition rawjson.Value) bool {
-	name := definition.Get("name").Str()
-	if name == engine.PagingTool {
-		return true // it runs nothing, and holds only what allowed tools returned
+func (a Access) allows(entry rawjson.Value) bool {
+	name := entry.Get("name").Str()
+	if isOurs(name) {
+		return true // it runs nothing, and holds only definitions or what allowed tools returned
 	}
 	return name != "" && (len(a.Tools) == 0 || slices.Contains(a.Tools, name)) &&
-		(!a.ReadOnly || string(definition.Get("annotations", "readOnlyHint")) == "true")
+		(!a.ReadOnly || string(entry.Get("annotations", "readOnlyHint")) == "true")
 }
+
+// isOurs reports whether a tool is one that a policy adds.
+func isOurs(name string) bool { return name == engine.PagingTool || name == definition.DescribeTool }
 
 // A toolbox is the tools of one trial. It runs only those that it offers.
 type toolbox struct {
@@ -42,13 +46,13 @@ type toolbox struct {
 
 func (b *Bench) newToolbox(server *connection) *toolbox {
 	t := &toolbox{Bench: b, server: server, names: map[string]string{}}
-	for _, definition := range server.definitions {
-		if !b.Access.allows(definition) {
+	for _, entry := range server.definitions {
+		if !b.Access.allows(entry) {
 			continue
 		}
-		name := definition.Get("name").Str()
-		tool := llm.Tool{Name: t.alias(name), Description: definition.Get("description").Str()}
-		if schema, err := tape.ParseJSON(definition.Get("inputSchema"), tape.ParseOptions{LastKeyWins: true}); err == nil && schema.Is(tape.Object) {
+		name := entry.Get("name").Str()
+		tool := llm.Tool{Name: t.alias(name), Description: entry.Get("description").Str()}
+		if schema, err := tape.ParseJSON(entry.Get("inputSchema"), tape.ParseOptions{LastKeyWins: true}); err == nil && schema.Is(tape.Object) {
 			tool.Schema = json.RawMessage(schema.String())
 		}
 		t.names[tool.Name], t.offered = name, append(t.offered, tool)
