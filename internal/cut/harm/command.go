@@ -45,6 +45,7 @@ func kindOfCommand(command string) string {
 var fileShowers = []string{
 	"cat", "zcat", "bat", "batcat", "tac", "nl", "head", "tail", "less", "more", "sed", "awk", "gawk", "perl", "cut", "sort", "uniq", "paste",
 	"pr", "fold", "expand", "strings", "tee", "dd", "jq", "yq", "json.tool", "prettier", "view", "type", "get-content", "gc",
+	"bzcat", "xzcat", "zstdcat", "gunzip", "unzip", "base64", "iconv", "envsubst", "column", "comm", "dos2unix", "pygmentize",
 	"open", "read_text", "readfile", "readfilesync", "readalltext",
 	"tokpare", // whose output is already shaped
 }

@@ -32,6 +32,7 @@ func TestKindsOfCommands(t *testing.T) {
 		Verbatim: {
 			"cd web && sudo /bin/cat package.json", "ls *.json | xargs sed -n 1,99p", `python -c "print(open('a.json').read())"`,
 			"git show HEAD:package.json", "git log -p", "jq . package.json", "kubectl exec p -- cat /etc/a.json", "tr -d x <a.json",
+			"unzip -p app.jar manifest.json", "iconv -f latin1 a.json",
 		},
 		Search:  {"grep -rn TODO src", "cd src; rg -n x | head"},
 		Command: {"gh pr view 7 --json files | jq . | head -99", "find . -type f", "git log --oneline", "curl -s https://example.com/a.json"},
