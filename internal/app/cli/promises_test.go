@@ -19,6 +19,7 @@ import (
 	"github.com/tokpare/tokpare/internal/prove/experiment/tokens"
 	"github.com/tokpare/tokpare/internal/prove/scorecard"
 	"github.com/tokpare/tokpare/internal/prove/trial"
+	"github.com/tokpare/tokpare/internal/relay/clients"
 )
 
 func TestCommandsAndFlagsAreAsPromised(t *testing.T) {
@@ -51,6 +52,7 @@ func TestJSONMembersAreAsPromised(t *testing.T) {
 	var offered []string
 	for output, result := range map[string]any{
 		"compare":          compare.Report{},
+		"status":           clients.Status{},
 		"report":           traffic.Report{},
 		"bench tokens":     tokens.Report{},
 		"bench retrieval":  scorecard.RetrievalReport{},

@@ -22,6 +22,7 @@ var Flags = remedy.Names{
 	remedy.AllowedHosts:   "--allow-host",
 	remedy.AllowedOrigins: "--allow-origin",
 	remedy.Store:          "--db",
+	remedy.AllRemote:      "--all-remote",
 
 	remedy.Tools:       "--tools",
 	remedy.ReadOnly:    "--read-only",

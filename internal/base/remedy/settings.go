@@ -21,6 +21,7 @@ const (
 	AllowedHosts   Setting = "the allowed hosts"
 	AllowedOrigins Setting = "the allowed origins"
 	Store          Setting = "the store setting"
+	AllRemote      Setting = "the setting for remote servers"
 )
 
 // The settings of experiments.

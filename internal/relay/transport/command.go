@@ -32,6 +32,7 @@ const (
 type Command struct {
 	Args   []string // the program and its arguments
 	Env    []string // nil inherits ours
+	Dir    string   // empty is ours
 	Stderr io.Writer
 }
 
@@ -56,6 +57,7 @@ func (c Command) Start(ctx context.Context) (*Process, error) {
 	defer childStdout.Close()
 	cmd := exec.Command(c.Args[0], c.Args[1:]...)
 	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = c.Env, childStdout, c.Stderr, drainGrace
+	cmd.Dir = c.Dir
 	isolate(cmd)
 	stdin, err := cmd.StdinPipe()
 	if err == nil {
