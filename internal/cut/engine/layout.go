@@ -151,7 +151,8 @@ func (r *Result) joinList(structured tape.Value) {
 	isElement := func(s *source) bool { return len(s.spans) == 1 && s.spans[0].isAll && s.spans[0].IsJSON }
 	first := slices.IndexFunc(l.sources, isElement)
 	elements := slices.DeleteFunc(slices.Clone(l.sources), func(s *source) bool { return !isElement(s) })
-	if first < 0 || !r.areBare(elements) || !structured.Exists() && (len(elements) < 2 || !startAlike(elements)) {
+	isList := structured.Is(tape.Array) && structured.Len() == len(elements) || !structured.Exists() && len(elements) > 1 && startAlike(elements)
+	if first < 0 || !isList || !r.areBare(elements) {
 		return
 	}
 	joined, sent := &source{text: []byte("[")}, [][]byte(nil)

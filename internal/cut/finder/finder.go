@@ -184,11 +184,11 @@ func (s *search) documents(text []byte, start int) (end, count int) {
 		if next+1 >= len(text) || text[next] != '\n' || text[next+1] != text[start] {
 			break
 		}
-		kept := len(r.out)
+		before := *r
 		r.out = append(r.out, ',')
 		stop, ok := r.document(next + 1)
 		if !ok || !endsLine(text[stop:]) || !continues(first, text[next+1:stop]) {
-			r.out = r.out[:kept]
+			*r = before
 			break
 		}
 		end = stop

@@ -34,7 +34,7 @@ func TestWhole(t *testing.T) {
 func FuzzFind(f *testing.F) {
 	row := `{"id": 1, "name": "a name that is long enough", "tags": ["one", "two", "three"], "n": null}`
 	for _, seed := range []string{
-		"Found: " + row + ".\n", "```json\n" + row + "\n```\n" + row, row + "\n" + row + "\n[", strings.ReplaceAll(row, `"`, "'"),
+		"Found: " + row + ".\n", "```json\n" + row + "\n```\n" + row, row + "\n" + row + "\n[", row + "\n{'", strings.ReplaceAll(row, `"`, "'"),
 		`{"a":NaN,"a":"\ud83d"}`, `[(1,), b'x', Decimal('1')]`, `{"body":` + string(tape.AppendQuoted(nil, []byte(row))) + `}`, "```\n```py\n[",
 	} {
 		f.Add([]byte(seed))

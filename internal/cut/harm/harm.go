@@ -34,14 +34,16 @@ func Kind(c Call) string {
 		return Script
 	}
 	name := wordsOf(c.Tool)
-	if readsByName(name) {
+	command, runs := commandOf(c.Arguments)
+	switch {
+	case readsByName(name):
 		return Verbatim
-	} else if command, found := commandOf(c.Arguments); found {
-		return kindOfCommand(command)
-	} else if name.has("grep", "ripgrep", "rg") {
+	case name.has("grep", "ripgrep", "rg"):
 		return Search
-	} else if !name.has(aboutFiles...) && (readsByDescription(c.Description) || namesFile(c.Arguments)) {
+	case !name.has(aboutFiles...) && (readsByDescription(c.Description) && !runs || namesFile(c.Arguments)):
 		return Verbatim
+	case runs:
+		return kindOfCommand(command)
 	}
 	return ""
 }
@@ -109,11 +111,16 @@ func namesFile(arguments rawjson.Value) bool {
 			}
 		}
 		isFile := name.has("file", "filename", "filepath") && !name.has("id", "key", "type")
-		if text := value.Str(); text != "" && (isFile || strings.HasPrefix(text, "file://") || name.has("path", "paths", "files") && hasExtension(text)) {
+		if text := value.Str(); text != "" && !isContainer(text) && (isFile || strings.HasPrefix(text, "file://") || name.has("path", "paths", "files") && hasExtension(text)) {
 			return true
 		}
 	}
 	return false
+}
+
+// isContainer reports whether a file is of a kind that has no text to quote.
+func isContainer(name string) bool {
+	return words{strings.ToLower(path.Ext(name))}.has(".db", ".sqlite", ".sqlite3", ".duckdb", ".parquet", ".xlsx", ".xls", ".zip")
 }
 
 func hasExtension(name string) bool {
