@@ -23,7 +23,7 @@ func newStatusCommand(a *app) *cobra.Command {
 		Use:   "status [CLIENT...]",
 		Short: "Show what is wrapped, whether it starts, and what it has saved",
 		Long: `List the servers and hooks in your clients' settings, and the tokens that each
-has saved. Every wrapped server is started, greeted and stopped; no tool is called.`,
+has saved. Each wrapped server is started and stopped, but no tool is called.`,
 		Example: `  tokpare status
   tokpare status --no-start --json`,
 		RunE: func(cmd *cobra.Command, args []string) error {

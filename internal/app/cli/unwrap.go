@@ -12,8 +12,8 @@ func newUnwrapCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "unwrap [CLIENT...]",
 		Short: "Take the proxy and the hooks out of your clients' settings",
-		Long: `Undo "tokpare wrap", in whichever folders it was run. Each file gets its own bytes
-back, and keeps what you have edited since. What was recorded stays.`,
+		Long: `Undo "tokpare wrap", in whichever folders it was run. Each file gets its own
+bytes back, and keeps what you have edited since. What was recorded stays.`,
 		Example: `  tokpare unwrap
   tokpare unwrap cursor --yes`,
 		RunE: func(cmd *cobra.Command, args []string) error {
