@@ -135,7 +135,7 @@ func (c *reportCommand) writePolicy(ctx context.Context, report *traffic.Report)
 	if c.policyFile == "" {
 		return nil
 	}
-	if report.Total.Calls == 0 {
+	if report.Total.Calls == 0 && !report.AdvisesTrim() {
 		return inFile(c.policyFile, errors.New("it was not written, since there are no calls to advise on"))
 	}
 	if err := c.checkPolicyFile(); err != nil { // again, since reading may have taken a while

@@ -23,19 +23,21 @@ func (r *Report) Page(top int) *render.Page {
 	tools := r.Tools[:min(len(r.Tools), top)]
 	p.Add(r.facts())
 	if r.Total.Calls > 0 {
-		p.Add(r.toolTable(tools), r.verdict())
+		p.Add(r.toolTable(tools), r.withTrim(r.verdict()))
+	} else if r.AdvisesTrim() {
+		p.Add(r.withTrim(render.Note{Label: "Verdict"}))
 	}
 	for _, warning := range r.Warnings {
 		p.Add(render.Note{Tone: render.Warning, Label: "Warning", Text: warning})
 	}
-	r.addMoney(p)
+	r.addBill(p)
 	r.addFormats(p, tools)
 	addSection(p, "Advice", "lossless, unless marked", r.adviceTable(tools))
 	r.addReach(p)
 	addSection(p, "Costliest fields", "as compact JSON", r.fieldTable(tools))
 	addSection(p, "Over the client's limit", "", r.limitTable())
 	addSection(p, "Policies in force", "predicted is for the format alone", r.policyTable())
-	addSection(p, "Tool definitions", "sent with every request", r.definitionTable())
+	r.addDefinitions(p)
 	addSection(p, "Skipped", "", r.skipTable())
 	return p
 }
@@ -188,23 +190,6 @@ func (r *Report) verdict() render.Note {
 	return note
 }
 
-func (r *Report) addMoney(p *render.Page) {
-	if r.Model == nil {
-		return
-	}
-	if r.Cost != nil {
-		table := render.Table{Columns: named("", numbers("Cost", "Saving"))}
-		table.Add(render.Cells("These calls", words.Money(r.Cost.Observed.Dollars), words.Money(r.Cost.Observed.Saving))...)
-		if m := r.Cost.PerMonth; m != nil {
-			table.Add(render.Cells("Per month, at the rate of these "+wordDuration(r.Period.length()), words.Money(m.Dollars), words.Money(m.Saving))...)
-		} else {
-			table.Rows = append(table.Rows, render.Row{Cells: render.Cells("Per month"), Remark: "unknown: the calls' times span less than an hour"})
-		}
-		addSection(p, "Money", r.Model.Name, table)
-	}
-	p.Add(r.Model.PriceNote())
-}
-
 func wordDuration(d time.Duration) string {
 	if d < 48*time.Hour {
 		return words.Float(d.Hours(), 1) + " hours"
@@ -288,16 +273,6 @@ func (r *Report) policyTable() render.Table {
 			}
 			table.Add(append(render.Cells(r.label(t), rule, words.Int(o.Calls), predicted, words.Int(o.Actual)),
 				changeCell(compare.Change(o.Actual, o.Unshaped)), render.Cell{Text: forecast})...)
-		}
-	}
-	return table
-}
-
-func (r *Report) definitionTable() render.Table {
-	table := render.Table{Columns: named("Server", numbers("Tools", "Tokens", "For tools never called"))}
-	for _, s := range r.Servers {
-		if s.Definitions > 0 {
-			table.Add(render.Cells(s.Server, words.Int(s.Definitions), words.Int(s.DefinitionTokens), words.Int(s.UncalledTokens))...)
 		}
 	}
 	return table

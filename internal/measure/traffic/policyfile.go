@@ -23,13 +23,15 @@ import (
 // the others get their servers'. A conflict says so, since a log may know a server
 // by another name than the proxy does.
 func (r *Report) Policy() (text []byte, conflicts []string) {
-	var f policyFile
+	f := policyFile{level: r.defaultLevel()}
 	f.comment("", fmt.Sprintf("Written by tokpare report from %s, counted with %s. Use it with: tokpare proxy --policy FILE -- COMMAND",
 		words.Count(r.Total.Calls, "call"), r.Tokenizer))
 	f.comment("", "A rule that is commented out would leave data out. The agent is told what is missing, and can ask for it.")
-	fmt.Fprintf(&f, "version: %d\ntools:\n", policyfile.Version)
+	fmt.Fprintf(&f, "version: %d\n", policyfile.Version)
+	f.defaultRule()
+	f.WriteString("tools:\n")
 	namesakes, apart := make(map[string][]*Tool), make(map[string][]*Tool)
-	tools := r.toolsWhere(func(t *Tool) bool { return !t.BuiltIn })
+	tools := r.withLevels(r.toolsWhere(func(t *Tool) bool { return !t.BuiltIn }), f.level)
 	for _, t := range tools {
 		namesakes[t.Tool] = append(namesakes[t.Tool], t)
 	}
@@ -50,6 +52,7 @@ func (r *Report) Policy() (text []byte, conflicts []string) {
 		}
 		f.rule(t, false)
 	}
+	f.idleTools(r.Servers, namesakes)
 	f.servers(apart)
 	return append(f.Bytes(), seal(f.Bytes())...), conflicts
 }
@@ -62,13 +65,16 @@ func (t *Tool) summary() string {
 	return fmt.Sprintf("%s: %s, %s; %s.", t.Name(), words.Count(t.Calls, "call"), tokens, t.Recommended.sentence())
 }
 
-type policyFile struct{ bytes.Buffer }
+type policyFile struct {
+	bytes.Buffer
+	level string // of definitions, by default
+}
 
 // rule writes a tool's key even if all below it is commented out, so that to
 // uncomment a line never adds it to the tool before.
 func (f *policyFile) rule(t *Tool, evenIfEmpty bool) {
 	rule := t.rule()
-	if rule.IsZero() && len(t.Suggestions) == 0 && t.ScriptCalls == 0 && !evenIfEmpty {
+	if rule.String() == (policy.Rule{Definition: f.level}).String() && len(t.Suggestions) == 0 && t.ScriptCalls == 0 && !evenIfEmpty {
 		return
 	}
 	f.WriteString(policyfile.Entry(t.Tool, rule))

@@ -8,12 +8,12 @@ import (
 	"time"
 
 	"github.com/tokpare/tokpare/internal/cut/definition"
-	"github.com/tokpare/tokpare/internal/cut/engine"
 	"github.com/tokpare/tokpare/internal/cut/policyfile"
 	"github.com/tokpare/tokpare/internal/cut/profile"
 	"github.com/tokpare/tokpare/internal/measure/calllog"
 	"github.com/tokpare/tokpare/internal/measure/compare"
 	"github.com/tokpare/tokpare/internal/measure/cost"
+	"github.com/tokpare/tokpare/internal/measure/meter"
 )
 
 // Report is what some traffic costs, and what to do about it. Unless a member
@@ -25,6 +25,7 @@ type Report struct {
 	Total     Total          `json:"total"`
 	Period    *Period        `json:"period,omitempty"`
 	Cost      *Cost          `json:"cost,omitempty"`
+	Bill      *Bill          `json:"bill,omitempty"`
 	Clients   []Client       `json:"clients"`
 	Servers   []Server       `json:"servers"`
 	Unreached []Unreached    `json:"unreached"` // the largest first
@@ -144,16 +145,6 @@ type Client struct {
 	name string
 }
 
-// Server is what one server costs before any call is made. The definitions are
-// known only from a store.
-type Server struct {
-	Server           string `json:"server"`
-	Sessions         int    `json:"sessions"`
-	Definitions      int    `json:"definitions"`
-	DefinitionTokens int    `json:"definition_tokens"`
-	UncalledTokens   int    `json:"uncalled_tokens"` // in the definitions of tools that were never called
-}
-
 // ReportOptions adjust a [Report].
 type ReportOptions struct {
 	Tokenizer cost.Tokenizer // prices the primers
@@ -167,7 +158,7 @@ func (l *Ledger) ExcludedServers() []string { return slices.Sorted(maps.Keys(l.e
 func (l *Ledger) Report(opts ReportOptions) *Report {
 	r := &Report{
 		Tokenizer: cmp.Or(strings.Join(l.tokenizers, " and "), opts.Tokenizer.Name()), Model: opts.Model,
-		Tools: []Tool{}, Clients: l.clientList(), Servers: l.serverList(), Skipped: append(calllog.Skips{}, l.skipped...),
+		Tools: []Tool{}, Clients: l.clientList(), Servers: l.serverList(meter.Meter{Tokenizer: opts.Tokenizer}), Skipped: append(calllog.Skips{}, l.skipped...),
 		formats: l.formats,
 	}
 	totals, serverTokens, all := make(map[toolKey]*tally), make(map[string]int), newTally(len(l.formats))
@@ -201,6 +192,7 @@ func (l *Ledger) Report(opts ReportOptions) *Report {
 		r.Period = &Period{l.from.UTC(), l.to.UTC()}
 	}
 	r.Unreached = l.unreached(r.Tools, all.seen)
+	r.Bill = l.bill(r, all.calls+all.pages)
 	r.Cost, r.Warnings = r.cost(), r.warnings(len(l.tokenizers) > 1)
 	return r
 }
@@ -292,24 +284,6 @@ func (l *Ledger) clientList() []Client {
 		return cmp.Or(cmp.Compare(b.Tokens, a.Tokens), cmp.Compare(a.Profile, b.Profile))
 	})
 	return clients
-}
-
-func (l *Ledger) serverList() []Server {
-	servers := []Server{}
-	for _, name := range slices.Sorted(maps.Keys(l.servers)) {
-		if l.opts.Server != "" && name != l.opts.Server {
-			continue
-		}
-		account := l.servers[name]
-		s := Server{Server: name, Sessions: len(account.sessions), Definitions: len(account.definitions)}
-		for tool, d := range account.definitions {
-			if s.DefinitionTokens += d.After.Tokens; l.tools[toolKey{name, tool}] == nil && tool != engine.PagingTool {
-				s.UncalledTokens += d.After.Tokens
-			}
-		}
-		servers = append(servers, s)
-	}
-	return servers
 }
 
 // saving returns the tokens that following the advice would save. A rule that is
