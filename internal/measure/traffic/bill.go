@@ -109,7 +109,6 @@ func (r *Report) addBill(p *render.Page) {
 	row("Of all those, the advice saves", func(c Charge) string { return words.Int(c.SavedTokens) })
 	if b.Total.Cost != nil {
 		row("Cost", func(c Charge) string { return words.Money(c.Cost.Dollars) })
-		row("Saving", func(c Charge) string { return words.Money(c.Cost.Saving) })
 	}
 	addSection(p, "The bill", "an estimate, for "+words.Count(b.Requests, "request")+" in "+words.Count(b.Conversations, "conversation"), table)
 	switch {
@@ -117,17 +116,22 @@ func (r *Report) addBill(p *render.Page) {
 	case r.Model.Price == nil:
 		p.Add(r.Model.PriceNote())
 	default:
-		p.Add(render.Note{Tone: render.Muted, Text: r.monthNote() + " " + ratesNote(r.Model.Price)})
+		p.Add(r.moneyTable(), render.Note{Tone: render.Muted, Text: ratesNote(r.Model.Price)})
 	}
 }
 
-func (r *Report) monthNote() string {
-	m := r.Bill.PerMonth
-	if m == nil {
-		return "Per month is unknown: the calls' times span less than an hour."
+func (r *Report) moneyTable() render.Table {
+	table := render.Table{Columns: named("", numbers("Cost", "Saving"))}
+	add := func(name string, s *Spend) {
+		table.Add(render.Cells(name, words.Money(s.Dollars), words.Money(s.Saving))...)
 	}
-	return fmt.Sprintf("Per month, at the rate of these %s, that is %s, of which the advice saves %s.",
-		wordDuration(r.Period.length()), words.Money(m.Dollars), words.Money(m.Saving))
+	add("These conversations", r.Bill.Total.Cost)
+	if r.Bill.PerMonth != nil {
+		add("Per month, at the rate of these "+wordDuration(r.Period.length()), r.Bill.PerMonth)
+	} else {
+		table.Rows = append(table.Rows, render.Row{Cells: render.Cells("Per month"), Remark: "unknown: the calls' times span less than an hour"})
+	}
+	return table
 }
 
 func ratesNote(p *price.Price) string {
