@@ -69,14 +69,15 @@ type list struct {
 	hyphen   int             // the indentation of the latest item
 	unmarked bool            // the items have no hyphens
 	keys     map[string]bool // of its items
+	airy     bool            // blank lines stand between its items
 	nextItem int             // the offset of an item that is known to come
 }
 
 // claims decides, without the schema, whether a field that stands level with
 // the hyphens belongs to the item above it or to the object that holds the list.
-func (l *list) claims(key string, rest []line) (mine, known bool) {
+func (l *list) claims(key string, rest []line) verdict {
 	if l.hyphen <= l.indent {
-		return false, true // as YAML writes a list
+		return outside // as YAML writes a list
 	}
 	for _, next := range rest {
 		if rest[0].at < l.nextItem || next.indent < l.hyphen {
@@ -85,8 +86,16 @@ func (l *list) claims(key string, rest []line) (mine, known bool) {
 			l.nextItem = next.at
 		}
 	}
-	mine = rest[0].at < l.nextItem || l.keys[key]
-	return mine, mine
+	if rest[0].at < l.nextItem || l.keys[key] {
+		return inside
+	}
+	return unclear
+}
+
+// isSetOff reports whether a bullet that the count does not call for may be talk.
+func (l *list) isSetOff(next line) bool {
+	text := strings.TrimPrefix(next.text, "- ")
+	return (next.afterBlank && !l.airy || next.indent < l.hyphen) && startsSentence(text) && isSentence(text) || l.count > 0 && isPleasantry(text) && isSentence(text) && wordCount(text) > 2
 }
 
 // array reads the items on the lines below a header.
@@ -110,6 +119,7 @@ func (t *reader) array(h header, want expectation, s *scope) error {
 			break
 		}
 		if t.checkStep(next, h.indent); next.afterBlank && found > 0 {
+			l.airy = true
 			t.fix(next.at, fixIndentation, "ignored a blank line")
 		}
 		l.hyphen = next.indent
@@ -128,6 +138,8 @@ func (t *reader) continues(next line, l *list, found int, s *scope) (bool, error
 		return next.indent > l.indent, nil
 	case !isItem(next.text) || next.indent <= s.hyphen:
 		return false, nil
+	case found > 0 && found >= l.count && l.isSetOff(next):
+		return false, t.refuse(next.at, Ambiguous, "the line may be an item or a remark; count the items, and send nothing else")
 	case found == 0 || next.indent == l.hyphen:
 		return next.indent >= l.indent || s.hyphen < 0, nil
 	case next.indent > l.hyphen+1 && found >= l.count:
@@ -201,7 +213,10 @@ func (t *reader) bareLines(h header, want expectation) error {
 		h.inline = values[0]
 		return t.inlineArray(h, want)
 	}
-	for _, v := range values {
+	for i, v := range values {
+		if i >= h.count && (isRule(v) || isPleasantry(v.text) || isSentence(v.text) && !isSentence(values[0].text)) {
+			return t.refuse(v.at, Ambiguous, "the line may be an item or a remark; count the items, and send nothing else")
+		}
 		if len(split(v, h.separator())) > 1 || isItem(v.text) {
 			return t.refuse(v.at, Ambiguous, "the row has no field names; give them in the header, as in key[2]{id,name}:")
 		}
@@ -232,6 +247,8 @@ func (t *reader) resplit(h header, p piece, values []piece) ([]piece, error) {
 	for _, other := range []byte(delimiters) {
 		switch others := split(p, other); {
 		case other == h.separator() || len(others) == 1:
+		case len(values) == 1 && len(others) != h.count && strings.Contains(p.text, " | "):
+			return nil, t.refuse(p.at, Ambiguous, "the bar may be a delimiter or text; give the count, and separate values with commas")
 		case len(others) == h.count && len(values) < h.count, len(values) == 1 && other != ';':
 			t.fix(p.at, fixDelimiter, "read a delimiter that the brackets did not declare")
 			return others, nil

@@ -199,7 +199,7 @@ var refusals = []struct {
 	{"", "bolts[1]{size,qty}:\n  M4, long,30", Ambiguous, 2},
 	{"", "names[2]: Smith, John,Ada", Ambiguous, 1},
 	{"", bolts + "\n\nOr perhaps:\n\nbolts[1]{size,qty}:\n  M4,3", Ambiguous, 7},
-	{"", bolts + "\n´´´toon\nbolts: []\n´´´", Ambiguous, 4},
+	{"", bolts + "\n´´´toon\nbolts: []\n´´´", Ambiguous, 5},
 	{"", "´´´toon\n" + bolts + "\n´´´\n  M8,4", Ambiguous, 6},
 	{"", "a: 1\na: 2", Ambiguous, 2},
 	{"", "a: 1\nWait, that is wrong.\nb: 2", Ambiguous, 3},
@@ -214,7 +214,7 @@ var refusals = []struct {
 	{"", "´´´\n" + bolts + "\nThat is all of them.\n´´´", Syntax, 5},
 	{"", "a: \"one\nb: two\"", Syntax, 1},
 	{"", `{"a": NaN}`, Syntax, 1},
-	{"", `{"a": 1 "b": 2}`, Syntax, 1},
+	{"", `{"a": [1 2]}`, Syntax, 1},
 	{"", "a: \xff", Syntax, 1},
 	{"", strings.Repeat("[", 2000), Limit, 1},
 	{"", bolts + "\n  # ... 40 more rows", MissingData, 4},
@@ -301,12 +301,13 @@ func TestRefusals(t *testing.T) {
 
 func TestDoubtfulTextIsKeptAndPointedOut(t *testing.T) {
 	for reply, want := range map[string]string{
-		"name: 'Ada'":           "the quotes belong",
-		"name: Ada # the first": "comment",
-		"t[3]: a,b,...":         "t[2] is read as the text",
-		"boss: None":            "null",
-		"**Answer:**\n" + bolts: "read as a key",
-		bolts:                   "",
+		"name: 'Ada'":              "the quotes belong",
+		"name: Ada # the first":    "comment",
+		"t[3]: a,b,...":            "t[2] is read as the text",
+		"boss: None":               "null",
+		"t[2]{a,b}:\n  A,B\n  x,y": "heading",
+		"name: “Ada”":              "the quotes belong",
+		bolts:                      "",
 	} {
 		result, err := Parse(reply, Options{})
 		if err != nil || result.Fixes != nil {

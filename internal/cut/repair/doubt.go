@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/tokpare/tokpare/internal/base/remedy"
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
 
@@ -14,10 +13,11 @@ func Doubt(result Result) error {
 	if result.Format != "toon" {
 		return nil
 	}
-	if key := leadIn(result.Value); key != "" {
-		return remedy.Errorf("%q is read as a key, since that is valid TOON; if it is prose, %s drops it", key, remedy.Schema)
-	}
-	for v := range result.Value.Descendants() {
+	for i := range result.Value.Size() {
+		v := result.Value.Doc().Value(result.Value.Index() + i)
+		if v.Is(tape.Array) && v.Len() > 0 && namesItsKeys(v.First()) {
+			return fmt.Errorf("%s is read as a row, since the count includes it; check that it is not a heading", v.First().Path())
+		}
 		if !v.Is(tape.String) {
 			continue
 		}
@@ -28,21 +28,18 @@ func Doubt(result Result) error {
 	return nil
 }
 
-// leadIn returns an object's first key if that reads like the start of a chat message.
-func leadIn(v tape.Value) string {
-	if !v.Is(tape.Object) || v.Len() < 2 {
-		return ""
+func namesItsKeys(row tape.Value) bool {
+	for cell := range row.Children() {
+		if !cell.Is(tape.String) || !strings.EqualFold(cell.Str(), string(cell.Key())) {
+			return false
+		}
 	}
-	key, empty := string(v.First().Key()), v.First().Is(tape.Object) && v.First().Len() == 0
-	if strings.HasPrefix(key, "**") || empty && wordCount(key) > 2 && startsSentence(key) {
-		return key
-	}
-	return ""
+	return row.Is(tape.Object) && row.Len() > 1
 }
 
 func suspect(text string) string {
 	switch _, quoted := singleQuoted(text); {
-	case quoted:
+	case quoted, strings.HasPrefix(text, "“") && strings.HasSuffix(text, "”"):
 		return "the quotes belong to it"
 	case strings.Contains(text, " # "):
 		return "it does not end in a comment"

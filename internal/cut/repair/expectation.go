@@ -55,7 +55,12 @@ func (e expectation) member(key string) expectation {
 }
 
 func (e expectation) item(i int) expectation {
-	return e.inner(tape.Array, func(f *schema.Form) *schema.Shape { return f.Item(i) })
+	return e.inner(tape.Array, func(f *schema.Form) *schema.Shape {
+		if i >= f.Size.Max {
+			return nil
+		}
+		return f.Item(i)
+	})
 }
 
 // declares reports whether the schema names a key here.

@@ -52,13 +52,12 @@ func (t *reader) withoutHabits(value piece) piece {
 	if strings.HasPrefix(value.text, `"`) || strings.HasPrefix(value.text, "'") && strings.HasSuffix(value.text, "'") {
 		return value
 	}
-	if text := withoutComment(value.text); t.comments && !t.yaml && text != value.text {
-		t.fix(value.at, fixYAML, "ignored a comment after a value")
+	if text := withoutComment(value.text); t.comments && !t.yaml && text != value.text && t.passComment(value) == nil {
 		value.text = text
 	}
 	if text, cut := strings.CutSuffix(value.text, ","); t.commas && cut && text != "" && !strings.ContainsAny(text[:1], "[{") {
 		t.fix(value.at, fixPunctuation, "ignored a comma after a field")
-		value.text = text
+		value.text, t.misread = text, true
 	}
 	return value
 }

@@ -144,7 +144,7 @@ func (h header) separator() byte {
 // checkCount compares what a header declared with what was found. Too many
 // items cannot mean that any were lost, but too few can.
 func (t *reader) checkCount(h header, found int) error {
-	atEnd := t.answer.ending == unmarked && len(t.rest) == 0
+	atEnd := t.part.ending == unmarked && len(t.rest) == 0
 	switch {
 	case found == 0 && h.count != 0 && atEnd && !strings.HasPrefix(h.text, "[]"):
 		return t.refuse(h.end(), CutOff, "the reply ends in a header, before any of its items; send all of it")

@@ -8,17 +8,14 @@ import (
 
 // This file reads the tables and lists of Markdown.
 
-var (
-	bullet    = pattern(`^[-*•] +`)
-	tableRule = pattern(`^[|:, -]*---[|:, -]*$`)
-)
+var bullet = pattern(`^[-*•] +`)
 
 func isBarred(p piece) bool {
 	return len(p.text) > 2 && p.text[0] == '|' && strings.HasSuffix(p.text, "|")
 }
 
 func (t *reader) atMarkdownTable() bool {
-	return len(t.rest) > 1 && isBarred(t.rest[0].piece) && isBarred(t.rest[1].piece) && tableRule().MatchString(t.rest[1].text)
+	return len(t.rest) > 1 && isBarred(t.rest[0].piece) && isBarred(t.rest[1].piece) && isRule(t.rest[1].piece)
 }
 
 // markdownTable reads a table whose first row, and not its header, names the fields.
@@ -35,7 +32,6 @@ func (t *reader) markdownTable(h header, want expectation, s *scope) error {
 // withoutBars makes plain rows of those of a Markdown table. A rule among them
 // leaves no doubt that they are; without one, their width must show it.
 func (t *reader) withoutBars(tb *table, rows []piece) ([]piece, error) {
-	isRule := func(row piece) bool { return tableRule().MatchString(row.text) }
 	isWide := func(row piece) bool { return len(split(row, '|')) == len(tb.leaves)+2 }
 	if !every(rows, isBarred) || !slices.ContainsFunc(rows, isRule) && !every(rows, isWide) {
 		return rows, nil
@@ -44,7 +40,10 @@ func (t *reader) withoutBars(tb *table, rows []piece) ([]piece, error) {
 		return nil, t.secondAnswer(rows[i+1].at)
 	}
 	t.fix(rows[0].at, fixDelimiter, "read the rows of a Markdown table")
-	tb.delimiter, rows = '|', slices.DeleteFunc(rows, isRule)
+	if tb.delimiter = '|'; len(rows) > 1 && isRule(rows[1]) && (tb.namesIn(rows[0]) > 0 || len(rows) != tb.count+1) {
+		rows = rows[1:] // What is above the rule is a heading.
+	}
+	rows = slices.DeleteFunc(rows, isRule)
 	for i, row := range rows {
 		rows[i] = row.inside()
 	}

@@ -100,46 +100,94 @@ func (t *reader) object(s *scope) error {
 	return nil
 }
 
+// A verdict is what the evidence says of whether a line belongs to an object.
+type verdict uint8
+
+const (
+	unclear verdict = iota
+	inside
+	outside
+)
+
 // belongs decides whether a line is a field of the object, or of one further out.
 func (t *reader) belongs(l line, s *scope) (bool, error) {
-	if l.indent < s.floor || isItem(l.text) || t.atClosingTalk() {
-		return false, nil
-	}
 	key := keyOf(l.text)
-	if s.list != nil && s.list.unmarked && key == s.firstKey {
+	if l.indent < s.floor || isItem(l.text) || s.startsNextItem(key) || t.atClosingTalk() {
 		return false, nil
 	}
 	if l.indent == s.indent && s.indent > s.floor {
 		return true, nil
 	}
+	switch t.placeMisindented(l, key, s) {
+	case inside:
+		t.fix(l.at, fixIndentation, "placed a wrongly indented field in the one object that can hold it")
+		return true, nil
+	case outside:
+		return false, nil
+	}
+	if !isField(l.text) {
+		return false, t.stray(l)
+	}
+	return false, t.unclearParent(l)
+}
 
-	here, outside := s.awaits(key), s.parent.awaits(key)
-	mine, known := here, here != outside
+// startsNextItem holds where items have no hyphens, and their first key comes again.
+func (s *scope) startsNextItem(key string) bool {
+	return s.list != nil && s.list.unmarked && key == s.firstKey
+}
+
+// bySchema says which of an object and its parent still lacks a key, if only one does.
+func (s *scope) bySchema(key string) verdict {
+	switch here := s.awaits(key); {
+	case here == s.parent.awaits(key):
+		return unclear
+	case here:
+		return inside
+	}
+	return outside
+}
+
+func (t *reader) placeMisindented(l line, key string, s *scope) verdict {
 	switch {
 	case l.indent > s.indent:
-		// Under a field that has its value, a whole level looks like nesting.
-		mine, known = true, here || s.afterBlock || l.indent == s.indent+1
-		if s.list != nil && len(s.keys) == 1 && isField(l.text) { // A hyphen's line sets no margin.
-			s.indent, known = l.indent, true
-		}
+		return s.placeDeeper(l, key)
 	case l.indent > s.floor:
-		mine, known = mine || s.floor < 0 || s.list != nil && !outside, known || s.floor < 0 || s.list != nil
-	case s.list != nil && !known:
-		mine, known = s.list.claims(key, t.rest)
-	case s.indent > s.floor && s.list == nil: // the parent's next field, as is usual
-		return false, nil
-	case !here:
-		return false, nil
+		return s.placeBetween(key)
 	}
-	if !known && !isField(l.text) {
-		return false, t.stray(l)
-	} else if !known {
-		return false, t.unclearParent(l)
+	return s.placeLevel(key, t.rest)
+}
+
+// placeDeeper judges a line that is deeper than the object's fields. Under a
+// field that has its value, a whole level looks like nesting.
+func (s *scope) placeDeeper(l line, key string) verdict {
+	if s.list != nil && len(s.keys) == 1 && isField(l.text) { // A hyphen's line sets no margin.
+		s.indent = l.indent
+		return inside
 	}
-	if mine {
-		t.fix(l.at, fixIndentation, "placed a wrongly indented field in the one object that can hold it")
+	if s.awaits(key) || s.afterBlock || l.indent == s.indent+1 {
+		return inside
 	}
-	return mine, nil
+	return unclear
+}
+
+// placeBetween judges a line that is deeper than what opened the object, but not as deep as its fields.
+func (s *scope) placeBetween(key string) verdict {
+	if s.floor < 0 || s.list != nil && s.bySchema(key) != outside {
+		return inside
+	}
+	return s.bySchema(key)
+}
+
+// placeLevel judges a line that is level with the key or hyphen that opened the object.
+func (s *scope) placeLevel(key string, rest []line) verdict {
+	said := s.bySchema(key)
+	switch {
+	case s.list != nil && said == unclear:
+		return s.list.claims(key, rest)
+	case s.list == nil && s.indent > s.floor, !s.awaits(key): // the parent's next field, as is usual
+		return outside
+	}
+	return said
 }
 
 func (t *reader) unclearParent(l line) error {
@@ -149,6 +197,10 @@ func (t *reader) unclearParent(l line) error {
 func (t *reader) field(l line, s *scope) error {
 	name, value, err := t.splitField(l, s)
 	if err != nil {
+		return err
+	}
+	if err := t.checkField(l, name, value, s); err != nil {
+		t.misread = true
 		return err
 	}
 	if err := t.key(l.at, name); err != nil {
@@ -282,7 +334,7 @@ func (t *reader) absent(key line, want expectation) error {
 // and those that start with # are part of the text.
 func (t *reader) blockText(mark piece, key line) {
 	t.fix(mark.at, fixYAML, "read a block of text as one string")
-	end := t.answer.end
+	end := t.part.end
 	for len(t.rest) > 0 && t.rest[0].indent > key.indent {
 		t.take()
 	}

@@ -33,8 +33,8 @@ func TestValidRepliesAreNeverChanged(t *testing.T) {
 	for seed := range uint64(testgen.Cases(1500)) {
 		g := testgen.New(seed)
 		v, toon := document(t, g.Document(), testgen.Pick[byte](g, ',', '|', '\t'))
-		if toon == "" {
-			continue // An empty reply is refused.
+		if toon == "" || v.Is(tape.String) && toon[0] != '"' {
+			continue // An empty reply is refused, and so is bare text that may be talk.
 		}
 		var dense tape.Output
 		densecodec.Encode(&dense, v, densecodec.EncodeOptions{})

@@ -14,24 +14,25 @@ import (
 type reader struct {
 	*reply
 	journal
-	answer answer
-	out    tape.Builder
+	part part
+	out  tape.Builder
 
 	standing
 	habits
 
-	rest    []line // not yet read
-	step    int    // the greatest common divisor of the lines' indentation
-	copied  bool   // a value is the prompt's placeholder
-	misread bool   // a fix overrides what a strict decoder would accept
-	inFlow  bool   // inside brackets, where JSON's escapes need no fix
+	rest         []line // not yet read
+	step         int    // the greatest common divisor of the lines' indentation
+	start, end   int    // of the answer, without the talk around it
+	commentFixes []Fix  // that were passed over, as a strict decoder also would
+	misread      bool   // this reading, or its refusal, overrides what a strict decoder would accept
+	inFlow       bool   // inside brackets, where JSON's escapes need no fix
 
 	tabs, spaces bool // seen in indentation
 	firstTab     int
 }
 
-func (r *reply) newReader(a answer) *reader {
-	return &reader{reply: r, journal: journal{source: &r.source}, answer: a}
+func (r *reply) newReader(p part) *reader {
+	return &reader{reply: r, journal: journal{source: &r.source}, part: p, start: p.start, end: p.end}
 }
 
 func (t *reader) document(tabWidth int, as standing) (tape.Value, error) {
@@ -41,7 +42,7 @@ func (t *reader) document(tabWidth int, as standing) (tape.Value, error) {
 	}
 	t.skipOpeningTalk()
 	if len(t.rest) == 0 {
-		return tape.Value{}, t.refuse(t.answer.start, NoAnswer, "the reply has no answer in it")
+		return tape.Value{}, t.noAnswer(t.part.start)
 	}
 	if err := t.root(); err != nil {
 		return tape.Value{}, err
@@ -59,8 +60,9 @@ var (
 
 // prepare measures the lines, and sets comments and YAML's markers aside.
 func (t *reader) prepare(tabWidth int) error {
-	opensAsYAML, afterBlank := false, false
-	for l := range t.lines(t.answer.start, t.answer.end) {
+	opensAsYAML, afterBlank, inTable := false, false, false
+	comments := journal{source: t.journal.source}
+	for l := range t.lines(t.part.start, t.part.end) {
 		tabs := strings.Count(l.margin, "\t")
 		l.indent = utf8.RuneCountInString(l.margin) + tabs*(tabWidth-1)
 		if tabs > 0 && !t.tabs {
@@ -68,7 +70,7 @@ func (t *reader) prepare(tabWidth int) error {
 			t.tabs, t.firstTab = true, l.at
 		}
 		t.spaces = t.spaces || strings.HasPrefix(l.margin, " ")
-		switch comment := isComment(l); {
+		switch comment := t.isComment(l, inTable); {
 		case comment && omission().MatchString(l.text):
 			return t.leftOut(l.piece)
 		case l.text == "---" && (t.rest == nil || l.margin == ""):
@@ -76,16 +78,15 @@ func (t *reader) prepare(tabWidth int) error {
 			t.fix(l.at, fixYAML, "ignored a line of dashes")
 			afterBlank = true
 		case comment:
-			if t.standing == malformed {
-				t.fix(l.at, fixPunctuation, "ignored a comment")
-			}
+			comments.fix(l.at, fixPunctuation, describeComment(l.text, len(comments.fixes)))
 		default:
+			t.misread = t.misread || l.text[0] == '#' // A strict decoder would drop it.
 			l.afterBlank, afterBlank = l.afterBlank || afterBlank, false
-			t.rest = append(t.rest, l)
+			t.rest, inTable = append(t.rest, l), strings.HasSuffix(l.text, "}:") || inTable && !isField(l.text)
 		}
 	}
-	if t.standing != acceptable {
-		t.habits = habitsOf(t.rest, opensAsYAML)
+	if t.commentFixes, t.habits = comments.fixes, habitsOf(t.rest, opensAsYAML); t.standing == acceptable {
+		t.habits = habits{commas: t.commas} // An encoder could have written the others.
 	}
 	for _, l := range t.rest {
 		for shift := l.indent - t.rest[0].indent; shift > 0; {
@@ -95,57 +96,96 @@ func (t *reader) prepare(tabWidth int) error {
 	return nil
 }
 
+var tightDelimiter = pattern(`\S[,|\t]\S`)
+
 // isComment is narrower than in TOON, where a row such as #ff0000,red is one:
 // with no count to miss it, that row would vanish.
-func isComment(l line) bool {
-	if len(l.text) > 1 && l.text[0] == '#' && l.text[1] != ' ' && l.text[1] != '#' {
-		return l.margin == "" && !isRow(l.text)
+func (t *reader) isComment(l line, inTable bool) bool {
+	switch {
+	case l.text[0] != '#':
+		return strings.HasPrefix(l.text, "// ")
+	case inTable && tightDelimiter().MatchString(l.text) && !omission().MatchString(l.text):
+		return false
+	case len(l.text) > 1 && l.text[1] != ' ' && l.text[1] != '#':
+		return (l.margin == "" || t.standing != malformed) && !isRow(l.text)
 	}
-	return l.text[0] == '#' || strings.HasPrefix(l.text, "// ")
+	return true
+}
+
+// describeComment quotes the first few comments, since one could be data.
+func describeComment(text string, before int) string {
+	if before >= mostQuoted {
+		return "ignored a comment"
+	}
+	return "ignored the comment " + excerpt(text)
 }
 
 func (t *reader) skipOpeningTalk() {
-	for len(t.rest) > 1 && t.answer.ending == unmarked {
+	for len(t.rest) > 1 && !t.part.fenced && !headerAfterTalk().MatchString(t.rest[0].text) {
 		l, next := t.rest[0], t.rest[1]
 		introduces := next.indent > l.indent && !next.afterBlank && wordCount(l.text) < 3
 		if introduces || !t.isTalk(l.text, next.afterBlank) {
-			return
+			break
 		}
-		t.fix(l.at, fixWrapping, "ignored text around the answer")
-		t.misread = t.misread || wordCount(l.text) > 1 || next.afterBlank
 		t.rest = t.rest[1:]
 		// Bullets are part of the talk if a header comes after them.
 		if end := slices.IndexFunc(t.rest, func(l line) bool { return !isItem(l.text) || isData(l.text) }); end > 0 &&
 			t.rest[end].afterBlank && t.rest[end].indent <= l.indent && countedHeader().MatchString(t.rest[end].text) {
 			t.rest = t.rest[end:]
 		}
+		t.start, t.misread = t.rest[0].at, true
+	}
+	if len(t.rest) > 0 {
+		t.skipLead(&t.rest[0])
+	}
+}
+
+// skipLead passes over a label or a sentence on the answer's own first line.
+func (t *reader) skipLead(l *line) {
+	key, value, _ := strings.Cut(l.text, ": ")
+	start := 0
+	if at := headerAfterTalk().FindStringSubmatchIndex(l.text); at != nil && !t.want.declares(key) && (l.text[at[2]] != '[' || t.isLabel(key) || !isName(key)) {
+		start = at[2]
+	} else if t.isLabel(key) && startsSentence(key) && value != "" && (isKeyedLine(value) || t.want != nil && !t.want.has(tape.Object)) {
+		start = len(key) + len(": ")
+	}
+	if rest := l.from(start).trim(); start > 0 && rest.text != "" {
+		l.piece, t.start, t.misread = rest, rest.at, true
 	}
 }
 
 // atClosingTalk reports whether the answer is over, and talk follows.
 func (t *reader) atClosingTalk() bool {
 	l := t.rest[0]
-	return t.answer.ending == unmarked && l.margin == "" && t.isTalk(l.text, l.afterBlank) &&
-		(l.afterBlank || endsSentence(l.text))
+	if t.part.fenced || l.margin != "" || isKeyedLine(l.text) || !t.isTalk(l.text, l.afterBlank) {
+		return false
+	}
+	if len(t.rest) > 1 && t.rest[1].indent > l.indent && isName(strings.TrimSuffix(l.text, ":")) && !t.want.isRecord() {
+		return false // a key such as Notes, with lines nested in it
+	}
+	return l.afterBlank || endsSentence(l.text) || hasPlainWords(l.text) || strings.Contains(l.text, ":")
 }
 
 func (t *reader) skipClosingTalk() error {
-	if len(t.rest) > 0 && !t.atClosingTalk() {
-		return t.stray(t.rest[0])
+	if len(t.rest) == 0 {
+		return nil
 	}
-	if len(t.rest) > 0 && t.mayContinueText(t.rest[0]) {
-		return t.refuse(t.rest[0].at, Ambiguous, `the line may be a remark or the rest of the text above; keep a value on one line, with \n for a line break`)
+	first := t.rest[0]
+	if !t.atClosingTalk() {
+		return t.stray(first)
+	}
+	t.end, t.misread = first.at, true
+	if t.mayContinueText(first) {
+		return t.refuse(first.at, Ambiguous, `the line may be a remark or the rest of the text above; keep a value on one line, with \n for a line break`)
 	}
 	for _, l := range t.rest {
 		key, _, _ := strings.Cut(l.text, ":")
-		switch {
-		case admitsLoss(l.text):
+		if admitsLoss(l.text) {
 			return t.leftOut(l.piece)
-		case isData(l.text) || t.want.declares(key) || t.want == nil && key != l.text && wordCount(l.text) < 3 && !endsSentence(l.text):
+		}
+		if !t.isTalk(l.text, true) && (isData(l.text) || t.want.declares(key) || t.want == nil && (isKeyedLine(l.text) || key != l.text && wordCount(l.text) < 3 && !endsSentence(l.text))) {
 			return t.refuse(l.at, Ambiguous, "more data follows the text on the lines above; send one answer, and nothing else")
 		}
-		t.fix(l.at, fixWrapping, "ignored text around the answer")
-		t.misread = true
 	}
 	return nil
 }
@@ -155,9 +195,9 @@ var endsInBareText = pattern(`(: |^ *- )[^"]*\pL[^"]*$`)
 // mayContinueText reports whether what looks like closing talk could be an
 // unquoted value that was wrapped: one of them is no whole sentence, or both are prose.
 func (t *reader) mayContinueText(l line) bool {
-	before := strings.TrimRight(t.text[t.answer.start:l.at], " \r\n")
+	before := strings.TrimRight(t.text[t.part.start:l.at], " \r\n")
 	value := endsInBareText().FindString(before[strings.LastIndexByte(before, '\n')+1:])
-	return !l.afterBlank && value != "" && (!startsSentence(l.text) || wordCount(strings.TrimLeft(value, ": -")) > 3)
+	return !l.afterBlank && value != "" && !isPleasantry(l.text) && !isRemark(keyOf(l.text)) && (!startsSentence(l.text) || wordCount(strings.TrimLeft(value, ": -")) > 3)
 }
 
 // stray refuses a line that belongs nowhere.
@@ -165,6 +205,8 @@ func (t *reader) stray(l line) error {
 	switch {
 	case omission().MatchString(l.text) || ellipsis().MatchString(l.text):
 		return t.leftOut(l.piece)
+	case l.text[0] == '#':
+		return t.refuse(l.at, Ambiguous, "the line may be data or a comment; quote text that starts with #")
 	case isItem(l.text):
 		return t.refuse(l.at, Syntax, "a list item is outside any list; put a header such as key[2]: above it")
 	case isField(l.text):
@@ -177,7 +219,7 @@ func (t *reader) stray(l line) error {
 
 // isLast reports whether a piece ends a reply that may have been cut off.
 func (t *reader) isLast(p piece) bool {
-	return t.answer.ending == unmarked && strings.TrimSpace(t.text[p.end():t.answer.end]) == ""
+	return t.part.ending == unmarked && strings.TrimSpace(t.text[p.end():t.part.end]) == ""
 }
 
 func (t *reader) root() error {
@@ -210,6 +252,9 @@ func (t *reader) root() error {
 // mayBeScalar reports whether a line can be the whole answer. Without a schema
 // a bare string is more likely talk, or a header that was not understood.
 func (t *reader) mayBeScalar(text string) bool {
+	if holdsJSON(text) {
+		return true
+	}
 	if t.want == nil {
 		return text[0] == '"' || kindOf(text) != tape.String
 	}

@@ -3,12 +3,14 @@
 //
 // A reply goes through four steps:
 //
-//   - extract.go finds the answer among think blocks and fences.
-//   - answer.go decides its notation. Valid TOON is left to the strict decoder.
-//     Faulty TOON goes to a reader that follows the writer's intent (object.go,
-//     array.go, table.go), and JSON and its look-alikes to another (flow.go).
-//   - settle.go gives scalars the types that the schema wants.
-//   - The schema validates the result.
+//   - parts.go cuts it at fences, tags and control tokens, and drops its thoughts.
+//   - candidates.go finds what may be an answer in each part, and how plainly
+//     each is offered.
+//   - reading.go reads each candidate. Faulty TOON goes to a reader that follows
+//     the writer's intent (object.go, array.go, table.go), and JSON and its
+//     look-alikes to another (flow.go). settle.go then applies the schema.
+//   - weigh.go takes the reading that explains all the others and the text that
+//     is left, or refuses.
 //
 // The readers never rewrite the text, so every place that they report is a
 // place in the reply as it came.
@@ -109,23 +111,29 @@ func Parse(text string, opts Options) (Result, error) {
 		r.want = expecting(opts.Schema.Shape)
 	}
 
-	wrapping := journal{source: &r.source}
-	answers, err := r.extract(&wrapping)
+	return r.read()
+}
+
+func (r *reply) read() (Result, error) {
+	around := journal{source: &r.source}
+	parts, err := r.split(&around)
 	if err != nil {
 		return Result{}, err
 	}
-	result, err := r.read(answers[0])
-	for _, other := range answers[1:] {
-		if again, otherErr := r.read(other); err != nil || otherErr != nil || !tape.Equal(result.Value, again.Value) {
-			return Result{}, r.secondAnswer(other.start)
-		}
-		wrapping.fix(other.start, fixWrapping, "ignored a repeat of the answer")
+	readings, err := r.candidates(parts)
+	if err != nil {
+		return Result{}, err
 	}
-	result.Fixes = append(wrapping.fixes, result.Fixes...)
+	same, err := r.choose(readings)
+	if err != nil {
+		return Result{}, err
+	}
+	result := same[0].Result
+	if err := r.dropRest(&around, parts, same); err != nil {
+		return Result{}, err
+	}
+	result.Fixes = append(around.fixes, result.Fixes...)
 	slices.SortStableFunc(result.Fixes, func(a, b Fix) int { return a.Line - b.Line })
-	if err != nil {
-		return Result{}, err
-	}
 	return result, nil
 }
 
@@ -139,7 +147,7 @@ func Validate(json string, s *schema.Schema) error {
 		return nil
 	}
 	// Only this package's own reader knows where JSON's values stand.
-	t := (&reply{source: source{text: json}, Options: Options{Schema: s}}).newReader(answer{end: len(json), ending: closed})
+	t := (&reply{source: source{text: json}, Options: Options{Schema: s}}).newReader(part{end: len(json), ending: closed})
 	if _, err := t.flow(0, true); err != nil {
 		return err
 	}
@@ -167,6 +175,14 @@ type reply struct {
 
 func (r *reply) secondAnswer(at int) error {
 	return r.refuse(at, Ambiguous, "the reply has more than one answer; send exactly one, in one block")
+}
+
+func (r *reply) noAnswer(at int) error {
+	return r.refuse(at, NoAnswer, "the reply has no answer in it")
+}
+
+func (r *reply) leftOut(p piece) error {
+	return r.refuse(p.at, MissingData, "%s stands for data that was left out; write all of it", excerpt(p.text))
 }
 
 // validate turns a fault that the schema finds into a refusal. The value's

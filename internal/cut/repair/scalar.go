@@ -9,6 +9,8 @@ import (
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
 
+var plainlyBrackets = pattern(`^(\{ *["'“}]|\{ *\w+: .*\}$|\[ *[\[{"'“]|\[-?[\d.]+\]$|\[[^\[\]]*,[^\[\]]*\],?$|\[-?[\d.]+,[^\]]*$)`)
+
 // inlineValue reads what follows a key's colon or an item's hyphen.
 func (t *reader) inlineValue(p piece, want expectation) error {
 	opens := p.text[0] == '[' || p.text[0] == '{'
@@ -18,11 +20,19 @@ func (t *reader) inlineValue(p piece, want expectation) error {
 		return t.empty(p.at, tape.Array)
 	case opens && (container || want == nil && (t.yaml || len(p.text) == 1)):
 		return t.flowValue(p)
-	case container && want.has(tape.Array) && !t.isExpectedScalar(p, want) && !want.item(0).has(tape.Object):
+	case opens && want == nil && plainlyBrackets().MatchString(p.text):
+		t.misread = true // An encoder would have quoted it, if it were text.
+		return t.flowValue(p)
+	case container && want.has(tape.Array) && !holdsJSON(p.text) && !t.isExpectedScalar(p, want) && !want.item(0).has(tape.Object):
 		t.fix(p.at, fixCount, "counted the items of a header that gave no number")
 		return t.inlineArray(header{piece: p, count: noCount, inline: p}, want)
 	}
 	return t.scalar(p, want)
+}
+
+// holdsJSON reports whether text is one quoted string with brackets inside.
+func holdsJSON(text string) bool {
+	return text[0] == '"' && opensBracket(text[1:]) && quoteEnd(text) == len(text)
 }
 
 // isExpectedScalar also holds for a word such as None, which is no list's only item.
@@ -39,7 +49,7 @@ func (t *reader) flowValue(p piece) error {
 		return err
 	}
 	t.skipTo(end)
-	after, _, _ := strings.Cut(t.text[end:t.answer.end], "\n")
+	after, _, _ := strings.Cut(t.text[end:t.part.end], "\n")
 	if after = strings.Trim(withoutComment(after), " ,\r"); after != "" {
 		return t.refuse(end, Syntax, "found %s after the closing bracket; quote text that holds brackets", excerpt(after))
 	}
@@ -53,7 +63,7 @@ func (t *reader) scalar(p piece, want expectation) error {
 		return err
 	}
 	if p.text == "<text>" || p.text == "<any>" {
-		t.copied = true
+		t.misread = t.Schema != nil
 		return t.refuse(p.at, MissingData, "%s is copied from the layout; write a value in its place", p.text)
 	}
 	if t.standing != acceptable && isEllipsis(p.text) {
@@ -61,6 +71,9 @@ func (t *reader) scalar(p piece, want expectation) error {
 	}
 	kind, text := kindOf(p.text), p.text
 	if t.yaml {
+		if err := t.passComment(p); err != nil {
+			return err
+		}
 		kind, text = yamlScalar(p.text, want)
 	} else if inner, quoted := singleQuoted(text); quoted && t.meantAsQuotes(inner) {
 		text, t.misread = inner, true
@@ -89,6 +102,21 @@ func yamlScalar(text string, want expectation) (tape.Kind, string) {
 	return kindOf(text), text
 }
 
+// passComment reports the comment that a value is about to lose. Before a
+// number, as in "Flat # 5", the sign is as likely part of the text.
+func (t *reader) passComment(p piece) error {
+	text := withoutComment(p.text)
+	if _, quoted := singleQuoted(p.text); quoted || text == p.text {
+		return nil
+	}
+	comment := p.from(len(text)).trim()
+	if kindOf(text) == tape.String && strings.IndexAny(comment.text, "0123456789") == len("# ") {
+		return t.refuse(comment.at, Ambiguous, "%s may be a comment or part of the value; quote the value", excerpt(comment.text))
+	}
+	t.fix(comment.at, fixYAML, describeComment(comment.text, len(t.fixes)))
+	return nil
+}
+
 // withoutComment cuts at " # ". With no space after it, as in "order #12", the sign is text.
 func withoutComment(text string) string {
 	before, _, _ := strings.Cut(text, " # ")
@@ -113,8 +141,15 @@ func (t *reader) name(p piece) (string, error) {
 		t.fix(p.at, fixYAML, "read a value as YAML spells it")
 		return inner, nil
 	}
+	if m := emphasised().FindStringSubmatch(p.text); m != nil {
+		t.fix(p.at, fixPunctuation, "removed Markdown's emphasis from a key")
+		t.misread = true
+		return m[1] + m[2], nil
+	}
 	return p.text, nil
 }
+
+var emphasised = pattern("^(?:\\*\\*([^*]+)\\*\\*|`([^`]+)`)$")
 
 // Quotes inside a string, each pair opening after a space and closing after a word.
 var innerQuotes = pattern(`^"([^"]*[ (])?"[^" ,]([^"]*[^" ])?"([^"]*[ (]"[^" ,]([^"]*[^" ])?")*[^"]*"$`)
@@ -149,7 +184,7 @@ func (t *reader) quoted(p piece) (string, error) {
 // wrappedString extends a string that its line leaves open to the line that
 // closes it, unless the lines between look like data.
 func (t *reader) wrappedString(p piece) piece {
-	end := p.at + quoteEnd(t.text[p.at:t.answer.end])
+	end := p.at + quoteEnd(t.text[p.at:t.part.end])
 	for _, l := range t.rest {
 		if l.at >= end || isField(l.text) || isItem(l.text) {
 			break

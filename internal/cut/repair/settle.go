@@ -12,7 +12,12 @@ import (
 // finish settles a value's types and validates it. Its positions count from firstLine.
 func (r *reply) finish(j *journal, v tape.Value, format string, firstLine int) (Result, error) {
 	attempt := func(v tape.Value) (Result, error) {
-		s := settler{journal: journal{source: j.source}, firstLine: firstLine, canonical: format == "toon"}
+		// A shape only approximates the schema, so it is consulted only for a value that is not valid.
+		s := settler{journal: journal{source: j.source}, limits: r.Limits, firstLine: firstLine, canonical: format == "toon"}
+		if r.Schema == nil || r.Schema.Validate(v) == nil {
+			s.value(v, nil, "")
+			return Result{s.out.Value(), format, j.fixes}, nil
+		}
 		s.value(v, r.want, "")
 		return Result{s.out.Value(), format, slices.Concat(j.fixes, s.fixes)}, r.validate(s.out.Value(), firstLine)
 	}
@@ -24,7 +29,9 @@ func (r *reply) finish(j *journal, v tape.Value, format string, firstLine int) (
 			return outer, nil
 		}
 	}
-	if err != nil && v.Is(tape.Object) && v.Len() == 1 && !v.First().IsScalar() && !r.want.declares(string(v.First().Key())) {
+	// TOON cannot tell a label from a key, but a schema that names only the keys inside it can.
+	labelled := format == "toon" && r.isForeign(v) && v.Len() == 1 && v.First().Is(tape.Object) && !r.isForeign(v.First())
+	if (err != nil || labelled) && v.Is(tape.Object) && v.Len() == 1 && !v.First().IsScalar() && !r.want.declares(string(v.First().Key())) {
 		line, _ := v.Position()
 		j.fixOnLine(firstLine+line-1, fixWrapping, "took the answer out of the key "+tape.Excerpt(v.First().Key()))
 		if inner, innerErr := attempt(v.First()); innerErr == nil && (inner.Value.Len() > 0 || inner.Value.Is(tape.Array)) {
@@ -50,12 +57,22 @@ func under(key string, v tape.Value) tape.Value {
 type settler struct {
 	journal
 	out       tape.Builder
+	limits    tape.Limits
 	firstLine int
-	canonical bool // respell numbers as a TOON decoder does
+	holder    tape.Value // the string that the current value was decoded from, if any
+	canonical bool       // respell numbers as a TOON decoder does
 }
 
 func (s *settler) value(v tape.Value, want expectation, key string) {
-	s.out.Mark(v.Position())
+	s.out.Mark(s.position(v))
+	if inner := s.decoded(v, want); inner.Exists() {
+		s.note(v, fixType, describeConversion(key, tape.String, inner.Kind()))
+		outer := s.holder
+		s.holder = cmp.Or(outer, v)
+		s.value(inner, want, key)
+		s.holder = outer
+		return
+	}
 	if v.IsScalar() {
 		s.scalar(v, want, key)
 		return
@@ -78,6 +95,27 @@ func (s *settler) value(v tape.Value, want expectation, key string) {
 	s.out.Close()
 }
 
+func (s *settler) position(v tape.Value) (line, column int) { return cmp.Or(s.holder, v).Position() }
+
+func (s *settler) note(v tape.Value, kind, message string) {
+	line, _ := s.position(v)
+	s.fixOnLine(s.firstLine+line-1, kind, message)
+}
+
+// decoded returns the array or object that a string holds as JSON, where the
+// schema wants that and no string.
+func (s *settler) decoded(v tape.Value, want expectation) tape.Value {
+	if !v.Is(tape.String) || want == nil || want.has(tape.String) || !opensBracket(strings.TrimSpace(v.Str())) || s.out.Depth() >= s.limits.Depth() {
+		return tape.Value{}
+	}
+	limits := s.limits
+	limits.MaxDepth = limits.Depth() - s.out.Depth()
+	if inner, err := tape.ParseJSON(v.Text(), tape.ParseOptions{Limits: limits}); err == nil && want.has(inner.Kind()) {
+		return inner
+	}
+	return tape.Value{}
+}
+
 // key returns a member's key, or the required one that the object lacks and
 // that differs from it only in case or in Markdown's emphasis.
 func (s *settler) key(object, member tape.Value, want expectation) string {
@@ -86,9 +124,8 @@ func (s *settler) key(object, member tape.Value, want expectation) string {
 		return written
 	}
 	for _, field := range want[0].Fields {
-		if field.Required && strings.EqualFold(field.Name, strings.Trim(written, "*`")) && !object.Get(field.Name).Exists() && !s.out.Has([]byte(field.Name)) {
-			line, _ := member.Position()
-			s.fixOnLine(s.firstLine+line-1, fixType, "respelled the key "+excerpt(written)+" as the schema names it")
+		if field.Required && sameWord(field.Name, strings.Trim(written, "*`")) && !object.Get(field.Name).Exists() && !s.out.Has([]byte(field.Name)) {
+			s.note(member, fixType, "respelled the key "+excerpt(written)+" as the schema names it")
 			return field.Name
 		}
 	}
@@ -99,8 +136,7 @@ func (s *settler) scalar(v tape.Value, want expectation, key string) {
 	kind, text := v.Kind(), v.Text()
 	if !want.fits(kind, string(text)) {
 		if newKind, newText, ok := want.convert(kind, string(text)); ok {
-			line, _ := v.Position()
-			s.fixOnLine(s.firstLine+line-1, fixType, describeConversion(key, kind, newKind))
+			s.note(v, fixType, describeConversion(key, kind, newKind))
 			kind, text = newKind, []byte(newText)
 		}
 	}
@@ -120,6 +156,8 @@ func describeConversion(key string, from, to tape.Kind) string {
 		return fmt.Sprintf("respelled %s as the schema lists it", subject)
 	case to == tape.Null:
 		return fmt.Sprintf("read %s as null, as the schema allows", subject)
+	case to == tape.Array || to == tape.Object:
+		return fmt.Sprintf("read the JSON inside the string %s, as the schema says", subject)
 	}
 	return fmt.Sprintf("read %s as a %s, as the schema says", subject, to)
 }
@@ -149,10 +187,27 @@ func (e expectation) convert(kind tape.Kind, text string) (tape.Kind, string, bo
 		}
 	}
 	if listed != nil {
-		return tape.String, listed[0], len(listed) == 1
+		return tape.String, listed[0], len(listed) == 1 && sameWord(listed[0], text)
 	}
 	kind, text = looseScalar(text)
 	return kind, text, kind != tape.String && e.fits(kind, text)
+}
+
+var (
+	// Milli and mega, pico and peta, bits and bytes, and the likes of s and S.
+	unit      = pattern(`(?i)^([mp](w|wh|v|va|a|ah|j|hz|pa|s|m|g|l|n|t|f|h|ω|ohm|ev|mol|sv)|[kmgtp]i?(b|bps|bit)|[ghkmst]|bps|nm|cal)([/·].*)?$`)
+	innerCase = pattern(`\p{Ll}\p{Lu}|\p{Lu}\p{Lu}\p{Ll}`)
+)
+
+// sameWord reports whether two texts differ only in a case that carries no
+// meaning, as it does in mW and MW, or Co and CO.
+func sameWord(a, b string) bool {
+	if a == b || !strings.EqualFold(a, b) {
+		return a == b
+	}
+	isSymbol := func(text string) bool { return len(text) <= 4 && innerCase().MatchString(text) }
+	elements := len(a) == 2 && a[0] == b[0] && startsSentence(a) && !strings.EqualFold(a, "ok")
+	return !unit().MatchString(a) && !isSymbol(a) && !isSymbol(b) && !elements
 }
 
 // looseScalar reads the literals and numbers of YAML and Python.

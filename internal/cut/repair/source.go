@@ -90,6 +90,13 @@ func (s *source) lines(start, end int) iter.Seq[line] {
 	}
 }
 
+func (s *source) firstLine(start, end int) (first line, found bool) {
+	for l := range s.lines(start, end) {
+		return l, true
+	}
+	return line{}, false
+}
+
 // quoteEnd returns the offset after the quoted text that opens text, or -1.
 func quoteEnd(text string) int {
 	for i := 1; i < len(text); i++ {

@@ -76,54 +76,6 @@ func (t *reader) table(h header, want expectation, s *scope) error {
 	return t.checkCount(h, len(rows))
 }
 
-func (t *reader) gatherRows(tb *table, s *scope) (rows []piece, err error) {
-	if tb.inline.text != "" {
-		rows = append(rows, tb.inline)
-	}
-	for indented := false; len(t.rest) > 0; {
-		l := t.rest[0]
-		if isRow, err := t.isRowOf(tb, l, len(rows), indented, s); err != nil || !isRow {
-			return rows, err
-		}
-		if !isBarred(l.piece) {
-			t.checkStep(l, tb.indent)
-		}
-		if l.afterBlank && rows != nil {
-			t.fix(l.at, fixIndentation, "ignored a blank line")
-		}
-		indented, rows = indented || l.indent > tb.indent, append(rows, t.take().piece)
-	}
-	return rows, nil
-}
-
-// isRowOf decides whether a line is a table's next row. Rows hold nothing, so
-// their indentation matters only where a line could also be a field or talk.
-func (t *reader) isRowOf(tb *table, l line, found int, indented bool, s *scope) (bool, error) {
-	deeper, due := l.indent > tb.indent, found < tb.count
-	switch {
-	case isItem(l.text) && (l.indent <= s.hyphen || l.indent < tb.indent):
-		return false, nil
-	case l.text[0] == '[' && omission().MatchString(l.text):
-		return false, t.leftOut(l.piece)
-	case isField(l.text):
-		if !deeper || !tb.fits(l.piece) || s.awaits(keyOf(l.text)) || len(tb.leaves) == 1 && !due {
-			return false, nil
-		} else if !due && strings.Contains(l.text, ": ") && unlabelled(split(l.piece, tb.delimiter), tb.fields) == nil {
-			return false, t.refuse(l.at, Ambiguous, "the line may be a row or a field; quote a cell that holds a colon, and correct the count")
-		}
-		return true, nil
-	case deeper || isBarred(l.piece):
-		return true, nil
-	case t.atClosingTalk() && (indented || l.afterBlank || !tb.fits(l.piece)):
-		return false, nil
-	case t.atClosingTalk() && !due:
-		return false, t.refuse(l.at, Ambiguous, "the line may be a row or a remark; indent the rows, and send nothing else")
-	case indented:
-		return tb.fits(l.piece) && (due || len(tb.leaves) > 1), nil
-	}
-	return tb.fits(l.piece) || due || isRow(l.text), nil
-}
-
 var bracketedRow = pattern(`^(\[[^\[\]]*\]|\{[^{}]*\}),?$`)
 
 // every is false for no rows.
@@ -160,11 +112,10 @@ func (t *reader) tidyRows(tb *table, rows []piece) ([]piece, error) {
 	if err != nil {
 		return nil, err
 	}
-	t.chooseDelimiter(tb, rows)
-	if len(rows) > 0 && len(rows) != tb.count && slices.EqualFunc(split(rows[0], tb.delimiter), tb.leaves, func(cell piece, l leaf) bool { return cell.text == l.name }) {
-		t.fix(rows[0].at, fixHeader, "ignored a row that repeats the field names")
-		rows = rows[1:]
+	if rows, err = t.withoutHeading(tb, rows); err != nil {
+		return nil, err
 	}
+	t.chooseDelimiter(tb, rows)
 	return rows, nil
 }
 
