@@ -26,6 +26,16 @@ type Result struct {
 	Fixes  []Fix           // in the order of their lines; none if it was right as it came
 }
 
+// Doubt describes the first value that was kept because it is valid TOON,
+// though its author more likely meant another, as with name: 'Ada'. It is "" if there is none.
+func (r Result) Doubt() string {
+	v, err := tape.ParseJSON(r.JSON, tape.ParseOptions{})
+	if err != nil {
+		return ""
+	}
+	return repair.Doubt(repair.Result{Value: v, Format: r.Format})
+}
+
 // Fix is one thing that was mended, in one place or several.
 type Fix struct {
 	Line  int `json:"line"`  // of the first place, from 1

@@ -52,6 +52,15 @@ func (s *Schema) MarshalJSON() ([]byte, error) {
 	return tape.AppendJSON(nil, s.compiled.Source), nil
 }
 
+// Warnings names the keywords that have no effect, such as a misspelled "maxLenght".
+func (s *Schema) Warnings() []string {
+	var warnings []string
+	for _, warning := range s.compiled.Warnings() {
+		warnings = append(warnings, warning.Error())
+	}
+	return warnings
+}
+
 // Validate checks a JSON text against the schema, and repairs nothing. A fault
 // in the text is an [*Error].
 func (s *Schema) Validate(json []byte) error {

@@ -72,13 +72,14 @@ func (a *app) reportRepair(name string, result repair.Result, asJSON bool) error
 			Value  json.RawMessage `json:"value"`
 			Format string          `json:"format"`
 			Fixes  []reply.Fix     `json:"fixes"`
-		}{value, result.Format, fixes})
+			Doubt  string          `json:"doubt,omitempty"`
+		}{value, result.Format, fixes, repair.Doubt(result)})
 	}
 	for _, fix := range result.Fixes {
 		a.notef("%s:%d: %s", displayName(name), fix.Line, fix.Summary())
 	}
-	if doubt := repair.Doubt(result); doubt != nil {
-		a.warn(doubt)
+	if doubt := repair.Doubt(result); doubt != "" {
+		a.warnf("%s", doubt)
 	}
 	_, err := a.Out.Write(append(value, '\n'))
 	return err

@@ -29,11 +29,21 @@ func (a *app) loadSchema(ctx context.Context, f schemaFlag, opts input.Options) 
 	}
 	s, err := schema.Compile(doc.Root)
 	if fault, ok := errors.AsType[*schema.Error](err); ok {
-		if line, column := fault.At.Position(); line > 0 {
-			err = &tape.SyntaxError{Line: line, Column: column, Err: err}
-		}
+		err = located(fault)
 	} else if err == nil && !s.HasKeywords() {
 		err = errors.New(`this is not a JSON Schema: it has no keyword such as "type"; if it wraps one, give only that part`)
 	}
+	if err == nil {
+		for _, warning := range s.Warnings() {
+			a.warn(inFile(f.path, located(warning)))
+		}
+	}
 	return s, inFile(f.path, err)
+}
+
+func located(fault *schema.Error) error {
+	if line, column := fault.At.Position(); line > 0 {
+		return &tape.SyntaxError{Line: line, Column: column, Err: fault}
+	}
+	return fault
 }

@@ -20,7 +20,7 @@ func Suggest(mistaken string, known []string) []string {
 		have := strings.ToLower(name)
 		distance := tolerance + 1
 		if max(len(have)-len(want), len(want)-len(have)) <= tolerance {
-			distance = editDistance(want, have)
+			distance = Distance(want, have)
 		}
 		switch {
 		case distance <= tolerance:
@@ -41,9 +41,9 @@ func Suggest(mistaken string, known []string) []string {
 	return suggestions
 }
 
-// editDistance counts the insertions, deletions, changes and swaps of
+// Distance counts the insertions, deletions, changes and swaps of
 // neighbouring bytes that turn a into b.
-func editDistance(a, b string) int {
+func Distance(a, b string) int {
 	older, previous, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
 	for j := range row {
 		row[j] = j

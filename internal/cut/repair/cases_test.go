@@ -313,7 +313,7 @@ func TestDoubtfulTextIsKeptAndPointedOut(t *testing.T) {
 		if err != nil || result.Fixes != nil {
 			t.Fatalf("%q: %v %v", reply, result.Fixes, err)
 		}
-		if got := Doubt(result); (got == nil) != (want == "") || got != nil && !strings.Contains(got.Error(), want) {
+		if got := Doubt(result); (got == "") != (want == "") || !strings.Contains(got, want) {
 			t.Errorf("%q: got %v; want %q", reply, got, want)
 		}
 	}

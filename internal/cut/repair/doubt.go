@@ -8,24 +8,24 @@ import (
 )
 
 // Doubt describes the first part of a result that was kept because it is valid
-// TOON, though its author more likely meant something else. It is nil if there is none.
-func Doubt(result Result) error {
+// TOON, though its author more likely meant something else. It is "" if there is none.
+func Doubt(result Result) string {
 	if result.Format != "toon" {
-		return nil
+		return ""
 	}
 	for i := range result.Value.Size() {
 		v := result.Value.Doc().Value(result.Value.Index() + i)
 		if v.Is(tape.Array) && v.Len() > 0 && namesItsKeys(v.First()) {
-			return fmt.Errorf("%s is read as a row, since the count includes it; check that it is not a heading", v.First().Path())
+			return fmt.Sprintf("%s is read as a row, since the count includes it; check that it is not a heading", v.First().Path())
 		}
 		if !v.Is(tape.String) {
 			continue
 		}
 		if suspicion := suspect(v.Str()); suspicion != "" {
-			return fmt.Errorf("%s is read as the text %s, since that is valid TOON; check that %s", v.Path(), excerpt(v.Str()), suspicion)
+			return fmt.Sprintf("%s is read as the text %s, since that is valid TOON; check that %s", v.Path(), excerpt(v.Str()), suspicion)
 		}
 	}
-	return nil
+	return ""
 }
 
 func namesItsKeys(row tape.Value) bool {

@@ -2,10 +2,8 @@ package schema
 
 import (
 	"math"
-	"net/url"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
@@ -98,19 +96,25 @@ func (b *Bound) tighten(to Bound, side int) {
 
 // A compiler reads the nodes that the root can reach, and keeps the first fault.
 type compiler struct {
-	root    tape.Value
+	*index
 	nodes   map[tape.Value]*node
 	pending []*node
-	members map[tape.Value]map[string]tape.Value // of what references step through
+	ignored []tape.Value // keywords that are no rules, or that a $ref hides
 	err     *Error
 }
 
-func compile(source tape.Value) (*node, error) {
-	c := compiler{root: source, nodes: map[tape.Value]*node{}, members: map[tape.Value]map[string]tape.Value{}}
-	root := c.node(source)
+func compile(source tape.Value) (root *node, ignored []tape.Value, err error) {
+	c := compiler{index: newIndex(source), nodes: map[tape.Value]*node{}}
+	root = c.node(source)
 	for i := 0; i < len(c.pending) && c.err == nil; i++ {
-		for keyword := range c.pending[i].source.Children() {
-			c.keyword(c.pending[i], keyword)
+		n := c.pending[i]
+		onlyRef := c.hidesSiblings(n.source)
+		for keyword := range n.source.Children() {
+			if isRule(keyword) && (!onlyRef || string(keyword.Key()) == "$ref") {
+				c.keyword(n, keyword)
+			} else {
+				c.ignored = append(c.ignored, keyword)
+			}
 		}
 	}
 	heights := map[*node]int{}
@@ -118,9 +122,9 @@ func compile(source tape.Value) (*node, error) {
 		c.refuseLoop(n, heights, 0)
 	}
 	if c.err != nil {
-		return nil, c.err
+		return nil, nil, c.err
 	}
-	return root, nil
+	return root, c.ignored, nil
 }
 
 func (c *compiler) expect(ok bool, v tape.Value, format string, args ...any) bool {
@@ -154,12 +158,14 @@ func (c *compiler) keyword(n *node, v tape.Value) {
 		n.restrictTo(slices.Collect(v.Children()))
 	case "const":
 		n.restrictTo([]tape.Value{v})
-	case "$ref":
-		n.ref = c.reference(v)
-	case "$dynamicRef", "$recursiveRef":
-		c.expect(false, v, "is not supported; use $ref")
+	case "$ref", "$dynamicRef", "$recursiveRef":
+		if target := c.reference(v, n.source); n.ref == nil {
+			n.ref = target
+		} else {
+			n.allOf = append(n.allOf, target)
+		}
 	case "allOf":
-		n.allOf = c.branches(v)
+		n.allOf = append(n.allOf, c.branches(v)...)
 	case "anyOf":
 		n.anyOf = c.branches(v)
 	case "oneOf":
@@ -348,56 +354,6 @@ func (c *compiler) pattern(source string, at tape.Value) *pattern {
 	p, err := compilePattern(source)
 	c.expect(err == nil, at, "is not a regular expression: %v", err)
 	return p
-}
-
-// reference resolves a $ref, which can only point inside the schema itself.
-func (c *compiler) reference(v tape.Value) *node {
-	document, fragment, _ := strings.Cut(v.Str(), "#")
-	target := c.root
-	if id := strings.TrimSuffix(c.root.Get("$id").Str(), "#"); !v.Is(tape.String) || document != "" && document != id {
-		target = c.find("$id", document)
-	}
-	if !c.expect(target.Exists(), v, "points outside the schema, to %s, which is never fetched; copy it into $defs", v) {
-		return nil
-	}
-	if plain, err := url.PathUnescape(fragment); err == nil {
-		fragment = plain
-	}
-	steps := strings.Split(fragment, "/")
-	if steps[0] != "" {
-		target = c.find("$anchor", fragment)
-	}
-	for _, step := range steps[1:] {
-		target = c.member(target, strings.ReplaceAll(strings.ReplaceAll(step, "~1", "/"), "~0", "~"))
-	}
-	if !c.expect(target.Exists(), v, "points to %s, which the schema does not have", v) {
-		return nil
-	}
-	return c.node(target)
-}
-
-// find returns the schema whose keyword has the given value.
-func (c *compiler) find(keyword, name string) tape.Value {
-	for _, v := range slices.AppendSeq([]tape.Value{c.root}, c.root.Descendants()) {
-		if name != "" && v.Is(tape.Object) && v.Get(keyword).Str() == name {
-			return v
-		}
-	}
-	return tape.Value{}
-}
-
-func (c *compiler) member(v tape.Value, step string) tape.Value {
-	if c.members[v] == nil {
-		c.members[v] = map[string]tape.Value{}
-		for i, child := range slices.Collect(v.Children()) {
-			name := strconv.Itoa(i)
-			if v.Is(tape.Object) {
-				name = string(child.Key())
-			}
-			c.members[v][name] = child
-		}
-	}
-	return c.members[v][step]
 }
 
 // refuseLoop fails if a node applies itself to the same value, which would

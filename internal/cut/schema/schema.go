@@ -19,12 +19,13 @@ type Schema struct {
 	Source tape.Value
 	Shape  *Shape
 
-	root *node
+	root    *node
+	ignored []tape.Value
 }
 
 // Compile reads a schema. A fault in it is an [*Error].
 func Compile(source tape.Value) (*Schema, error) {
-	root, err := compile(source)
+	root, ignored, err := compile(source)
 	if err != nil {
 		return nil, err
 	}
@@ -32,7 +33,7 @@ func Compile(source tape.Value) (*Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Schema{Source: source, Shape: shape, root: root}, nil
+	return &Schema{Source: source, Shape: shape, root: root, ignored: ignored}, nil
 }
 
 // Parse compiles a schema from its JSON text, which must not change afterwards.

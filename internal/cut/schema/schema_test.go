@@ -25,6 +25,28 @@ func validate(t *testing.T, schema, json string) error {
 	return s.Validate(v)
 }
 
+func draft(number int, keywords string) string {
+	return fmt.Sprintf(`{"$schema":"http://json-schema.org/draft-0%d/schema#",%s}`, number, keywords)
+}
+
+func TestWarnings(t *testing.T) {
+	for schema, want := range map[string]string{
+		`{"properties":{"a":{"maxLenght":1}}}`: "properties.a.maxLenght is not a keyword, so it has no effect; did you mean maxLength?",
+		`{"requierd":[]}`:                      "required", `{"additional_properties":false}`: "additionalProperties", `{"tpye":"null"}`: "type", `{"anyof":[]}`: "anyOf",
+		`{"item":{}}`: "items", `{"ref":"#"}`: "$ref", `{"min":1}`: "minimum", draft(7, `"items":{"$ref":"#","minItems":1}`): "beside $ref",
+		`{"properties":{"maxLenght":{}},"default":{"tpye":1}}`: "",
+		`{"title":"","id":"a","$defs":{},"examples":[],"example":1,"deprecated":true,"discriminator":{},"x-type":1,"note":"","enumNames":[],"propertyOrdering":[],"strict":true}`: "",
+	} {
+		s, err := Parse([]byte(schema))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := s.Warnings(); len(got) != min(1, len(want)) || !strings.Contains(fmt.Sprint(got), want) {
+			t.Errorf("%s: got %v; want %q", schema, got, want)
+		}
+	}
+}
+
 func TestKeywords(t *testing.T) {
 	const pet = `{"properties":{"kind":{"const":%q},%q:{"type":"integer"}},"required":["kind",%[2]q]}`
 	pets := `{"oneOf":[` + fmt.Sprintf(pet, "cat", "lives") + "," + fmt.Sprintf(pet, "dog", "tricks") + `]}`
@@ -51,6 +73,15 @@ func TestKeywords(t *testing.T) {
 		{`{"anyOf":[{"type":"null"},{"items":{"type":"null"},"type":"array"}]}`, `null`, `[1]`, `[0] must be null`},
 		{`{"$ref":"#/$defs/a~1b%20c","$defs":{"a/b c":{"$ref":"#n"},"d":{"$anchor":"n","type":"null"}}}`, `null`, `1`, `must be null`},
 		{`{"items":{"$ref":"item.json"},"$defs":{"i":{"$id":"item.json","type":"null"}}}`, `[null]`, `[1]`, `must be null`},
+		{`{"$defs":{"t":{"type":"string"}},"items":{"$id":"inner","$ref":"#/$defs/t","$defs":{"t":{"type":"null"}}}}`, `[null]`, `["a"]`, `must be null`},
+		{`{"$id":"https://a.example/x/top","$ref":"sub/one","$defs":{"a":{"$id":"sub/one","$ref":"two"},"b":{"$id":"two"},"c":{"$id":"/x/sub/two","type":"null"}}}`, `null`, `1`, `must be null`},
+		{`{"$ref":"b#n","$defs":{"a":{"$anchor":"n"},"b":{"$id":"b","$defs":{"c":{"$anchor":"n","type":"null"}}}}}`, `null`, `1`, `must be null`},
+		{`{"enum":[null,1,{"$id":"b"}],"$ref":"b","$defs":{"b":{"$id":"b","type":"null"}}}`, `null`, `1`, `must be null`},
+		{`{"items":{"$id":"item","$ref":"#/$defs/t"},"$defs":{"t":{"type":"null"}}}`, `[null]`, `[1]`, `must be null`},
+		{draft(7, `"items":{"$ref":"#n","type":"string"},"definitions":{"a":{"$id":"#n","type":"null"}}`), `[null]`, `["a"]`, `must be null`},
+		{draft(4, `"items":{"$ref":"a.json"},"definitions":{"a":{"id":"a.json","type":"null"}}`), `[null]`, `[1]`, `must be null`},
+		{`{"$dynamicAnchor":"n","maxItems":1,"$ref":"tree","$defs":{"t":{"$id":"tree","$dynamicAnchor":"n","items":{"$dynamicRef":"#n"}}}}`, `[[1]]`, `[[1,2]]`, `at most 1`},
+		{`{"$recursiveAnchor":true,"type":"array","items":{"$recursiveRef":"#"}}`, `[[]]`, `[1]`, `must be an array`},
 		{pets, `{"kind":"dog","tricks":1}`, `{"kind":"dog"}`, `lacks the required key "tricks"`},
 		{pets, `{"kind":"cat","lives":9}`, `{"kind":"cow"}`, `kind must be "cat" or "dog", not "cow"`},
 	} {

@@ -94,9 +94,12 @@ func essential(nodes []*node) (kept []*node, key string) {
 }
 
 func (n *node) constrains() bool {
+	if n.allOf != nil { // which may be a second reference
+		return true
+	}
 	for keyword := range n.source.Children() {
 		switch string(keyword.Key()) {
-		case "$ref", "$defs", "definitions", "$schema", "$id", "$comment", "title", "description", "default", "examples":
+		case "$ref", "$defs", "definitions", "$schema", "$id", "$anchor", "$dynamicRef", "$dynamicAnchor", "$recursiveRef", "$recursiveAnchor", "$comment", "title", "description", "default", "examples":
 		default:
 			return true
 		}

@@ -60,16 +60,17 @@ var formats = sync.OnceValue(func() map[string]*Format {
 	}
 	const uuid = `[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}`
 	const ipv4 = `(?:` + octetPattern + `\.){3}` + octetPattern
+	const anyTime = `(?:[01]\d|2[0-3]):[0-5]\d:(?:[0-5]\d|60)(?:\.\d+)?` // with leap seconds
 	add("date", "2025-03-14", datePattern, datePattern)
 	// The offset is optional because Pydantic's times have none unless asked.
-	add("time", "09:30:00", timePattern+offsetPattern+"?", "(?i)"+timePattern+offsetPattern+"?")
+	add("time", "09:30:00", timePattern+offsetPattern+"?", "(?i)"+anyTime+offsetPattern+"?")
 	add("date-time", "2025-03-14T09:30:00Z",
-		datePattern+"T"+timePattern+offsetPattern, "(?i)"+datePattern+"[T ]"+timePattern+offsetPattern+"?")
+		datePattern+"T"+timePattern+offsetPattern, "(?i)"+datePattern+"[T ]"+anyTime+offsetPattern+"?")
 	add("duration", "PT1H30M", `P(?:\d+D|(?:\d+D)?T(?:\d+H(?:\d+M(?:\d+S)?)?|\d+M(?:\d+S)?|\d+S))`,
 		`-?P(?:(?:\d+[YMWD])+|(?:\d+[YMWD])*T(?:\d+(?:\.\d+)?[HMS])+)`)
 	add("uuid", "3f2b8c1e-7a4d-4e9b-b6c5-0d1e2f3a4b5c", uuid, uuid)
 	add("ipv4", "192.0.2.17", ipv4, ipv4)
-	add("email", "ada@example.com", `[A-Za-z0-9_+-]+(?:\.[A-Za-z0-9_+-]+)*@`+hostPattern, `[^@\s]+@[^@\s]+`)
+	add("email", "ada@example.com", `[A-Za-z0-9_+-]+(?:\.[A-Za-z0-9_+-]+)*@`+hostPattern, `(?:[^@\s]+|".*")@[^@\s]+`)
 	add("uri", "https://example.com/docs",
 		`https?://`+hostPattern+`(?::\d{1,4})?(?:/(?:[A-Za-z0-9._~!$&'()*+,;=:@/?-]|%[0-9A-Fa-f]{2})*(?:#[\w.~/-]*)?)?`,
 		`[A-Za-z][A-Za-z0-9+.-]*:\S*`)

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"iter"
@@ -110,9 +111,8 @@ func (w *csvWriter) cell(column int, text []byte, isString bool) {
 	if quoted {
 		w.Buf = append(w.Buf, '"')
 	}
-	if w.guard != nil && isString && isFormula(text) {
-		w.Buf = append(w.Buf, '\'')
-		w.guard.Cells++
+	if w.guard != nil && isString {
+		text = w.guard.apply(text)
 	}
 	if !quoted {
 		w.Buf = append(w.Buf, text...)
@@ -137,6 +137,39 @@ func needsCSVQuotes(text []byte) bool {
 
 func isBlank(c byte) bool { return c == ' ' || c == '\t' }
 
+// apply guards a text's start, and each place in it where a spreadsheet that
+// splits on semicolons or tabs would start a cell. To such a one, our quotes are mere text.
+func (g *FormulaGuard) apply(text []byte) []byte {
+	const breaks = ";\t\n\r"
+	var guarded []byte
+	copied := 0
+	mark := func(at int) { guarded, copied = append(append(guarded, text[copied:at]...), '\''), at }
+	if len(text) > 0 && (text[0] == '\t' || text[0] == '\r' || isFormula(text)) {
+		mark(0)
+	}
+	for start := 0; ; {
+		length := bytes.IndexAny(text[start:], breaks)
+		if length < 0 {
+			break
+		}
+		start += length + 1
+		cell := text[start:]
+		if end := bytes.IndexAny(cell, breaks); end >= 0 {
+			cell = cell[:end]
+		}
+		// A dash or an @ after a space or a line break is how people write lists and names.
+		inProse := text[start-1] == '\n' || text[start-1] == '\r' || bytes.HasPrefix(cell, []byte(" "))
+		if cell = bytes.TrimLeft(cell, ` "`); isFormula(cell) && (!inProse || cell[0] == '=') {
+			mark(start + bytes.IndexByte(text[start:], cell[0]))
+		}
+	}
+	if guarded == nil {
+		return text
+	}
+	g.Cells++
+	return append(guarded, text[copied:]...)
+}
+
 func isFormula(text []byte) bool {
-	return len(text) > 0 && strings.IndexByte("=+-@\t\r", text[0]) >= 0 && !tape.IsNumber(text)
+	return len(text) > 0 && strings.IndexByte("=+-@", text[0]) >= 0 && !tape.IsNumber(text)
 }

@@ -104,6 +104,18 @@ func TestFormulaGuard(t *testing.T) {
 	}
 }
 
+func TestFormulaGuardLooksInsideCells(t *testing.T) {
+	for text, want := range map[string]string{
+		"a;=1+1": "a;'=1+1", "=1;@x;+y": "'=1;'@x;'+y", "a\t-b": "a\t'-b", "a; =b": "a; '=b", `a;"=b"`: `"a;""'=b"""`, "a\n=b": "\"a\n'=b\"",
+		"1;-2;3": "1;-2;3", "a; @b;": "a; @b;", "a\n- b": "\"a\n- b\"",
+	} {
+		got, err := write(t, "csv", testgen.Parse(t, `{"h":`+testgen.Quoted(text)+`}`), format.Options{Formulas: new(format.FormulaGuard)})
+		if err != nil || got != "h\n"+want {
+			t.Errorf("%q: got %q, %v; want %q", text, got, err, want)
+		}
+	}
+}
+
 func TestLosslessFormatsReadBack(t *testing.T) {
 	docs := documents(t, false)
 	for _, f := range format.All() {

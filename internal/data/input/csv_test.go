@@ -55,7 +55,7 @@ func TestCSVLayout(t *testing.T) {
 		{name: "one column of names or a title", text: "name\nPell, Ann\nAske, Bo", says: "name the separator with --csv-separator"},
 		{name: "title above words", text: "Staff\na,b\nx,y", want: `[{"a":"x","b":"y"}]`, says: title},
 		{name: "one column of decimal commas", text: "a\n1,5\n2,5", says: "--csv-separator"},
-		{name: "quoting", text: "a\r\n\" x,\"\"y\"\"\r\nz\"\r\n6\" pan", want: `[{"a":" x,\"y\"\nz"},{"a":"6\" pan"}]`},
+		{name: "quoting", text: "a\r\n\" x,\"\"y\"\"\r\nz\"\r\n6\" pan", want: `[{"a":" x,\"y\"\r\nz"},{"a":"6\" pan"}]`},
 		{name: "unclosed quote", text: "a,b\n1,\"x\n2,y", says: "a.csv:2:3: this quote is never closed"},
 		{name: "bare quotes among tabs", text: "a\tb\n\"Go\" he said\t\"x", want: `[{"a":"\"Go\" he said","b":"\"x"}]`},
 	})

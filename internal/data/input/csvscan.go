@@ -13,7 +13,6 @@ type csvScanner struct {
 	text      []byte
 	separator byte
 	offset    int
-	crlf      bool // rows end in CRLF, so a CRLF inside a cell is one line break too
 }
 
 type csvCell struct {
@@ -29,8 +28,7 @@ type csvRow struct {
 }
 
 func newCSVScanner(text []byte, offset int, separator byte) csvScanner {
-	end := bytes.IndexByte(text, '\n')
-	return csvScanner{text, separator, offset, end > 0 && text[end-1] == '\r'}
+	return csvScanner{text, separator, offset}
 }
 
 func (r csvRow) offset() int { return r.cells[0].offset }
@@ -140,9 +138,6 @@ func (s *csvScanner) quotedCell(start int) (csvCell, int, error) {
 	}
 	if doubled {
 		text = bytes.ReplaceAll(text, []byte(`""`), []byte(`"`))
-	}
-	if s.crlf && bytes.IndexByte(text, '\r') >= 0 {
-		text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
 	}
 	return csvCell{text, start, true}, end, nil
 }

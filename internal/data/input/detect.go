@@ -24,6 +24,9 @@ func parseByContent(text []byte, opts Options) (id string, root tape.Value, err 
 	if jsonErr == nil || errors.Is(jsonErr, tape.ErrNoData) {
 		return "json", root, jsonErr
 	}
+	if lacksOpeningBrace(text, opts) {
+		return "", root, &guessError{"json", tape.ErrorAt(text, 0, errors.New("these look like the members of a JSON object, but its opening { is missing"))}
+	}
 	var failure error
 	for _, r := range readers {
 		if r.resembles == nil || !r.resembles(text) {
@@ -42,6 +45,9 @@ func parseByContent(text []byte, opts Options) (id string, root tape.Value, err 
 	}
 	switch {
 	case id != "":
+		if id == "csv" && mayBeProse(text, root) {
+			opts.warn(remedy.Errorf("this may be prose, but was read as CSV, with its first line as the header; if it is CSV, %s csv says so", remedy.Format))
+		}
 		return id, root, nil
 	case failure != nil:
 		return "", root, failure
@@ -49,6 +55,32 @@ func parseByContent(text []byte, opts Options) (id string, root tape.Value, err 
 		return "", root, jsonErr
 	}
 	return "", root, &guessError{"json", jsonErr}
+}
+
+// lacksOpeningBrace knows JSON's members, though not YAML such as "a": {"b": 1}.
+func lacksOpeningBrace(text []byte, opts Options) bool {
+	if !jsonMembers().Match(firstLine(text)) {
+		return false
+	}
+	opened := append([]byte("{"), text...)
+	if _, err := tape.ParseJSON(opened, jsonOptions(opts)); err == nil {
+		return true
+	}
+	_, err := parseYAML(text, opts)
+	return err != nil
+}
+
+// mayBeProse reports whether a table has one row or nothing but text, and a
+// space after each comma or semicolon, as sentences have.
+func mayBeProse(text []byte, table tape.Value) bool {
+	for v := range table.Descendants() {
+		if table.Len() > 1 && (v.Is(tape.Number) || v.Is(tape.Bool)) {
+			return false
+		}
+	}
+	header := firstLine(text)
+	marks := bytes.Count(header, []byte(",")) + bytes.Count(header, []byte(";"))
+	return marks > 0 && marks == bytes.Count(header, []byte(", "))+bytes.Count(header, []byte("; ")) && !bytes.ContainsAny(header, "\t|")
 }
 
 // guessError is a fault in a text whose format was only a guess.

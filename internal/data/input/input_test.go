@@ -117,6 +117,23 @@ func TestUntidyFilesReadAsCleanOnes(t *testing.T) {
 	}
 }
 
+func TestWhatOnlyResemblesAFormat(t *testing.T) {
+	runCases(t, "stdin", []readCase{
+		{name: "no opening brace", text: `"a": 1, "b": 2}`, says: "opening { is missing"},
+		{name: "no braces", text: `"a": "x", "b": "y"`, says: "opening { is missing"},
+		{name: "members on lines", text: "\"a\": 1,\n\"b\": 2\n}", says: "opening { is missing"},
+		{name: "one member", text: `"a": 1}`, says: "opening { is missing"},
+		{name: "members named as TOON", text: `"a": 1, "b": 2}`, opts: Options{Format: "toon"}, want: `{"a":"1, \"b\": 2}"}`, says: "looks like JSON"},
+		{name: "quoted keys", text: "\"a b\": \"x, \\\"y\\\"}\"\n\"c d\": 2", want: `{"a b":"x, \"y\"}","c d":2}`},
+		{name: "prose", text: "Dear Ida, hello\nThanks, bye", want: `[{"Dear Ida":"Thanks","hello":"bye"}]`, says: "may be prose"},
+		{name: "prose with a year", text: "We met, briefly\nIt was in May, 2020", want: `[{"We met":"It was in May","briefly":2020}]`, says: "may be prose"},
+		{name: "prose named as CSV", text: "a, b\nx, y", opts: Options{Format: "csv"}, want: `[{"a":"x","b":"y"}]`},
+		{name: "spaced table", text: "a, b\nx, 1\ny, 2", want: `[{"a":"x","b":1},{"a":"y","b":2}]`},
+		{name: "YAML 1.2", text: "# c\n%YAML 1.2\n---\na: no\n...\n%YAML 1.2 # again\n--- |\n %YAML 1.2\n", want: `[{"a":"no"},"%YAML 1.2\n"]`},
+		{name: "YAML 2", text: "%YAML 2.0\n---\na: 1", says: "incompatible"},
+	})
+}
+
 func TestBytes(t *testing.T) {
 	legacy := encoded(t, charmap.Windows1252, "{\n\"é\": \"5 €\"}")
 	packed := gzipped(t, `"`+strings.Repeat("a", 5000)+`"`)

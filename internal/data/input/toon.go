@@ -3,6 +3,8 @@ package input
 import (
 	"bufio"
 	"bytes"
+	"regexp"
+	"sync"
 
 	"github.com/tokpare/tokpare/internal/base/remedy"
 	"github.com/tokpare/tokpare/internal/data/tape"
@@ -19,15 +21,21 @@ func parseTOON(text []byte, opts Options) (tape.Value, error) {
 		opts.Indent = firstIndent(text)
 	}
 	root, err := tooncodec.Parse(text, opts.TOON())
-	if err == nil && opensWithBrace(text) {
-		opts.warn(remedy.Errorf("this looks like JSON, but was read as TOON, in which { starts a key; if it is JSON, use %s json", remedy.Format))
+	if err == nil && looksLikeJSON(text) {
+		opts.warn(remedy.Errorf("this looks like JSON, but was read as TOON, in which all after the first colon is one text; if it is JSON, use %s json", remedy.Format))
 	}
 	return root, err
 }
 
-// opensWithBrace is true of no TOON that an encoder writes. Yet a JSON object
-// on one line is valid TOON: one key, and the rest as its text.
-func opensWithBrace(text []byte) bool { return bytes.HasPrefix(text, []byte("{")) }
+var jsonMembers = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^["'][^"']*["'] ?: *(("(\\.|[^"\\])*"|[^" ][^"]*)(,\s*(["']|$)|\}$)|[{\[]["{])`)
+})
+
+// looksLikeJSON is true of no TOON that an encoder writes. Yet a JSON object on
+// one line is valid TOON, with its opening brace or without: one key, and the rest as its text.
+func looksLikeJSON(text []byte) bool {
+	return bytes.HasPrefix(text, []byte("{")) || jsonMembers().Match(firstLine(text))
+}
 
 // firstIndent returns the spaces before the first line that has any, which in
 // TOON is one level deep.
@@ -50,5 +58,5 @@ func (f *File) IsStreamableTOON() bool {
 	buffered := bufio.NewReader(f.text)
 	f.text = buffered
 	head, _ := buffered.Peek(buffered.Size()) // the source repeats its error to the next read
-	return !bytes.HasPrefix(bytes.TrimSpace(head), []byte(fence)) && !endsLinesInCR(head) && !opensWithBrace(head)
+	return !bytes.HasPrefix(bytes.TrimSpace(head), []byte(fence)) && !endsLinesInCR(head) && !looksLikeJSON(head)
 }

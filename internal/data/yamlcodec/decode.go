@@ -28,7 +28,7 @@ type Options struct {
 // only the syntax tree: its own values would round numbers and lose key order.
 func Decode(text []byte, opts Options) (tape.Value, error) {
 	const batchSize = 256 << 10
-	return decodeInBatches(text, batchSize, opts)
+	return decodeInBatches(asVersion11(text), batchSize, opts)
 }
 
 func decodeInBatches(text []byte, size int, opts Options) (tape.Value, error) {
