@@ -47,6 +47,7 @@ Exit status: 0 done, 1 bad input or failed work, 2 wrong usage, 3 gate not met.`
 		newUnwrapCommand(a),
 		newProxyCommand(a),
 		newHookCommand(a),
+		newGatewayCommand(a),
 		newPromptCommand(a),
 		newGrammarCommand(a),
 		newRepairCommand(a),

@@ -63,6 +63,9 @@ const descriptionLimit = 2048
 // withPrimer adds a primer to a description: last, unless a client would cut it
 // off there. That goes for every client, so that all are sent the same list.
 func withPrimer(description, primer string) string {
+	if strings.Contains(description, primer) { // a proxy has been here before the gateway
+		return description
+	}
 	joined := strings.TrimSpace(description + "\n\n" + primer)
 	if len(utf16.Encode([]rune(joined))) > descriptionLimit {
 		return primer + "\n\n" + description

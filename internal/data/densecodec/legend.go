@@ -22,9 +22,9 @@ const (
 	markReference
 )
 
-// The opening and the table's clause are terse because a table of 20 rows has
-// about 15 tokens to spend on them before it costs more than TOON.
-const legendOpening = "# dense JSON: quotes optional"
+// LegendOpening starts every legend. It and the table's clause are terse because
+// a table of 20 rows has about 15 tokens to spend on them before it costs more than TOON.
+const LegendOpening = "# dense JSON: quotes optional"
 
 var clauses = [...]struct {
 	mark marks
@@ -43,7 +43,7 @@ var clauses = [...]struct {
 
 // appendLegend appends the first line, which explains the marks in use.
 func appendLegend(dst []byte, used marks) []byte {
-	dst = append(dst, legendOpening...)
+	dst = append(dst, LegendOpening...)
 	for _, clause := range clauses {
 		if used&clause.mark != 0 {
 			dst = append(append(dst, "; "...), clause.text...)
