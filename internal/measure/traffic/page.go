@@ -31,6 +31,7 @@ func (r *Report) Page(top int) *render.Page {
 		p.Add(render.Note{Tone: render.Warning, Label: "Warning", Text: warning})
 	}
 	r.addBill(p)
+	r.addBilled(p)
 	r.addFormats(p, tools)
 	addSection(p, "Advice", "lossless, unless marked", r.adviceTable(tools))
 	r.addReach(p)

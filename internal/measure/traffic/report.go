@@ -29,6 +29,7 @@ type Report struct {
 	Clients   []Client       `json:"clients"`
 	Servers   []Server       `json:"servers"`
 	Unreached []Unreached    `json:"unreached"` // the largest first
+	Billed    []Billed       `json:"billed,omitempty"`
 	Skipped   calllog.Skips  `json:"skipped"`
 	Warnings  []string       `json:"warnings"`
 
@@ -194,6 +195,7 @@ func (l *Ledger) Report(opts ReportOptions) *Report {
 	r.Unreached = l.unreached(r.Tools, all.seen)
 	r.Bill = l.bill(r, all.calls+all.pages)
 	r.Cost, r.Warnings = r.cost(), r.warnings(len(l.tokenizers) > 1)
+	r.setBilled(l.exchanges)
 	return r
 }
 
