@@ -183,6 +183,6 @@ func (s *Server) remark() string {
 	if len(s.Hide) > few {
 		names = append(names, words.Int(len(s.Hide)-few)+" more")
 	}
-	return fmt.Sprintf("if the agent can do without %s, which it never called, definition: hide saves %s more tokens than trim.",
+	return fmt.Sprintf("if the agent can do without %s, which it never called, definition: hide saves a further %s tokens.",
 		words.List(names, "and"), words.Int(tokens))
 }

@@ -28,10 +28,14 @@ const [draft7, latest] = ["ajv", "ajv/dist/2020"].map((name) =>
   load("servers", "ajv-formats")(new (load("servers", name))({ strict: false, logger: false, code: { optimize: false } })),
 );
 
+const compiled = new Map();
+
 // A schema that names no dialect is read in either, depending on the client.
 function validators(schema) {
   const dialects = schema.$schema ? [schema.$schema.includes("draft-07") ? draft7 : latest] : [latest, draft7];
-  return dialects.map((ajv) => ajv.compile(schema));
+  const text = JSON.stringify(schema);
+  if (!compiled.has(text)) compiled.set(text, dialects.map((ajv) => ajv.compile(schema)));
+  return compiled.get(text);
 }
 
 const scenarios = {
