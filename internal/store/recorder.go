@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tokpare/tokpare/internal/measure/meter"
+	"github.com/tokpare/tokpare/internal/store/backend"
 )
 
 const (
@@ -17,59 +18,70 @@ const (
 	maxBacklogBytes = 64 << 20
 	// maxRetryInterval is the longest wait between tries at such a store.
 	maxRetryInterval = 5 * time.Second
+	// writeTimeout gives up on a connection that has gone silent.
+	writeTimeout = time.Minute
+	// closingTime is how long Close waits for the store to take another batch.
+	closingTime = 5 * time.Second
+	// choresInterval is how often the outbox and the retention are looked at.
+	choresInterval = 10 * time.Minute
 )
 
-// A Recorder writes traffic to a store in the background, in batches. Its
-// methods never wait for the file and never fail: a store that is locked or full
-// is tried again, one that is refused is left alone, and either is reported.
+// A Recorder writes traffic to a store in the background, in batches. Its methods
+// never wait for the store and never fail: one that is locked, full or out of
+// reach is tried again, one that is refused is left alone, and either is reported.
 type Recorder struct {
-	path string
-	warn func(error)
+	address string
+	warn    func(error)
 
 	mu      sync.Mutex
-	backlog backlog
-	writing int // bytes taken from the backlog but not yet safe
-	lost    int // calls for which it had no room
+	backlog Batch
+	bytes   int // of the backlog, and of what was taken from it but is not yet safe
+	lost    int // calls for which there was no room
 
 	closing, done chan struct{}
+	progress      chan struct{} // told of each batch that is written
+	abort         context.CancelFunc
 
 	// These belong to the goroutine that writes.
-	store   *Store
-	failure error // of the last try
+	store      *Store
+	taken      Batch
+	failure    error // of the last try
+	nextChores time.Time
 }
 
-type backlog struct {
-	calls       []meter.Call
-	definitions []meter.Definition
-	exchanges   []meter.Exchange
-	bytes       int
-}
-
-// NewRecorder starts a recorder for the store at a path, which it opens as
+// NewRecorder starts a recorder for the store at an address, which it opens as
 // [Open] does. It must be closed.
-func NewRecorder(path string, warn func(error)) *Recorder {
-	r := &Recorder{path: path, warn: warn, closing: make(chan struct{}), done: make(chan struct{})}
-	go r.run()
+func NewRecorder(address string, warn func(error)) *Recorder {
+	ctx, abort := context.WithCancel(context.Background())
+	r := &Recorder{
+		address: address, warn: warn, abort: abort,
+		closing: make(chan struct{}), done: make(chan struct{}), progress: make(chan struct{}, 1),
+	}
+	go r.run(ctx)
 	return r
 }
 
 // Roughly what a record and one of its fields take in memory.
-const recordBytes, fieldBytes = 640, 64
+const recordBytes, fieldBytes = 768, 64
+
+func callBytes(c *meter.Call) int { return recordBytes + fieldBytes*len(c.Fields) + captureBytes(c) }
 
 // RecordCall adds a call. With little room left it goes without its capture.
 func (r *Recorder) RecordCall(c meter.Call) {
 	r.mu.Lock()
-	defer r.mu.Unlock()
-	size := recordBytes + fieldBytes*len(c.Fields)
-	if c.Capture != nil && r.backlog.bytes+r.writing < maxBacklogBytes/2 {
-		size += len(c.Capture.Arguments) + len(c.Capture.Result)
-	} else {
+	if r.bytes >= maxBacklogBytes/2 {
 		c.Capture = nil
 	}
-	if r.reserve(size) {
-		r.backlog.calls = append(r.backlog.calls, c)
+	fits := r.reserve(callBytes(&c))
+	if fits {
+		r.backlog.RecordCall(c)
 	} else {
 		r.lost++
+	}
+	isFirstLoss := !fits && r.lost == 1
+	r.mu.Unlock()
+	if isFirstLoss {
+		r.warn(errors.New("too many measurements are waiting for the store, and further ones are dropped until it takes them"))
 	}
 }
 
@@ -78,7 +90,7 @@ func (r *Recorder) RecordDefinition(d meter.Definition) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.reserve(recordBytes) {
-		r.backlog.definitions = append(r.backlog.definitions, d)
+		r.backlog.RecordDefinition(d)
 	}
 }
 
@@ -87,31 +99,41 @@ func (r *Recorder) RecordExchange(e meter.Exchange) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.reserve(recordBytes) {
-		r.backlog.exchanges = append(r.backlog.exchanges, e)
+		r.backlog.RecordExchange(e)
 	}
 }
 
 func (r *Recorder) reserve(bytes int) bool {
-	fits := r.backlog.bytes+r.writing+bytes <= maxBacklogBytes
+	fits := r.bytes+bytes <= maxBacklogBytes
 	if fits {
-		r.backlog.bytes += bytes
+		r.bytes += bytes
 	}
 	return fits
 }
 
-// Close writes what remains, and reports any calls that were not recorded.
+// Close writes what remains, to the [Outbox] if the store does not take it, and
+// reports any calls that were not recorded.
 func (r *Recorder) Close() {
+	defer r.abort()
 	close(r.closing)
-	<-r.done
+	for {
+		select {
+		case <-r.done:
+			return
+		case <-r.progress:
+		case <-time.After(closingTime):
+			r.abort()
+		}
+	}
 }
 
-func (r *Recorder) run() {
+func (r *Recorder) run(ctx context.Context) {
 	defer close(r.done)
-	var batch backlog
 	for wait, last := flushInterval, false; !last; {
-		r.flush(&batch)
+		r.flush(ctx)
 		if wait = min(2*wait, maxRetryInterval); r.failure == nil {
 			wait = flushInterval
+			r.doChores(ctx)
 		}
 		select {
 		case <-r.closing:
@@ -119,52 +141,104 @@ func (r *Recorder) run() {
 		case <-time.After(wait):
 		}
 	}
-	r.flush(&batch)
-	if lost := r.lost + len(batch.calls); lost > 0 {
-		r.warn(fmt.Errorf("calls that were not recorded: %d", lost))
-	}
+	r.flush(ctx)
+	r.setAside()
 	if r.store != nil {
 		r.report(r.store.Close())
 	}
 }
 
-// flush moves the backlog to a batch, and empties that if it can be written.
-func (r *Recorder) flush(batch *backlog) {
+// flush takes the backlog, and writes as much as the store will have.
+func (r *Recorder) flush(ctx context.Context) {
 	r.mu.Lock()
-	batch.calls = append(batch.calls, r.backlog.calls...)
-	batch.definitions = append(batch.definitions, r.backlog.definitions...)
-	batch.exchanges = append(batch.exchanges, r.backlog.exchanges...)
-	r.writing, r.backlog = r.writing+r.backlog.bytes, backlog{}
+	r.taken.append(r.backlog)
+	r.backlog = Batch{}
 	r.mu.Unlock()
 
 	if !errors.Is(r.failure, ErrRefused) {
-		r.report(r.write(batch))
-	}
-	if r.failure == nil || errors.Is(r.failure, ErrRefused) {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		if r.failure != nil {
-			r.lost += len(batch.calls)
+		if err := r.write(ctx); ctx.Err() == nil || r.failure == nil {
+			r.report(err)
 		}
-		*batch, r.writing = backlog{}, 0
+	}
+	if errors.Is(r.failure, ErrRefused) {
+		r.release(r.taken, len(r.taken.Calls))
+		r.taken = Batch{}
 	}
 }
 
-func (r *Recorder) write(batch *backlog) (err error) {
+func (r *Recorder) write(ctx context.Context) (err error) {
 	if r.store == nil {
-		if r.store, err = Open(context.Background(), r.path); err != nil {
+		if r.store, err = Open(ctx, r.address); err != nil {
 			return err
 		}
 	}
-	if len(batch.exchanges) > 0 {
-		if err := r.store.RecordExchanges(context.Background(), batch.exchanges); err != nil {
+	for r.taken.len() > 0 {
+		head, rest := r.taken.cut()
+		ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+		_, err := r.store.Write(ctx, head)
+		if cancel(); err != nil {
 			return err
 		}
+		r.release(head, 0)
+		r.taken = rest
+		select {
+		case r.progress <- struct{}{}:
+		default:
+		}
 	}
-	if len(batch.calls) == 0 && len(batch.definitions) == 0 {
-		return nil
+	r.taken = Batch{}
+	return nil
+}
+
+// release gives back the room that a batch took, of whose calls some were lost.
+func (r *Recorder) release(b Batch, lost int) {
+	bytes := recordBytes * (len(b.Definitions) + len(b.Exchanges))
+	for i := range b.Calls {
+		bytes += callBytes(&b.Calls[i])
 	}
-	return r.store.Record(context.Background(), batch.calls, batch.definitions)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.bytes, r.lost = r.bytes-bytes, r.lost+lost
+}
+
+// doChores delivers what earlier processes left, and applies the retention.
+func (r *Recorder) doChores(ctx context.Context) {
+	if time.Now().Before(r.nextChores) {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	if outbox, err := OutboxOf(r.address); err == nil {
+		_, _ = outbox.Deliver(ctx, r.store) // what fails stays there for the next time
+	}
+	more, err := r.store.expire(ctx)
+	if err != nil && ctx.Err() == nil && !errors.Is(err, backend.ErrDenied) { // a team may leave pruning to another role
+		r.warn(fmt.Errorf("old calls could not be pruned: %w", err))
+	}
+	if !more {
+		r.nextChores = time.Now().Add(choresInterval)
+	}
+}
+
+// setAside moves to the outbox what could not be written in the end.
+func (r *Recorder) setAside() {
+	outbox, err := OutboxOf(r.address)
+	kept := 0
+	for err == nil && r.taken.len() > 0 {
+		head, rest := r.taken.cut()
+		if _, err = outbox.Put(head); err == nil {
+			kept, r.taken = kept+len(head.Calls), rest
+		}
+	}
+	if kept > 0 {
+		r.warn(fmt.Errorf("calls that wait in %s for the store's next writer: %d", outbox.dir, kept))
+	}
+	r.mu.Lock()
+	lost := r.lost + len(r.taken.Calls)
+	r.mu.Unlock()
+	if lost > 0 {
+		r.warn(fmt.Errorf("calls that were not recorded: %d", lost))
+	}
 }
 
 func (r *Recorder) report(err error) {

@@ -74,7 +74,7 @@ func (a *app) notef(format string, args ...any) {
 	a.stderrMu.Lock()
 	defer a.stderrMu.Unlock()
 	a.eraseProgress()
-	_, _ = fmt.Fprintln(a.Err, render.Printable(fmt.Sprintf(format, args...)))
+	_, _ = fmt.Fprintln(a.Err, render.Printable(withoutPasswords(fmt.Sprintf(format, args...))))
 }
 
 // warnf reports something that the user should know but that stops nothing.

@@ -151,7 +151,8 @@ func (c *proxyCommand) run(ctx context.Context) error {
 	}
 	defer recording.Close()
 	c.config.Recorders, c.config.Labels = recording.Recorders, recording.Labels
-	if c.listen != "" {
+	if c.listen != "" && c.policy != "" {
+		recording.cacheBytes = c.cacheBytes
 		if cache, key := recording.sharedHandles(ctx); cache != nil {
 			c.config.Cache, c.config.HandleKey = cache, key
 		}

@@ -1,13 +1,16 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 
 	"github.com/spf13/cobra"
 
+	"github.com/tokpare/tokpare/internal/cut/hold"
 	"github.com/tokpare/tokpare/internal/measure/meter"
 	"github.com/tokpare/tokpare/internal/store"
 	"github.com/tokpare/tokpare/shape"
@@ -44,39 +47,82 @@ func (f *recordFlags) register(cmd *cobra.Command) {
 	f.labels.register(cmd)
 }
 
+// resolve returns the store's address, which is empty under --no-store, and the
+// labels. Only a mistake on the command line is an error: a client's settings
+// may well hold a stale variable, and its calls must still go through.
+func (f *recordFlags) resolve(a *app) (address string, labels meter.Labels, err error) {
+	if f.noStore && f.db != "" {
+		return "", labels, usageError{errors.New("--no-store rules out --db")}
+	}
+	if labels, err = f.labels.resolve(); err != nil {
+		a.warn(err)
+	}
+	if f.noStore {
+		return "", labels, nil
+	}
+	if _, err := store.Name(f.db); err != nil && f.db != "" {
+		return "", labels, usageError{err}
+	} else if err != nil {
+		a.warn(fmt.Errorf("calls are relayed but cannot be recorded: %w", err))
+		return "", labels, nil
+	}
+	address, err = store.Resolve(f.db)
+	return address, labels, err
+}
+
 // A recording is a store that is being written in the background. It never
 // holds up a call, and warns of what it cannot write.
 type recording struct {
 	Recorders []meter.Recorder // for a meter.Config; none under --no-store
 	Labels    meter.Labels     // likewise
 
+	app      *app
+	address  string
 	recorder *store.Recorder
+	handles  *store.Handles
+	// cacheBytes is how much of the shared handles' results is also held in memory.
+	cacheBytes int
 }
 
 // startRecording fails only for a mistake in the flags. Close the recording
 // after the collector that feeds it.
 func (a *app) startRecording(f *recordFlags) (*recording, error) {
-	if f.noStore && f.db != "" {
-		return nil, usageError{errors.New("--no-store rules out --db")}
+	address, labels, err := f.resolve(a)
+	if err != nil {
+		return nil, err
 	}
-	r := &recording{}
-	var err error
-	if r.Labels, err = f.labels.resolve(); err != nil {
-		a.warn(err)
-	}
-	if !f.noStore {
-		r.recorder = store.NewRecorder(f.db, a.warn)
+	r := &recording{Labels: labels, app: a, address: address}
+	if address != "" {
+		r.recorder = store.NewRecorder(address, a.warn)
 		r.Recorders = []meter.Recorder{r.recorder}
 	}
 	return r, nil
 }
 
 // sharedHandles returns the cache and the key with which replicas answer for
-// each other's handles. Both are nil unless the store is a server.
-func (r *recording) sharedHandles(context.Context) (shape.Cache, []byte) { return nil, nil }
+// each other's handles. Both are nil unless the store is a server. It puts results
+// on that server, so it is only for a command that serves over HTTP.
+func (r *recording) sharedHandles(ctx context.Context) (shape.Cache, []byte) {
+	if !store.IsServer(r.address) {
+		return nil, nil
+	}
+	r.handles = store.NewHandles(r.address, hold.NewMemory(cmp.Or(r.cacheBytes, hold.DefaultBytes)), r.app.warn)
+	if key := os.Getenv(hold.KeyVariable); key != "" {
+		return r.handles, []byte(key)
+	}
+	key, err := r.handles.Key(ctx)
+	if err != nil {
+		r.app.warn(fmt.Errorf("until it is restarted, this replica shares no handles; with %s set it would: %w", hold.KeyVariable, err))
+		return nil, nil
+	}
+	return r.handles, key
+}
 
 // Close writes what remains.
 func (r *recording) Close() {
+	if r.handles != nil {
+		r.handles.Close()
+	}
 	if r.recorder != nil {
 		r.recorder.Close()
 	}
@@ -86,14 +132,43 @@ func (r *recording) Close() {
 // what observe adds to a collector, whose recorders and labels it sets. Call it
 // after the output is written. It does not wait for a store that is out of reach.
 func (a *app) recordOnce(f *recordFlags, config meter.Config, observe func(*meter.Collector)) {
-	r, err := a.startRecording(f)
+	address, labels, err := f.resolve(a)
 	if err != nil {
 		a.warn(err)
+	}
+	var batch store.Batch
+	config.Recorders, config.Labels, config.Warn = nil, labels, func(message string) { a.warnf("%s", message) }
+	if address != "" {
+		config.Recorders = []meter.Recorder{&batch}
+	}
+	collector := meter.NewCollector(config)
+	observe(collector)
+	if collector.Close(); address == "" {
 		return
 	}
-	defer r.Close()
-	config.Recorders, config.Labels, config.Warn = r.Recorders, r.Labels, func(message string) { a.warnf("%s", message) }
-	collector := meter.NewCollector(config)
-	defer collector.Close()
-	observe(collector)
+	waiting, err := store.WriteBriefly(context.Background(), address, batch)
+	if waiting > 0 {
+		err = errors.Join(err, deliverLater(address))
+	}
+	const suspiciouslyMany = 50
+	if err != nil {
+		a.warn(fmt.Errorf("the call may not be recorded: %w", err))
+	} else if waiting >= suspiciouslyMany {
+		a.warnf("%d calls are waiting for the store; tokpare import --db DB delivers them, or says why it cannot", waiting)
+	}
+}
+
+// deliverLater leaves the outbox to a process that nobody waits for. Its address
+// goes in the environment, where other users cannot read a password.
+func deliverLater(address string) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	cmd := exec.Command(self, "import")
+	cmd.Env = append(os.Environ(), store.Variable+"="+address)
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	return cmd.Process.Release()
 }

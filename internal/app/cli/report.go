@@ -52,7 +52,7 @@ standard input. With no argument it reads the proxy's default store, and no log.
 		RunE: c.run,
 	}
 	flags := cmd.Flags()
-	flags.StringArrayVar(&c.stores, "db", nil, "read the store `FILE`; may be repeated")
+	flags.StringArrayVar(&c.stores, "db", nil, "read `DB`, a file or a postgres:// URL; may be repeated")
 	flags.Func("client", "count what `CLIENT` shows its model, whoever called", func(id string) error {
 		client, err := profile.Lookup(id)
 		c.options.Client = &client
@@ -62,6 +62,17 @@ standard input. With no argument it reads the proxy's default store, and no log.
 	flags.StringVar(&c.options.Server, "server", "", "report only on the server `NAME`")
 	flags.Func("since", "leave out calls before `WHEN`: 2026-05-01, 7d or 12h", func(text string) (err error) {
 		c.options.Since, err = parseSince(text, time.Now())
+		return err
+	})
+	flags.Func("until", "leave out calls from `WHEN` on", func(text string) (err error) {
+		c.options.Until, err = parseSince(text, time.Now())
+		return err
+	})
+	flags.StringVar(&c.options.Tool, "tool", "", "report only on the tool `NAME`")
+	flags.Func("label", "report only on calls labelled `NAME=VALUE`", c.options.Labels.Set)
+	flags.Func("by", "group by `LIST`: labels, server, tool, client, hour, day, week", func(list string) error {
+		by, err := traffic.ParseDimensions(list)
+		c.options.By = append(c.options.By, by...)
 		return err
 	})
 	flags.IntVar(&c.top, "top", traffic.DefaultTopTools, "list the `N` costliest tools")

@@ -64,7 +64,7 @@ func (c *reportCommand) explainNoCalls(report *traffic.Report, ledger *traffic.L
 	switch {
 	case len(report.Tools) > 0:
 	case !anyRead:
-		return errors.New("no log of tool calls and no store was found there")
+		return errNoCallSources
 	case len(others) > 0:
 		return fmt.Errorf("no call went to a server named %q; the others are %s", c.options.Server, strings.Join(others, ", "))
 	default:
@@ -86,6 +86,8 @@ func (c *reportCommand) readLogs(ctx context.Context, found *callSources, ledger
 	return cmp.Or(context.Cause(ctx), err)
 }
 
+var errNoCallSources = errors.New("no log of tool calls and no store was found there")
+
 type callSources = sources.Set[*store.Store]
 
 // findSources gives --db and the arguments their meaning, for a command that
@@ -96,10 +98,15 @@ func (a *app) findSources(stores, args []string, opts input.Options) (*callSourc
 		if err != nil {
 			return nil, err
 		}
-		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) && !store.IsServer(path) {
 			return nil, fmt.Errorf("nothing has been recorded in %s; put 'tokpare proxy --' before a server's command, or name a log (- for stdin)", path)
 		}
 		stores = []string{path}
+	}
+	for _, arg := range args {
+		if store.IsServer(arg) {
+			stores = append(slices.Clip(stores), arg)
+		}
 	}
 	return sources.Find(sources.Access[*store.Store]{
 		IsStore:   store.IsDatabase,
@@ -107,5 +114,5 @@ func (a *app) findSources(stores, args []string, opts input.Options) (*callSourc
 		WithText: func(ctx context.Context, path string, read func(*input.File) error) error {
 			return a.withInput(ctx, path, opts, read)
 		},
-	}, stores, args), nil
+	}, stores, slices.DeleteFunc(slices.Clone(args), store.IsServer)), nil
 }

@@ -36,6 +36,8 @@ Exit status: 0 done, 1 bad input or failed work, 2 wrong usage, 3 gate not met.`
 		newCountCommand(a),
 		newReportCommand(a),
 		newServeCommand(a),
+		newImportCommand(a),
+		newPruneCommand(a),
 	)
 	addGroup(root, "Cut",
 		newShapeCommand(a),

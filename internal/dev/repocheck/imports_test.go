@@ -35,8 +35,9 @@ var layers = [][]string{
 
 // owners names the only package that may import each of these dependencies.
 var owners = map[string]string{
-	"database/sql":                  "internal/store",
-	"github.com/ncruces/go-sqlite3": "internal/store",
+	"database/sql":                  "internal/store/sqlite",
+	"github.com/ncruces/go-sqlite3": "internal/store/sqlite",
+	"github.com/jackc/pgx":          "internal/store/postgres",
 	"github.com/spf13/cobra":        "internal/app/cli",
 }
 

@@ -23,10 +23,13 @@ import (
 	"github.com/tokpare/tokpare/internal/cut/harm"
 	"github.com/tokpare/tokpare/internal/cut/profile"
 	"github.com/tokpare/tokpare/internal/data/tape"
+	"github.com/tokpare/tokpare/internal/measure/meter"
 )
 
 // Entry is one tool call. It shares no memory with the log.
 type Entry struct {
+	ID      string // set only under [Reader.Identify]
+	Labels  meter.Labels
 	Server  string // empty if the log does not say
 	Tool    string // as the server names it
 	Client  string // as the client names itself; may be empty
@@ -122,6 +125,9 @@ var ErrNotALog = errors.New("this is not a log of tool calls")
 // Reader reads any number of logs as one, so that a call is counted once however
 // many of them hold it. Its memory grows only by a hash for each call's ID.
 type Reader struct {
+	// Identify gives each entry an ID that is the same whenever the call is read.
+	Identify bool
+
 	limits tape.Limits
 	seed   maphash.Seed
 	seen   map[uint64]struct{}
@@ -144,8 +150,10 @@ type file struct {
 	skipped    Skips // kept only if the file turns out to be a log
 	recognized bool
 	session    uint64
-	byAgent    bool   // an agent wrote it, and logs much besides calls
-	service    string // the OTLP resource
+	byAgent    bool                // an agent wrote it, and logs much besides calls
+	service    string              // the OTLP resource
+	lastID     string              // of the latest call that has neither an ID nor a time
+	twins      recent[string, int] // how many calls were alike, down to their time
 
 	agent string    // the one that wrote the record being read, if any
 	time  time.Time // of that record
@@ -311,23 +319,10 @@ func (r *Reader) add(e Entry) {
 	e.Kind = cmp.Or(e.Kind, kindOf(e.Tool, tape.Value{}))
 	e.BuiltIn = e.BuiltIn || e.Tool == engine.PagingTool
 	e.Truncated = e.Truncated || isTruncated(e.text)
-	r.sequel.hold(e)
-}
-
-// uniqueLength is the length from which an ID is taken to be random. Shorter
-// ones, such as call_0, start again in each conversation.
-const uniqueLength = 16
-
-func (r *Reader) identity(e *Entry) uint64 {
-	var h maphash.Hash
-	h.SetSeed(r.seed)
-	_, _ = h.WriteString(e.id + "\x00" + e.Tool) // a Hash never fails
-	if len(e.id) < uniqueLength {
-		_, _ = h.WriteString("\x00" + e.Server + "\x00")
-		_, _ = h.Write(e.text)
-		_, _ = h.Write(e.result)
+	if r.Identify {
+		e.ID = r.lastingID(&e)
 	}
-	return h.Sum64()
+	r.sequel.hold(e)
 }
 
 // isTruncated knows the words that Claude Code and Codex leave in place of what

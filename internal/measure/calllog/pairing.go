@@ -2,6 +2,8 @@ package calllog
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
 	"hash/maphash"
 	"maps"
 	"slices"
@@ -93,7 +95,11 @@ func (r *Reader) conversation() uint64 {
 	return r.session
 }
 
-func (r *Reader) hash(text string) uint64 { return maphash.String(r.seed, text) }
+// hash is the same in every run, since a store keeps sessions by it.
+func (r *Reader) hash(text string) uint64 {
+	digest := sha256.Sum256([]byte(text))
+	return binary.BigEndian.Uint64(digest[:])
+}
 
 // standIns are calls for which a log has two records, and the lesser has come:
 // a span without content, or the event that Codex writes before the output.

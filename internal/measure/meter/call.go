@@ -56,6 +56,12 @@ type Call struct {
 	// constants of package harm, and is empty for most.
 	Kind string
 
+	// What only a log can tell.
+	BuiltIn    bool // the tool is the agent's own, which no proxy stands before
+	Unmeasured bool // the log has no result for it
+	Truncated  bool // the client showed its model only a part
+	AsShown    bool // the log does not say in which channel the server sent it
+
 	TextIsJSON  bool // some of the text is a JSON object or array
 	TextRepeats bool // the text holds all of the structured data
 	Records     int  // in the main payload; 0 if there is no JSON

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tokpare/tokpare/internal/cut/engine"
+	"github.com/tokpare/tokpare/internal/cut/harm"
 	"github.com/tokpare/tokpare/internal/cut/policy"
 	"github.com/tokpare/tokpare/internal/data/format"
 	"github.com/tokpare/tokpare/internal/data/rawjson"
@@ -45,7 +46,9 @@ func (m Meter) Measure(r *engine.Result) Call {
 	if main := r.Payload(); main.Exists() {
 		call.Records = policy.FindRecords(main).Len()
 		call.RecordsKept = call.Records
-		call.Fields = m.fields(main)
+		if r.Kind != harm.Script { // whose fields cost the model nothing
+			call.Fields = m.fields(main)
+		}
 	}
 	return call
 }

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/tokpare/tokpare/internal/cut/profile"
-	"github.com/tokpare/tokpare/internal/measure/cost"
 	"github.com/tokpare/tokpare/internal/measure/meter"
 )
 
@@ -43,8 +42,7 @@ type account struct {
 }
 
 type serverAccount struct {
-	sessions    map[uint64]struct{}
-	lastSession uint64
+	sessions    map[int64]struct{}
 	definitions map[string]meter.Definition
 }
 
@@ -54,14 +52,9 @@ type clientAccount struct {
 	calls, tokens int
 }
 
-// noteSession takes each hour with a call in it for a session, where nothing
-// says which calls were in one conversation.
-func (s *serverAccount) noteSession(session uint64, at time.Time) {
-	if session == 0 {
-		session = uint64(at.Unix()/3600) | 1<<63
-	}
-	if session != s.lastSession {
-		s.sessions[session], s.lastSession = struct{}{}, session
+func (s *serverAccount) addSessions(keys ...int64) {
+	for _, key := range keys {
+		s.sessions[key] = struct{}{}
 	}
 }
 
@@ -69,23 +62,15 @@ func newTally(formats int) *tally {
 	return &tally{keep: make([]int, formats), drop: make([]int, formats)}
 }
 
-func (t *tally) add(call *meter.Call, client *profile.Client, formats []string) {
-	if call.Page {
-		t.pages++
-	} else {
-		t.calls++
+func (t *tally) add(s *meter.Sum) {
+	t.calls, t.pages, t.failures = t.calls+s.Calls, t.pages+s.Pages, t.failures+s.Failures
+	t.seen, t.unshaped = t.seen+s.Seen, t.unshaped+s.Unshaped
+	for i := range t.keep {
+		t.keep[i] += s.Unshaped - s.KeepSaves[i]
+		t.drop[i] += s.Unshaped - s.DropSaves[i]
 	}
-	if call.ShapingFailed {
-		t.failures++
-	}
-	t.seen += call.Seen(client).Tokens
-	t.unshaped += call.Unshaped(client).Tokens
-	for i, format := range formats {
-		t.keep[i] += call.Predict(client, format, false)
-		t.drop[i] += call.Predict(client, format, true)
-	}
-	if call.Time.After(t.latest) {
-		t.latest = call.Time
+	if s.Last.After(t.latest) {
+		t.latest = s.Last
 	}
 }
 
@@ -98,58 +83,31 @@ func (t *tally) merge(other *tally) {
 	}
 }
 
-// suggestedLimit is a page of records that serves most questions.
-const suggestedLimit = 20
+const suggestedLimit = meter.PageRecords
 
-func (a *account) add(call *meter.Call, client *profile.Client, seen meter.Size) {
-	if a.reach.add(call, seen.Tokens); call.Error != "" {
-		a.errors++
+func (a *account) add(s *meter.Sum, client *profile.Client) {
+	a.reach.add(s)
+	a.errors, a.unmeasured, a.builtIn = a.errors+s.Errors, a.unmeasured+s.Unmeasured, a.builtIn || s.BuiltIn > 0
+	a.latency, a.timed = a.latency+time.Duration(s.LatencyMicros)*time.Microsecond, a.timed+s.Timed
+	a.shapeable, a.dataTokens, a.unsure = a.shapeable+s.Shapeable, a.dataTokens+s.DataTokens, a.unsure+s.Unsure
+	if a.structured += s.Structured; client.ReadsStructured {
+		a.hidden += s.Structured
 	}
-	if call.Latency > 0 && !call.Page {
-		a.latency, a.timed = a.latency+call.Latency, a.timed+1
+	a.long, a.beyond, a.largest = a.long+s.Long, a.beyond+s.Beyond, max(a.largest, s.Largest)
+	if s.OverLimit > 0 && (a.overLimit == 0 || tokenLimit(client) < tokenLimit(&a.limitedBy)) {
+		a.limitedBy = *client // the strictest
 	}
-	if call.Formats != nil {
-		a.shapeable++
-		a.dataTokens += dataTokens(call)
-	}
-	if call.Formats != nil && call.Before.Structured.Bytes > 0 {
-		if a.structured++; client.ReadsStructured {
-			a.hidden++
-		}
-	}
-	if call.RecordsKept > suggestedLimit {
-		a.long++
-		a.beyond += seen.Tokens * (call.RecordsKept - suggestedLimit) / call.RecordsKept
-	}
-	a.largest = max(a.largest, seen.Tokens)
-	if client.Exceeds(seen) {
-		a.exceed(client)
-	}
-	a.addFields(call.Fields)
-}
-
-// exceed counts a result that was too large, and remembers the strictest client.
-func (a *account) exceed(client *profile.Client) {
-	if a.overLimit++; a.overLimit == 1 || tokenLimit(client) < tokenLimit(&a.limitedBy) {
-		a.limitedBy = *client
-	}
+	a.overLimit += s.OverLimit
 }
 
 // maxPaths bounds what is kept for a tool whose keys are data.
 const maxPaths = 2000
 
-func (a *account) addFields(costs []cost.Field) {
-	for _, cost := range costs {
+func (a *account) addFields(fields *meter.Fields) {
+	for _, cost := range fields.Costs {
 		if _, known := a.fields[cost.Path]; known || len(a.fields) < maxPaths {
 			a.fields[cost.Path] += cost.Tokens
 		}
 	}
-}
-
-// dataTokens is the cost of all that a result holds, with its data as compact JSON.
-func dataTokens(call *meter.Call) int {
-	if len(call.Formats) == 0 {
-		return 0
-	}
-	return call.Formats[0].Drop
+	a.usage.add(fields.Studied, fields.Uses)
 }

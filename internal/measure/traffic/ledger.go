@@ -1,8 +1,8 @@
 // Package traffic reports on real tool calls: where the tokens go, what each
 // format would save once weighted by calls, and what policy to adopt.
 //
-// Stores and logs both yield [meter.Call] records, which a [Ledger] sums as
-// they stream past. [Ledger.Report] turns the sums into advice, and the [Report]
+// Stores and logs both yield [meter.Sum] records, which a [Ledger] posts to each
+// tool's account. [Ledger.Report] turns the accounts into advice, and the [Report]
 // is printed as JSON, drawn as a page or written as a policy file.
 package traffic
 
@@ -15,7 +15,6 @@ import (
 	"github.com/tokpare/tokpare/internal/cut/policyfile"
 	"github.com/tokpare/tokpare/internal/cut/profile"
 	"github.com/tokpare/tokpare/internal/measure/calllog"
-	"github.com/tokpare/tokpare/internal/measure/cost"
 	"github.com/tokpare/tokpare/internal/measure/meter"
 )
 
@@ -23,14 +22,27 @@ import (
 type Options struct {
 	Client *profile.Client // replaces each call's own profile
 	Server string          // if set, the only server to count
-	Since  time.Time       // calls that are known to be earlier are left out
+	Tool   string          // likewise
+	Labels meter.Labels    // those that are set must match
+	// Calls that are known to be before Since, or not before Until, are left out.
+	Since, Until time.Time
+	By           []Dimension // for [Report.Groups]
+}
+
+func (o *Options) query() meter.Query {
+	return meter.Query{
+		Filter: meter.Filter{Server: o.Server, Tool: o.Tool, Labels: o.Labels, Since: o.Since, Until: o.Until},
+		Step:   shortestStep(o.By), Client: o.Client,
+	}
 }
 
 // Ledger sums calls by tool. Its memory does not grow with their number, only
 // by a hash for each session. It is not safe for concurrent use.
 type Ledger struct {
 	opts    Options
-	formats []string // meter.Candidates
+	query   meter.Query
+	sums    meter.Sums // of all that was posted, for grouping
+	formats []string   // meter.Candidates
 
 	tools      map[toolKey]*account
 	servers    map[string]*serverAccount
@@ -41,10 +53,6 @@ type Ledger struct {
 	skipped    calllog.Skips
 	exchanges  []meter.ExchangeSum // of each store in turn, so one day, model and policy may have several
 
-	last struct { // calls come in runs, and comparing is quicker than hashing
-		source meter.Source
-		*posting
-	}
 	postings map[meter.Source]*posting
 }
 
@@ -60,8 +68,9 @@ type posting struct {
 
 // NewLedger returns an empty Ledger.
 func NewLedger(opts Options) *Ledger {
+	query := opts.query()
 	return &Ledger{
-		opts: opts, formats: meter.Candidates(),
+		opts: opts, query: query, sums: meter.Sums{Step: query.Step}, formats: meter.Candidates(),
 		tools: make(map[toolKey]*account), servers: make(map[string]*serverAccount), clients: make(map[string]*clientAccount),
 		excluded: make(map[string]bool), postings: make(map[meter.Source]*posting),
 	}
@@ -77,101 +86,83 @@ func (l *Ledger) Skip(skips ...calllog.Skip) {
 	}
 }
 
-// A Store holds the calls that a proxy has recorded.
+// A Store holds the calls that have been recorded.
 type Store interface {
-	EachCall(ctx context.Context, visit func(*meter.Call)) error
-	FieldCosts(ctx context.Context) (map[meter.Source][]cost.Field, error)
-	Definitions(ctx context.Context) ([]meter.Definition, error)
-	ExchangeSums(ctx context.Context, f meter.Filter) ([]meter.ExchangeSum, error)
+	Summarize(ctx context.Context, q meter.Query) (*meter.Summary, error)
 }
 
-// AddStore adds all the calls in a store.
+// AddStore adds the calls in a store that the options admit.
 func (l *Ledger) AddStore(ctx context.Context, s Store) error {
-	partial := make(map[meter.Source]int) // tokens of data in the calls that were left out
-	whole := make(map[meter.Source]int)
-	err := s.EachCall(ctx, func(call *meter.Call) {
-		if !l.Add(call) {
-			partial[call.Source] += dataTokens(call)
-		} else if !l.opts.Since.IsZero() {
-			whole[call.Source] += dataTokens(call)
-		}
-	})
+	summary, err := s.Summarize(ctx, l.query)
 	if err != nil {
 		return err
 	}
-	fields, err := s.FieldCosts(ctx)
-	if err != nil {
-		return err
-	}
-	for source, costs := range fields {
-		if p := l.postings[source]; p != nil {
-			// A store keeps only each field's sum, so a part of its calls gets a share.
-			if left := partial[source]; left > 0 {
-				for i := range costs {
-					costs[i].Tokens = int(float64(costs[i].Tokens) * share(whole[source], whole[source]+left))
-				}
-			}
-			p.tool.addFields(costs)
+	for _, sum := range summary.Sums {
+		l.post(sum)
+		if fields := summary.Fields[sum.Source]; fields != nil {
+			l.postings[sum.Source].tool.addFields(fields)
+			delete(summary.Fields, sum.Source) // a source may have many sums
 		}
 	}
-	exchanges, err := s.ExchangeSums(ctx, meter.Filter{Server: l.opts.Server, Since: l.opts.Since})
-	if err != nil {
-		return err
+	for name, sessions := range summary.Sessions {
+		if server := l.servers[name]; server != nil {
+			server.addSessions(sessions...)
+		}
 	}
-	l.exchanges = append(l.exchanges, exchanges...)
-	definitions, err := s.Definitions(ctx)
-	for _, d := range definitions {
+	for _, name := range summary.OtherServers {
+		l.excluded[name] = true
+	}
+	for _, d := range summary.Definitions {
 		if known := l.server(d.Server).definitions; !d.Time.Before(known[d.Tool].Time) {
 			known[d.Tool] = d
 		}
 	}
-	return err
+	l.exchanges = append(l.exchanges, summary.Exchanges...)
+	return nil
 }
 
-// Add adds a call, and reports whether the options admit it.
-func (l *Ledger) Add(call *meter.Call) bool {
-	if !l.admits(call.Server, call.Time) {
-		return false
+// Add adds those of some calls that the options admit.
+func (l *Ledger) Add(calls ...meter.Call) {
+	sums := meter.Sums{Step: l.query.Step, Client: l.query.Client}
+	for i := range calls {
+		if c := &calls[i]; l.admits(&c.Source, c.Time) {
+			sums.Add(c)
+			p := l.postingOf(c.Source)
+			p.tool.addFields(&meter.Fields{Costs: c.Fields, Uses: c.Uses, Studied: min(len(c.Uses), 1)})
+			p.server.addSessions(c.SessionKey())
+		}
 	}
-	l.post(call, 0)
-	return true
+	for _, sum := range sums.All() {
+		l.post(sum)
+	}
 }
 
-func (l *Ledger) admits(server string, at time.Time) bool {
-	if l.opts.Server != "" && server != l.opts.Server {
-		l.excluded[server] = true
-		return false
+func (l *Ledger) admits(source *meter.Source, at time.Time) bool {
+	if l.opts.Server != "" && source.Server != l.opts.Server {
+		l.excluded[source.Server] = true
 	}
-	return at.IsZero() || !at.Before(l.opts.Since)
+	return l.query.AdmitsSource(source) && l.query.AdmitsTime(at)
 }
 
-func (l *Ledger) post(call *meter.Call, session uint64) *posting {
-	p := l.postingOf(call.Source)
-	if call.Kind == harm.Script { // its result never reached the model
-		p.tool.scripted++
-		return p
+func (l *Ledger) post(sum *meter.Sum) {
+	p := l.postingOf(sum.Source)
+	if sum.Kind == harm.Script { // their results never reached the model
+		p.tool.scripted += sum.Calls + sum.Pages
+		return
 	}
-	client := &p.client.Client
-	seen := call.Seen(client)
-	p.rule.add(call, client, l.formats)
-	p.tool.add(call, client, seen)
-	p.server.noteSession(session, call.Time)
-	if p.client.tokens += seen.Tokens; !call.Page {
-		p.client.calls++
+	p.rule.add(sum)
+	p.tool.add(sum, &p.client.Client)
+	p.client.calls, p.client.tokens = p.client.calls+sum.Calls, p.client.tokens+sum.Seen
+	l.sums.Merge(sum)
+	if !sum.First.IsZero() && (l.from.IsZero() || sum.First.Before(l.from)) {
+		l.from = sum.First
 	}
-	if !call.Time.IsZero() && (l.from.IsZero() || call.Time.Before(l.from)) {
-		l.from = call.Time
+	if sum.Last.After(l.to) {
+		l.to = sum.Last
 	}
-	if call.Time.After(l.to) {
-		l.to = call.Time
-	}
-	return p
 }
 
 func (l *Ledger) postingOf(source meter.Source) *posting {
-	if l.last.posting != nil && l.last.source == source {
-		return l.last.posting
-	}
 	p := l.postings[source]
 	if p == nil {
 		p = &posting{tool: l.tool(toolKey{source.Server, source.Tool}), server: l.server(source.Server), client: l.client(source.Profile)}
@@ -185,7 +176,6 @@ func (l *Ledger) postingOf(source meter.Source) *posting {
 		}
 		l.postings[source] = p
 	}
-	l.last.source, l.last.posting = source, p
 	return p
 }
 
@@ -198,7 +188,7 @@ func (l *Ledger) tool(key toolKey) *account {
 
 func (l *Ledger) server(name string) *serverAccount {
 	if l.servers[name] == nil {
-		l.servers[name] = &serverAccount{sessions: make(map[uint64]struct{}), definitions: make(map[string]meter.Definition)}
+		l.servers[name] = &serverAccount{sessions: make(map[int64]struct{}), definitions: make(map[string]meter.Definition)}
 	}
 	return l.servers[name]
 }

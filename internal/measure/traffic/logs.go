@@ -6,19 +6,19 @@ import (
 	"hash/maphash"
 	"io"
 	"runtime"
+	"strconv"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/tokpare/tokpare/internal/cut/engine"
-	"github.com/tokpare/tokpare/internal/cut/harm"
 	"github.com/tokpare/tokpare/internal/cut/profile"
 	"github.com/tokpare/tokpare/internal/data/tape"
 	"github.com/tokpare/tokpare/internal/measure/calllog"
 	"github.com/tokpare/tokpare/internal/measure/meter"
 )
 
-// Logs adds the calls in logs to a [Ledger], measuring them on every core with
-// the proxy's own meter. The Ledger must not be used until [Logs.Close].
+// Logs measures the calls in logs on every core, with the proxy's own meter.
 type Logs struct {
 	meter  meter.Meter
 	reader *calllog.Reader
@@ -30,8 +30,10 @@ type Logs struct {
 	batches    chan []calllog.Entry
 	workers    sync.WaitGroup
 
-	mu     sync.Mutex
-	ledger *Ledger
+	admits func(*meter.Source, time.Time) bool
+	mu     sync.Mutex // of sink
+	sink   func(...meter.Call)
+	skip   func(...calllog.Skip)
 }
 
 const (
@@ -41,9 +43,25 @@ const (
 	maxStudied = 500
 )
 
-// ReadLogs starts the workers.
-func (l *Ledger) ReadLogs(meter meter.Meter, limits tape.Limits) *Logs {
-	logs := &Logs{meter: meter, ledger: l, studied: make(map[toolKey]int), batches: make(chan []calllog.Entry, 1)}
+// ReadLogs returns Logs that add to the ledger, which must not be used until
+// [Logs.Close].
+func (l *Ledger) ReadLogs(m meter.Meter, limits tape.Limits) *Logs {
+	logs := startLogs(m, limits, l.Add, l.Skip)
+	logs.admits = l.admits // which writes only for a call that it keeps from the workers
+	return logs
+}
+
+// MeasureLogs returns Logs that pass the calls to sink, a batch at a time. Each
+// has an ID that is the same whenever it is read. The batch is valid only until
+// sink returns.
+func MeasureLogs(m meter.Meter, limits tape.Limits, sink func(...meter.Call), skip func(...calllog.Skip)) *Logs {
+	logs := startLogs(m, limits, sink, skip)
+	logs.reader.Identify = true
+	return logs
+}
+
+func startLogs(m meter.Meter, limits tape.Limits, sink func(...meter.Call), skip func(...calllog.Skip)) *Logs {
+	logs := &Logs{meter: m, sink: sink, skip: skip, studied: make(map[toolKey]int), batches: make(chan []calllog.Entry, 1)}
 	logs.reader = calllog.NewReader(limits, logs.queue)
 	for range runtime.GOMAXPROCS(0) {
 		logs.workers.Go(logs.work)
@@ -59,17 +77,17 @@ func (g *Logs) Read(ctx context.Context, name string, text io.Reader) error {
 // Calls returns how many have been measured. It may be called at any time.
 func (g *Logs) Calls() int64 { return g.calls.Load() }
 
-// Close waits until every call is in the Ledger.
+// Close waits until every call has been passed on.
 func (g *Logs) Close() {
 	skips := g.reader.Close()
 	g.batches <- g.batch
 	close(g.batches)
 	g.workers.Wait()
-	g.ledger.Skip(skips...)
+	g.skip(skips...)
 }
 
 func (g *Logs) queue(e calllog.Entry) {
-	if !g.ledger.admits(e.Server, e.Time) { // which touches nothing that the workers do
+	if g.admits != nil && !g.admits(&meter.Source{Server: e.Server, Tool: e.Tool, Labels: e.Labels}, e.Time) {
 		return
 	}
 	if key := (toolKey{e.Server, e.Tool}); len(e.Later) > 0 {
@@ -84,14 +102,8 @@ func (g *Logs) queue(e calllog.Entry) {
 	}
 }
 
-// A measured call is what a worker makes of an entry.
-type measured struct {
-	meter.Call
-	usage usage
-}
-
 func (g *Logs) work() {
-	var calls []measured
+	var calls []meter.Call
 	w := worker{meter: g.meter, seed: maphash.MakeSeed(), known: make(map[resultKey]meter.Call)}
 	for batch := range g.batches {
 		calls = calls[:0]
@@ -99,9 +111,7 @@ func (g *Logs) work() {
 			calls = append(calls, w.measure(&batch[i]))
 		}
 		g.mu.Lock()
-		for i := range batch {
-			g.ledger.postEntry(&batch[i], &calls[i])
-		}
+		g.sink(calls...)
 		g.mu.Unlock()
 		g.calls.Add(int64(len(batch)))
 	}
@@ -122,14 +132,14 @@ type resultKey struct {
 
 const maxKnownResults = 1024
 
-func (w *worker) measureResult(e *calllog.Entry) (m measured) {
+func (w *worker) measureResult(e *calllog.Entry) (m meter.Call) {
 	key := resultKey{e.Digest(w.seed), e.Failed, e.AsShown, e.Kind}
 	if call, ok := w.known[key]; ok && len(e.Later) == 0 {
-		return measured{Call: call}
+		return call
 	}
 	result := e.Result()
 	result.Kind = e.Kind
-	m = measured{w.meter.Measure(result), usageOf(result.Payload(), e.Later)}
+	m = w.meter.Measure(result)
 	if e.AsShown && m.Before.Structured.Bytes > 0 {
 		// The text was not logged. The protocol asks that it repeat the data.
 		m.Before.Text = m.Before.Structured
@@ -140,11 +150,12 @@ func (w *worker) measureResult(e *calllog.Entry) (m measured) {
 	if len(w.known) >= maxKnownResults {
 		clear(w.known)
 	}
-	w.known[key] = m.Call
+	w.known[key] = m
+	m.Uses = usageOf(result.Payload(), e.Later)
 	return m
 }
 
-func (w *worker) measure(e *calllog.Entry) (m measured) {
+func (w *worker) measure(e *calllog.Entry) (m meter.Call) {
 	switch {
 	case !e.HasResult():
 	case e.Tool == engine.PagingTool, e.Truncated: // no policy would have changed these
@@ -154,7 +165,11 @@ func (w *worker) measure(e *calllog.Entry) (m measured) {
 	}
 	m.Kind = cmp.Or(m.Kind, e.Kind)
 	m.After, m.Time, m.Latency = m.Before, e.Time, e.Latency
-	m.Source = meter.Source{Server: e.Server, Tool: e.Tool, Client: e.Client, Tokenizer: w.meter.Tokenizer.Name()}
+	m.Source = meter.Source{Server: e.Server, Tool: e.Tool, Client: e.Client, Tokenizer: w.meter.Tokenizer.Name(), Labels: e.Labels}
+	m.BuiltIn, m.Unmeasured, m.Truncated, m.AsShown = e.BuiltIn, !e.HasResult() && !e.Failed, e.Truncated, e.AsShown
+	if m.ID = e.ID; e.Session != 0 {
+		m.Session = strconv.FormatUint(e.Session, 16)
+	}
 	if e.Failed {
 		m.Error = meter.ToolError
 	}
@@ -163,21 +178,4 @@ func (w *worker) measure(e *calllog.Entry) (m measured) {
 		m.Profile = client.ID
 	}
 	return m
-}
-
-// postEntry adds a call together with what only a log can tell.
-func (l *Ledger) postEntry(e *calllog.Entry, m *measured) {
-	p := l.post(&m.Call, e.Session)
-	tool, client := p.tool, &p.client.Client
-	tool.builtIn = tool.builtIn || e.BuiltIn
-	tool.usage.merge(m.usage)
-	switch {
-	case e.Kind == harm.Script:
-	case !e.HasResult() && !e.Failed:
-		tool.unmeasured++
-	case e.Truncated && !client.Exceeds(m.Seen(client)):
-		tool.exceed(client)
-	case e.AsShown && m.Formats != nil && m.Before.Structured.Bytes == 0 && client.ReadsStructured:
-		tool.unsure++
-	}
 }

@@ -32,6 +32,7 @@ func (r *Report) Page(top int) *render.Page {
 	}
 	r.addBill(p)
 	r.addBilled(p)
+	r.addGroups(p)
 	r.addFormats(p, tools)
 	addSection(p, "Advice", "lossless, unless marked", r.adviceTable(tools))
 	r.addReach(p)

@@ -19,22 +19,16 @@ type reach struct {
 	errorTokens, quotedTokens, proseTokens int
 }
 
-func (r *reach) add(call *meter.Call, tokens int) {
-	switch call.Kind {
+func (r *reach) add(s *meter.Sum) {
+	r.errorTokens += s.ErrorTokens
+	switch s.Kind {
 	case harm.Verbatim:
-		r.quoted++
+		r.quoted, r.quotedTokens = r.quoted+s.Calls+s.Pages, r.quotedTokens+s.Seen-s.PageTokens-s.ErrorTokens
+		return
 	case harm.Command, harm.Search:
-		r.commands++
+		r.commands += s.Calls + s.Pages
 	}
-	switch {
-	case call.Page:
-	case call.Error != "":
-		r.errorTokens += tokens
-	case call.Kind == harm.Verbatim:
-		r.quotedTokens += tokens
-	case call.Formats == nil:
-		r.proseTokens += tokens
-	}
+	r.proseTokens += s.ProseTokens
 }
 
 // verbatim returns what a rule that names the tool must say, if anything. Without

@@ -30,10 +30,13 @@ type Report struct {
 	Servers   []Server       `json:"servers"`
 	Unreached []Unreached    `json:"unreached"` // the largest first
 	Billed    []Billed       `json:"billed,omitempty"`
+	Groups    []Group        `json:"groups,omitempty"` // by [Options.By]
 	Skipped   calllog.Skips  `json:"skipped"`
 	Warnings  []string       `json:"warnings"`
 
 	formats []string
+	sums    []*meter.Sum
+	by      []Dimension
 }
 
 // Tool is the calls to one tool of one server.
@@ -160,7 +163,7 @@ func (l *Ledger) Report(opts ReportOptions) *Report {
 	r := &Report{
 		Tokenizer: cmp.Or(strings.Join(l.tokenizers, " and "), opts.Tokenizer.Name()), Model: opts.Model,
 		Tools: []Tool{}, Clients: l.clientList(), Servers: l.serverList(meter.Meter{Tokenizer: opts.Tokenizer}), Skipped: append(calllog.Skips{}, l.skipped...),
-		formats: l.formats,
+		formats: l.formats, sums: l.sums.All(), by: l.opts.By,
 	}
 	totals, serverTokens, all := make(map[toolKey]*tally), make(map[string]int), newTally(len(l.formats))
 	for key, a := range l.tools {
@@ -194,6 +197,9 @@ func (l *Ledger) Report(opts ReportOptions) *Report {
 	}
 	r.Unreached = l.unreached(r.Tools, all.seen)
 	r.Bill = l.bill(r, all.calls+all.pages)
+	if len(r.by) > 0 {
+		r.Groups = r.Group(r.by...)
+	}
 	r.Cost, r.Warnings = r.cost(), r.warnings(len(l.tokenizers) > 1)
 	r.setBilled(l.exchanges)
 	return r

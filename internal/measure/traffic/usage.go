@@ -10,6 +10,7 @@ import (
 
 	"github.com/tokpare/tokpare/internal/cut/policy"
 	"github.com/tokpare/tokpare/internal/data/tape"
+	"github.com/tokpare/tokpare/internal/measure/meter"
 )
 
 // Usage estimates which fields an agent uses: those with a value that it wrote
@@ -33,16 +34,13 @@ type fieldUse struct {
 	bytes int
 }
 
-func (u *usage) merge(other usage) {
-	if other.calls == 0 {
-		return
-	}
-	if u.calls += other.calls; u.fields == nil {
+func (u *usage) add(calls int, uses []meter.FieldUse) {
+	if u.calls += calls; u.fields == nil {
 		u.fields = make(map[string]fieldUse)
 	}
-	for path, use := range other.fields {
-		if sum, known := u.fields[path]; known || len(u.fields) < maxPaths {
-			u.fields[path] = fieldUse{sum.calls + use.calls, sum.bytes + use.bytes}
+	for _, use := range uses {
+		if sum, known := u.fields[use.Path]; known || len(u.fields) < maxPaths {
+			u.fields[use.Path] = fieldUse{sum.calls + use.Calls, sum.bytes + use.Bytes}
 		}
 	}
 }
@@ -69,9 +67,9 @@ func (u *usage) estimate() *Usage {
 }
 
 // usageOf looks for a payload's values in what the agent wrote after it.
-func usageOf(payload tape.Value, later [][]byte) usage {
+func usageOf(payload tape.Value, later [][]byte) (uses []meter.FieldUse) {
 	if !payload.Exists() || len(later) == 0 {
-		return usage{}
+		return nil
 	}
 	t := tracer{words: make(map[string]bool), fields: make(map[string]fieldUse), text: []byte(" ")}
 	for _, text := range later {
@@ -88,9 +86,12 @@ func usageOf(payload tape.Value, later [][]byte) usage {
 		t.visit(payload, nil)
 	}
 	if !t.found {
-		return usage{}
+		return nil
 	}
-	return usage{calls: 1, fields: t.fields}
+	for _, path := range slices.Sorted(maps.Keys(t.fields)) {
+		uses = append(uses, meter.FieldUse{Path: path, Calls: t.fields[path].calls, Bytes: t.fields[path].bytes})
+	}
+	return uses
 }
 
 type tracer struct {
