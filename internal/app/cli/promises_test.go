@@ -53,6 +53,8 @@ func TestJSONMembersAreAsPromised(t *testing.T) {
 	for output, result := range map[string]any{
 		"compare":          compare.Report{},
 		"status":           clients.Status{},
+		"import":           importResult{},
+		"prune":            pruneResult{},
 		"report":           traffic.Report{},
 		"bench tokens":     tokens.Report{},
 		"bench retrieval":  scorecard.RetrievalReport{},

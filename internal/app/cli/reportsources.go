@@ -67,6 +67,8 @@ func (c *reportCommand) explainNoCalls(report *traffic.Report, ledger *traffic.L
 		return errNoCallSources
 	case len(others) > 0:
 		return fmt.Errorf("no call went to a server named %q; the others are %s", c.options.Server, strings.Join(others, ", "))
+	case c.options.Labels != meter.Labels{} || c.options.Tool != "":
+		c.warnf("no tool calls match; --by user,host,environment,tool lists what there is")
 	default:
 		c.warnf("no tool calls were found")
 	}

@@ -9,6 +9,8 @@ import (
 	"io"
 	"io/fs"
 
+	"github.com/klauspost/compress/zstd"
+
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
 
@@ -115,23 +117,36 @@ func (m *meter) Read(p []byte) (int, error) {
 var foreignFiles = []struct{ magic, advice string }{
 	{"PK\x03\x04", "a ZIP archive or an Excel workbook; unpack it, or save the sheet as CSV"},
 	{"\xD0\xCF\x11\xE0", "an Excel 97-2003 workbook or another Office file; save the sheet as CSV"},
-	{"\x28\xB5\x2F\xFD", "compressed with Zstandard; pipe it through zstd -dc"},
 	{"\xFD7zXZ", "compressed with xz; pipe it through xz -dc"},
 	{"BZh91AY&SY", "compressed with bzip2; pipe it through bzip2 -dc"},
 	{"PAR1\x15", "a Parquet file; export it as JSON Lines or CSV"},
 	{"SQLite format 3\x00", "a SQLite database; export a table with sqlite3 -json"},
 }
 
-// unpack undoes gzip, and refuses files that are not text.
+// packings are the kinds of compression that are undone, by their first bytes.
+var packings = []struct {
+	name, magic string
+	open        func(io.Reader) (io.Reader, error)
+}{
+	{"gzip", "\x1F\x8B", func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) }},
+	{"Zstandard", "\x28\xB5\x2F\xFD", func(r io.Reader) (io.Reader, error) {
+		// With no goroutines it needs no closing. The window is the most that zstd -d takes.
+		return zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(128<<20))
+	}},
+}
+
+// unpack undoes compression, and refuses files that are not text.
 func unpack(r *bufio.Reader) (*bufio.Reader, error) {
 	head, err := peek(r)
-	if err == nil && bytes.HasPrefix(head, []byte("\x1F\x8B")) {
-		var unzipped *gzip.Reader
-		if unzipped, err = gzip.NewReader(r); err != nil {
-			return nil, gzipError(err)
+	for _, packing := range packings {
+		if err == nil && bytes.HasPrefix(head, []byte(packing.magic)) {
+			u := unpacker{name: packing.name}
+			if u.r, err = packing.open(r); err != nil {
+				return nil, u.damaged(err)
+			}
+			r = bufio.NewReader(u)
+			head, err = peek(r)
 		}
-		r = bufio.NewReader(gzipReader{unzipped})
-		head, err = peek(r)
 	}
 	for _, kind := range foreignFiles {
 		if bytes.HasPrefix(head, []byte(kind.magic)) {
@@ -150,16 +165,19 @@ func peek(r *bufio.Reader) ([]byte, error) {
 	return head, err
 }
 
-type gzipReader struct{ r *gzip.Reader }
+type unpacker struct {
+	name string
+	r    io.Reader
+}
 
-func (z gzipReader) Read(p []byte) (int, error) {
-	n, err := z.r.Read(p)
+func (u unpacker) Read(p []byte) (int, error) {
+	n, err := u.r.Read(p)
 	if err != nil && !errors.Is(err, io.EOF) {
-		err = gzipError(err)
+		err = u.damaged(err)
 	}
 	return n, err
 }
 
-func gzipError(err error) error {
-	return fmt.Errorf("the gzip data is damaged or cut short (%w)", err)
+func (u unpacker) damaged(err error) error {
+	return fmt.Errorf("the %s data is damaged or cut short (%w)", u.name, err)
 }

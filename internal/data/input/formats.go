@@ -61,7 +61,7 @@ func readerFor(id string) (reader, error) {
 
 // FormatOf returns the format that a file's extension names, or "".
 func FormatOf(path string) string {
-	extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz"))
+	extension := filepath.Ext(strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(path), ".gz"), ".zst"))
 	for _, r := range readers {
 		if slices.Contains(r.extensions, extension) {
 			return r.id

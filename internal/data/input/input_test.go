@@ -18,6 +18,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 
+	"github.com/klauspost/compress/zstd"
+
 	"github.com/tokpare/tokpare/internal/app/wording"
 	"github.com/tokpare/tokpare/internal/data/format"
 	"github.com/tokpare/tokpare/internal/data/tape"
@@ -59,6 +61,11 @@ func read(file, text string, opts Options) (document, said string) {
 	return doc.Root.String(), said
 }
 
+func zstandard(text string) string {
+	encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithLowerEncoderMem(true))
+	return string(encoder.EncodeAll([]byte(text), nil))
+}
+
 func gzipped(t *testing.T, text string) string {
 	t.Helper()
 	var b bytes.Buffer
@@ -91,22 +98,24 @@ func TestUntidyFilesReadAsCleanOnes(t *testing.T) {
 	for extension, text := range samples {
 		utf16 := encoded(t, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), text)
 		for change, data := range map[string]string{
-			"clean":             text,
-			"byte-order mark":   "\uFEFF" + text,
-			"two marks":         "\uFEFF\uFEFF" + text,
-			"UTF-16LE":          utf16,
-			"UTF-16BE":          encoded(t, unicode.UTF16(unicode.BigEndian, unicode.UseBOM), text),
-			"unmarked UTF-16LE": encoded(t, unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), text),
-			"unmarked UTF-16BE": encoded(t, unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), text),
-			"UTF-32LE":          encoded(t, utf32.UTF32(utf32.LittleEndian, utf32.UseBOM), text),
-			"unmarked UTF-32BE": encoded(t, utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM), text),
-			"CRLF":              strings.ReplaceAll(text, "\n", "\r\n"),
-			"CR":                strings.ReplaceAll(text, "\n", "\r"),
-			"no final newline":  strings.TrimSpace(text),
-			"blank lines":       "\n" + text + "\n\n",
-			"code fence":        "\n```\n" + text + "```\n",
-			"gzip":              gzipped(t, text),
-			"UTF-16 in gzip":    gzipped(t, utf16),
+			"clean":                  text,
+			"byte-order mark":        "\uFEFF" + text,
+			"two marks":              "\uFEFF\uFEFF" + text,
+			"UTF-16LE":               utf16,
+			"UTF-16BE":               encoded(t, unicode.UTF16(unicode.BigEndian, unicode.UseBOM), text),
+			"unmarked UTF-16LE":      encoded(t, unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), text),
+			"unmarked UTF-16BE":      encoded(t, unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), text),
+			"UTF-32LE":               encoded(t, utf32.UTF32(utf32.LittleEndian, utf32.UseBOM), text),
+			"unmarked UTF-32BE":      encoded(t, utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM), text),
+			"CRLF":                   strings.ReplaceAll(text, "\n", "\r\n"),
+			"CR":                     strings.ReplaceAll(text, "\n", "\r"),
+			"no final newline":       strings.TrimSpace(text),
+			"blank lines":            "\n" + text + "\n\n",
+			"code fence":             "\n```\n" + text + "```\n",
+			"gzip":                   gzipped(t, text),
+			"Zstandard":              zstandard(text),
+			"Zstandard, appended to": zstandard(text[:3]) + zstandard(text[3:]),
+			"UTF-16 in gzip":         gzipped(t, utf16),
 		} {
 			for _, file := range []string{"a." + extension, "A." + strings.ToUpper(extension) + ".GZ", "stdin"} {
 				if got, said := read(file, data, Options{}); got != want || said != "" {
@@ -146,6 +155,7 @@ func TestBytes(t *testing.T) {
 		{name: "unknown name", text: "1", opts: Options{Encoding: "nonesuch"}, says: `unknown encoding "nonesuch"`},
 		{name: "half a surrogate pair", text: "\xFF\xFE\"\x00\x00\xD8\"\x00", says: "a.json:1:2: the bytes here are not valid utf-16le"},
 		{name: "a true U+FFFD", text: "\xFF\xFE\"\x00\xFD\xFF\"\x00", want: "\"\uFFFD\""},
+		{name: "Zstandard cut short", text: zstandard("[1, 2, 3, 4, 5]")[:14], says: "Zstandard data is damaged or cut short"},
 		{name: "gzip cut short", text: packed[:len(packed)-9], says: "damaged or cut short"},
 		{name: "too large", text: "[1,2,3]", opts: Options{Limits: tape.Limits{MaxBytes: 6}}, says: "--max-size"},
 		{name: "too large once unpacked", text: packed, opts: Options{Limits: tape.Limits{MaxBytes: 1000}}, says: "--max-size"},

@@ -1,5 +1,6 @@
 // Package calllog finds the tool calls in logs: those of Claude Code and Codex,
-// OpenAI and Anthropic message arrays, HAR, OTLP JSON, and JSON Lines of our own.
+// OpenAI and Anthropic message arrays, HAR, OTLP JSON, Langfuse's observations,
+// and JSON Lines of our own.
 //
 // No file is classified. A scanner cuts the text into records, and each record
 // is recognised by its members, so logs may be mixed, joined or nested, as a
@@ -250,7 +251,7 @@ func (r *Reader) visit(v tape.Value) bool {
 	if v.Is(tape.Array) {
 		return r.list(v)
 	}
-	return v.Is(tape.Object) && (r.plain(v) || r.claudeCode(v) || r.codex(v) || r.message(v) || r.item(v) ||
+	return v.Is(tape.Object) && (r.observation(v) || r.plain(v) || r.claudeCode(v) || r.codex(v) || r.message(v) || r.item(v) ||
 		r.harEntry(v) || r.span(v) || r.rpc(v, exchange{}) || r.wrapper(v))
 }
 

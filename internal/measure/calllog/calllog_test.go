@@ -257,3 +257,13 @@ func emitReplacing(b *tape.Builder, v, old, replacement tape.Value) {
 		b.Close()
 	}
 }
+
+func TestPythonsNonFiniteNumbers(t *testing.T) {
+	const log = `{"tool": "stats", "result": {"mean": NaN, "range": [-Infinity, Infinity, -1], "note": "a \" NaN \ud83d"}, "latency_ms": NaN}`
+	const want = "/stats `{\"mean\":null,\"range\":[null,null,-1],\"note\":\"a \\\" NaN \uFFFD\"}`\n"
+	for _, window := range []int{defaultWindow, 16} {
+		if got := summarize(readWith(window, strings.NewReader(log))); got != want {
+			t.Errorf("got %swant %s", got, want)
+		}
+	}
+}

@@ -98,7 +98,8 @@ func (r *Reader) rpc(v tape.Value, x exchange) (known bool) {
 	params, result := v.Get("params"), v.Get("result")
 	names, _ := r.servers.get(x.address)
 	client := cmp.Or(params.Get("clientInfo"), params.Get("_meta").Get("io.modelcontextprotocol/clientInfo"))
-	names = peers{cmp.Or(result.Get("serverInfo").Get("name").Str(), names.server), cmp.Or(client.Get("name").Str(), names.client)}
+	server := cmp.Or(result.Get("serverInfo"), result.Get("_meta").Get("io.modelcontextprotocol/serverInfo"))
+	names = peers{cmp.Or(server.Get("name").Str(), names.server), cmp.Or(client.Get("name").Str(), names.client)}
 	r.servers.put(x.address, names)
 
 	id := "rpc " + x.address + " " + label(v.Get("id"))
@@ -107,7 +108,7 @@ func (r *Reader) rpc(v tape.Value, x exchange) (known bool) {
 		req, _ := r.requests.get(id)
 		req.kind = kindOf(req.tool, params.Get("arguments"))
 	} else if req, ok := r.requests.get(id); ok && !req.shown && !v.Get("method").Exists() {
-		req.answered, req.shown = true, true
+		req.answered, req.shown, req.server = true, true, cmp.Or(server.Get("name").Str(), req.server)
 		r.rpcResponse(v, req, x, names.client)
 	}
 	return true

@@ -6,18 +6,16 @@ import (
 	"time"
 
 	"github.com/tokpare/tokpare/internal/data/tape"
+	"github.com/tokpare/tokpare/internal/measure/meter"
 )
 
-// plain reads a line of our own form, or one of Langfuse's observations, which
-// differ only in their members' names.
+// plain reads a line of our own form.
 func (r *Reader) plain(v tape.Value) bool {
 	name, result := v.Get("tool"), first(v, "result", "output")
 	if result.Exists() { // without one, this is a note on a tool's progress
 		name = cmp.Or(name, v.Get("tool_name"))
 	}
-	if v.Get("type").Str() == "TOOL" {
-		name = v.Get("name")
-	} else if !name.Is(tape.String) || v.Get("role").Exists() {
+	if !name.Is(tape.String) || v.Get("role").Exists() {
 		return false
 	}
 	failed := isTruthy(first(v, "error", "is_error")) || v.Get("level").Str() == "ERROR"
@@ -31,6 +29,9 @@ func (r *Reader) plain(v tape.Value) bool {
 	e.id, e.Client = label(first(v, "id", "call_id")), v.Get("client").Str()
 	e.Kind = kindOf(e.Tool, first(v, "arguments", "input"))
 	e.Time = timeOf(first(v, "time", "timestamp", "startTime"))
+	for _, name := range meter.LabelNames() {
+		e.Labels.Put(name, label(v.Get("labels").Get(name)))
+	}
 	e.Latency = durationOf(v.Get("latency_ms"), time.Millisecond)
 	if session := label(first(v, "session", "traceId")); session != "" {
 		r.session = r.hash(session)
@@ -102,6 +103,12 @@ func (r *Reader) item(v tape.Value) bool {
 		r.request(label(v.Get("call_id")), serverOf(v.Get("namespace").Str()), v.Get("name").Str(), first(v, "arguments", "input"))
 	case "local_shell_call":
 		r.request(label(v.Get("call_id")), "", "local_shell", v.Get("action"))
+	case "shell_call":
+		r.request(label(v.Get("call_id")), "", "shell", v.Get("action"))
+	case "apply_patch_call":
+		r.request(label(v.Get("call_id")), "", "apply_patch", v.Get("operation"))
+	case "local_shell_call_output", "shell_call_output", "apply_patch_call_output":
+		r.answer(label(first(v, "call_id", "id")), builtInOutput(v))
 	case "function_call_output", "custom_tool_call_output":
 		output := v.Get("output")
 		if content := output.Get("content"); content.Is(tape.String) && r.agent == codexAgent {
@@ -115,6 +122,23 @@ func (r *Reader) item(v tape.Value) bool {
 		return false
 	}
 	return true
+}
+
+// builtInOutput reads what one of the tools that Responses defines gave. That of
+// a shell is a list, with the streams and the outcome of each command.
+func builtInOutput(item tape.Value) Entry {
+	output := item.Get("output")
+	e := Entry{AsShown: true, BuiltIn: true, Failed: item.Get("status").Str() == "failed", text: []byte{}}
+	if !output.Is(tape.Array) {
+		e.text = textOf(output)
+		return e
+	}
+	for command := range output.Children() {
+		e.text = append(append(e.text, command.Get("stdout").Str()...), command.Get("stderr").Str()...)
+		outcome := command.Get("outcome")
+		e.Failed = e.Failed || outcome.Get("type").Str() == "timeout" || number(outcome.Get("exit_code")) != 0
+	}
+	return e
 }
 
 // serverOf returns the server that a namespace such as mcp__github stands for.

@@ -63,7 +63,7 @@ func (r *Reader) answer(id string, e Entry) {
 		r.skip(orphaned)
 		return
 	}
-	e.id, e.BuiltIn = id, r.agent != "" && e.Server == ""
+	e.id, e.BuiltIn = id, e.BuiltIn || r.agent != "" && e.Server == ""
 	r.add(r.inContext(e))
 }
 

@@ -139,9 +139,13 @@ func (s *scanner) parseNext() (v tape.Value, length int, err error) {
 func (s *scanner) parse(text []byte) (tape.Value, error) {
 	opts := tape.ParseOptions{Limits: s.limits, LastKeyWins: true, Relaxed: true}
 	v, err := s.doc.ParseJSON(text, opts)
-	if err != nil {
-		if mended := withoutLoneSurrogates(text); mended != nil {
-			return s.doc.ParseJSON(mended, opts)
+	for _, mend := range []func([]byte) []byte{withoutLoneSurrogates, withoutNonFinite} {
+		if err == nil {
+			break
+		}
+		if mended := mend(text); mended != nil {
+			text = mended
+			v, err = s.doc.ParseJSON(text, opts)
 		}
 	}
 	return v, err
@@ -310,31 +314,4 @@ func (s *scanner) skipToRecord(after int) {
 	for s.has(1) && (s.line == after || !s.at('{') || s.pos > 0 && s.buf[s.pos-1] != '\n') {
 		s.skipLine()
 	}
-}
-
-// withoutLoneSurrogates returns a copy of JSON in which each half of a surrogate
-// pair that stands alone is U+FFFD, or nil if there is none. JavaScript writes
-// them when it has cut a string in the middle of an emoji.
-func withoutLoneSurrogates(text []byte) (mended []byte) {
-	const escapeLength = len(`\ud800`)
-	isHalf := func(i int, digits string) bool {
-		return i+escapeLength <= len(text) && text[i] == '\\' && text[i+1] == 'u' && text[i+2]|0x20 == 'd' &&
-			bytes.IndexByte([]byte(digits), text[i+3]|0x20) >= 0
-	}
-	const high, low = "89ab", "cdef"
-	for i := 0; i < len(text); i++ {
-		switch {
-		case text[i] != '\\':
-		case isHalf(i, high) && isHalf(i+escapeLength, low):
-			i += 2*escapeLength - 1
-		case isHalf(i, high+low):
-			if mended == nil {
-				mended = slices.Clone(text)
-			}
-			copy(mended[i:], `\ufffd`)
-		default:
-			i++
-		}
-	}
-	return mended
 }

@@ -39,6 +39,13 @@ func (l *Labels) Set(pairs string) error {
 	return nil
 }
 
+// Put sets the label with one of [LabelNames].
+func (l *Labels) Put(name, value string) {
+	if label := l.named(name); label != nil {
+		*label = value
+	}
+}
+
 // Get returns the label with one of [LabelNames].
 func (l Labels) Get(name string) string {
 	if label := l.named(name); label != nil {

@@ -50,16 +50,31 @@ func TestToolNamesAreBounded(t *testing.T) {
 }
 
 func TestFailedExportIsReported(t *testing.T) {
-	collector := httptest.NewServer(http.NotFoundHandler())
-	defer collector.Close()
-	exporter, err := NewExporter(collector.URL)
-	if err != nil {
-		t.Fatal(err)
-	}
-	r, warning := NewRegistry(), ""
-	r.RecordCall(meter.Call{})
-	exporter.Start(r, func(message string) { warning = message })()
-	if !strings.Contains(warning, "404") {
-		t.Errorf("got %q", warning)
+	for _, tt := range []struct {
+		status     int
+		body, want string
+	}{
+		{404, "", "404"},
+		{200, `{"partialSuccess":{"rejectedDataPoints":"3","errorMessage":"too old"}}`, "rejected 3 of the points: too old"},
+		{200, `{"partialSuccess":{"rejectedDataPoints":2}}`, "rejected 2 of the points"},
+		{200, `{"partialSuccess":{"errorMessage":"a unit is deprecated"}}`, "a unit is deprecated"},
+		{200, `{"partialSuccess":{}}`, ""},
+		{200, "", ""},
+	} {
+		collector := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.WriteHeader(tt.status)
+			fmt.Fprint(w, tt.body)
+		}))
+		defer collector.Close()
+		exporter, err := NewExporter(collector.URL)
+		if err != nil {
+			t.Fatal(err)
+		}
+		r, warning := NewRegistry(), ""
+		r.RecordCall(meter.Call{})
+		exporter.Start(r, func(message string) { warning = message })()
+		if !strings.Contains(warning, tt.want) || tt.want == "" && warning != "" {
+			t.Errorf("%s: got %q, want %q", tt.body, warning, tt.want)
+		}
 	}
 }

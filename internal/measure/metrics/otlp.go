@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"net/url"
@@ -85,7 +86,9 @@ func (e *Exporter) Start(r *Registry, warn func(message string)) (stop func()) {
 			case <-time.After(e.interval):
 			}
 			err := e.export(r)
-			if err != nil && !failing {
+			if errors.Is(err, errPartial) && !failing {
+				warn(fmt.Sprintf("metrics were sent to %s, but %v", e.endpoint.Host, err))
+			} else if err != nil && !failing {
 				warn(fmt.Sprintf("cannot export metrics to %s: %v", e.endpoint.Host, err))
 			}
 			failing = err != nil
@@ -127,8 +130,28 @@ func (e *Exporter) export(r *Registry) error {
 	if response.StatusCode >= http.StatusMultipleChoices {
 		return errors.New("it answered " + response.Status)
 	}
-	return nil
+	return partialFailure(response.Body)
 }
+
+// partialFailure returns what a collector says in a successful response: that it
+// has rejected some points, or has a warning.
+func partialFailure(body io.Reader) error {
+	const longestResponse, longestMessage = 64 << 10, 300
+	var response struct {
+		PartialSuccess struct {
+			RejectedDataPoints json.Number // which may come in quotes
+			ErrorMessage       string
+		}
+	}
+	_ = json.NewDecoder(io.LimitReader(body, longestResponse)).Decode(&response) // most have nothing to say
+	rejected, message := cmp.Or(response.PartialSuccess.RejectedDataPoints, "0"), response.PartialSuccess.ErrorMessage
+	if rejected == "0" && message == "" {
+		return nil
+	}
+	return fmt.Errorf("%w, and rejected %s of the points: %.*s", errPartial, rejected, longestMessage, cmp.Or(message, "it gave no reason"))
+}
+
+var errPartial = errors.New("it answered with partialSuccess")
 
 // An object is a message in protobuf's JSON, where 64-bit integers are strings.
 type object map[string]any
