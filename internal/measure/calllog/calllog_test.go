@@ -147,7 +147,7 @@ func TestFaults(t *testing.T) {
 		{"[INFO] start\n" + a + "\n\n{\"tool\":\"b\",\"res", "/a `1`\nskipped 1 at log:1: text that is not valid JSON\nskipped 1 at log:4: a record that is cut short\n"},
 		{a + "\n{\"tool\":\"b\",\"result\":\"\xe9\"}\n", "/a `1`\nskipped 1 at log:2: text that is not UTF-8 (see the encoding setting)\n"},
 		{a + "\n" + `{"tool":"b","result":` + strings.Repeat("[", 2000) + "\n" + a, "/a `1`\n/a `1`\nskipped 1 at log:2: a record nested deeper than the depth limit\n"},
-		{"[\n" + a + ",\n{\"tool\": NaN},\n" + a + ",\n{\"to", "/a `1`\n/a `1`\nskipped 1 at log:3: text that is not valid JSON\nskipped 1 at log:5: a record that is cut short\n"},
+		{"[\n" + a + ",\n{\"tool\": nope},\n" + a + ",\n{\"to", "/a `1`\n/a `1`\nskipped 1 at log:3: text that is not valid JSON\nskipped 1 at log:5: a record that is cut short\n"},
 		{`{"tool":"a","result":"cut \ud83d, whole \ud83d\ude00 \\ud83d"}`, "/a `cut \uFFFD, whole 😀 \\ud83d`\n"},
 		{a + "\uFEFF" + a + "\x00\x00\x1e" + a, "/a `1`\n/a `1`\n/a `1`\n"},
 		{a + "\n" + `{"tool":""}` + "\n" + `{"x":1}`, "/a `1`\nskipped 1 at log:2: a call with no usable tool name\nskipped 1 at log:3: a record of no known kind\n"},
