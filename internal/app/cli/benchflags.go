@@ -37,9 +37,15 @@ type benchFlags struct {
 func (b *benchFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringSliceVar(&b.models, "model", nil, "ask `MODEL`, as PROVIDER:NAME; repeat it for several")
+	flags.IntVar(&b.repeats, "repeats", max(b.repeats, 1), "run every trial `N` times")
+	b.registerRun(cmd)
+}
+
+// registerRun adds the flags that any run takes, whatever it asks.
+func (b *benchFlags) registerRun(cmd *cobra.Command) {
+	flags := cmd.Flags()
 	b.baseURL.register(cmd)
 	flags.StringVar(&b.db, "db", "", "keep the trials in `FILE`, not in the default store")
-	flags.IntVar(&b.repeats, "repeats", max(b.repeats, 1), "run every trial `N` times")
 	flags.BoolVar(&b.dryRun, "dry-run", false, "show the calls, tokens and cost, and send nothing")
 	flags.Var(&b.budget, "budget", "stop at `LIMIT`: tokens (500k) or dollars (2.50usd)")
 	b.price.register(cmd)

@@ -26,12 +26,10 @@ func (a *app) runExperiment(ctx context.Context, b *benchFlags, e experiment.Exp
 	if b.maxLoss.points != nil && !hasTwoArms {
 		return usageErrorf("--max-loss needs a baseline and something to compare with it")
 	}
-	b.client.OnRetry = a.noteLongWait
-	runner := &experiment.Runner{Counter: o200k.Encoding(), Sampling: b.sampling, Budget: b.budget.Budget}
-	if runner.Models, err = b.connect(); err != nil {
+	runner, err := a.newRunner(b)
+	if err != nil {
 		return err
 	}
-	runner.Concurrency = cmp.Or(b.concurrency, experiment.ConcurrencyFor(runner.Models))
 	if b.dryRun {
 		return a.dryRun(ctx, b, runner, e)
 	}
@@ -72,6 +70,16 @@ func (a *app) runExperiment(ctx context.Context, b *benchFlags, e experiment.Exp
 	return b.maxLoss.check(a, trials)
 }
 
+// newRunner returns a runner that lacks only its store.
+func (a *app) newRunner(b *benchFlags) (*experiment.Runner, error) {
+	b.client.OnRetry = a.noteLongWait
+	models, err := b.connect()
+	return &experiment.Runner{
+		Models: models, Counter: o200k.Encoding(), Sampling: b.sampling, Budget: b.budget.Budget,
+		Concurrency: cmp.Or(b.concurrency, experiment.ConcurrencyFor(models)),
+	}, err
+}
+
 // noteLongWait explains a pause that would otherwise look like a hang.
 func (a *app) noteLongWait(failure *llm.Error, wait time.Duration) {
 	if wait >= 10*time.Second || failure.Kind == llm.Timeout {
@@ -79,11 +87,16 @@ func (a *app) noteLongWait(failure *llm.Error, wait time.Duration) {
 	}
 }
 
-func progressOf(p experiment.Progress, e experiment.Experiment) render.Progress {
-	detail := fmt.Sprintf("%s of %s, %s", words.Int(p.Ended), words.Count(len(e.Plans), "trial"), words.Count(p.Spend.Usage.Total(), "token"))
-	if cost := p.Spend.Cost(); cost != nil && *cost > 0 {
-		detail += ", " + words.Money(*cost)
+func describeSpend(spend experiment.Spend) string {
+	text := words.Count(spend.Usage.Total(), "token")
+	if cost := spend.Cost(); cost != nil && *cost > 0 {
+		text += ", " + words.Money(*cost)
 	}
+	return text
+}
+
+func progressOf(p experiment.Progress, e experiment.Experiment) render.Progress {
+	detail := fmt.Sprintf("%s of %s, %s", words.Int(p.Ended), words.Count(len(e.Plans), "trial"), describeSpend(p.Spend))
 	if p.Failed > 0 {
 		detail += ", " + words.Int(p.Failed) + " failed"
 	}

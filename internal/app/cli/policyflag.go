@@ -1,6 +1,10 @@
 package cli
 
 import (
+	"fmt"
+	"os"
+	"slices"
+
 	"github.com/tokpare/tokpare/internal/cut/policyfile"
 	"github.com/tokpare/tokpare/internal/data/input"
 	"github.com/tokpare/tokpare/shape"
@@ -22,4 +26,20 @@ func loadPolicyOrAuto(path string) (*shape.Policy, error) {
 		return shape.Auto(), nil
 	}
 	return loadPolicy(path)
+}
+
+// checkPolicyFile refuses to overwrite a policy, unless it is as one of the commands wrote it.
+func checkPolicyFile(path string, force bool, commands ...string) error {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || force || path == stdoutName {
+		return nil //nolint:nilerr // there is nothing to lose, and writing reports any other fault
+	}
+	const largerThanAnyPolicy = 16 << 20
+	if info.Size() < largerThanAnyPolicy {
+		text, err := os.ReadFile(path)
+		if err != nil || slices.ContainsFunc(commands, func(command string) bool { return policyfile.IsUnedited(text, command) }) {
+			return err
+		}
+	}
+	return inFile(path, fmt.Errorf("it was edited, or not written by tokpare %s, and is left as it is; name another file, or replace it with --force", commands[0]))
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/tokpare/tokpare/internal/measure/traffic"
 	"github.com/tokpare/tokpare/internal/prove/experiment"
 	"github.com/tokpare/tokpare/internal/prove/experiment/tokens"
+	"github.com/tokpare/tokpare/internal/prove/proof"
 	"github.com/tokpare/tokpare/internal/prove/scorecard"
 	"github.com/tokpare/tokpare/internal/prove/trial"
 	"github.com/tokpare/tokpare/internal/relay/clients"
@@ -61,6 +62,8 @@ func TestJSONMembersAreAsPromised(t *testing.T) {
 		"bench generation": scorecard.GenerationReport{},
 		"bench agent":      scorecard.AgentReport{},
 		"bench --dry-run":  experiment.Forecast{},
+		"prove":            proof.Report{},
+		"prove --dry-run":  proof.Forecast{},
 		"stored trial":     trial.Trial{},
 		"stored call":      trial.Call{},
 	} {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -124,22 +123,7 @@ func (c *reportCommand) checkFlags() error {
 	case c.policyFile == stdoutName && c.output != reportFlags{}:
 		return usageErrorf("--write-policy - prints the policy in place of the report; name a file to get both")
 	}
-	return c.checkPolicyFile()
-}
-
-// checkPolicyFile refuses to overwrite what a person has written.
-func (c *reportCommand) checkPolicyFile() error {
-	info, err := os.Stat(c.policyFile)
-	if err != nil || !info.Mode().IsRegular() || c.force || c.policyFile == stdoutName {
-		return nil //nolint:nilerr // there is nothing to lose, and writing reports any other fault
-	}
-	const largerThanAnyPolicy = 16 << 20
-	if info.Size() < largerThanAnyPolicy {
-		if text, err := os.ReadFile(c.policyFile); err != nil || traffic.IsUnedited(text) {
-			return err
-		}
-	}
-	return inFile(c.policyFile, errors.New("it was edited, or not written by tokpare report, and is left as it is; name another file, or replace it with --force"))
+	return checkPolicyFile(c.policyFile, c.force, "report")
 }
 
 func (c *reportCommand) writePolicy(ctx context.Context, report *traffic.Report) error {
@@ -149,7 +133,7 @@ func (c *reportCommand) writePolicy(ctx context.Context, report *traffic.Report)
 	if report.Total.Calls == 0 && !report.AdvisesTrim() {
 		return inFile(c.policyFile, errors.New("it was not written, since there are no calls to advise on"))
 	}
-	if err := c.checkPolicyFile(); err != nil { // again, since reading may have taken a while
+	if err := checkPolicyFile(c.policyFile, c.force, "report"); err != nil { // again, since reading may have taken a while
 		return err
 	}
 	text, conflicts := report.Policy()

@@ -55,6 +55,7 @@ Exit status: 0 done, 1 bad input or failed work, 2 wrong usage, 3 gate not met.`
 		newRepairCommand(a),
 	)
 	addGroup(root, "Prove",
+		newProveCommand(a),
 		newBenchCommand(a),
 	)
 

@@ -24,7 +24,9 @@ var Flags = remedy.Names{
 	remedy.Store:          "--db",
 	remedy.AllRemote:      "--all-remote",
 
-	remedy.Tools:       "--tools",
-	remedy.ReadOnly:    "--read-only",
-	remedy.ToolTimeout: "--tool-timeout",
+	remedy.Tools:        "--tools",
+	remedy.ReadOnly:     "--read-only",
+	remedy.ToolTimeout:  "--tool-timeout",
+	remedy.SampleTokens: "--sample-tokens",
+	remedy.SendKey:      "--send-key",
 }

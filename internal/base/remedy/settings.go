@@ -26,7 +26,9 @@ const (
 
 // The settings of experiments.
 const (
-	Tools       Setting = "the list of allowed tools"
-	ReadOnly    Setting = "read-only access"
-	ToolTimeout Setting = "the tool timeout"
+	Tools        Setting = "the list of allowed tools"
+	ReadOnly     Setting = "read-only access"
+	ToolTimeout  Setting = "the tool timeout"
+	SampleTokens Setting = "the size of a sample"
+	SendKey      Setting = "the setting that sends the key"
 )

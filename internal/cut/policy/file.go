@@ -77,6 +77,14 @@ func (f *File) Any(server string, test func(Rule) bool) bool {
 	return false
 }
 
+// ScopeOf returns a server's own rules, which are none if no name or pattern fits it.
+func (f *File) ScopeOf(server string) Scope {
+	if key, found := closest(f.Servers, server); found {
+		return f.Servers[key]
+	}
+	return Scope{}
+}
+
 func (f *File) scopes(server string) []Scope {
 	if f == nil {
 		return nil

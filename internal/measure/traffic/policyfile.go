@@ -2,11 +2,9 @@ package traffic
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tokpare/tokpare/internal/base/words"
@@ -24,9 +22,12 @@ import (
 // by another name than the proxy does.
 func (r *Report) Policy() (text []byte, conflicts []string) {
 	f := policyFile{level: r.defaultLevel()}
-	f.comment("", fmt.Sprintf("Written by tokpare report from %s, counted with %s. Use it with: tokpare proxy --policy FILE -- COMMAND",
+	f.Comment("", fmt.Sprintf("Written by tokpare report from %s, counted with %s. Use it with: tokpare proxy --policy FILE -- COMMAND",
 		words.Count(r.Total.Calls, "call"), r.Tokenizer))
-	f.comment("", "A rule that is commented out would leave data out. The agent is told what is missing, and can ask for it.")
+	f.Comment("", "A rule that is commented out would leave data out. The agent is told what is missing, and can ask for it.")
+	if r.Period != nil { // so that prove does not replay it over the same calls
+		f.Period(r.Period.From, r.Period.To)
+	}
 	fmt.Fprintf(&f, "version: %d\n", policyfile.Version)
 	f.defaultRule()
 	f.WriteString("tools:\n")
@@ -40,10 +41,10 @@ func (r *Report) Policy() (text []byte, conflicts []string) {
 			continue
 		}
 		f.WriteString("\n")
-		f.comment("  ", t.summary())
+		f.Comment("  ", t.summary())
 		for _, other := range namesakes[t.Tool][1:] {
 			if other.rule().String() == t.rule().String() {
-				f.comment("  ", other.summary())
+				f.Comment("  ", other.summary())
 			} else {
 				apart[other.Server] = append(apart[other.Server], other)
 				conflicts = append(conflicts, fmt.Sprintf("%s needs another rule than %s, and gets it only from a proxy that knows its server as %q; set that with --name",
@@ -54,7 +55,7 @@ func (r *Report) Policy() (text []byte, conflicts []string) {
 	}
 	f.idleTools(r.Servers, namesakes)
 	f.servers(apart)
-	return append(f.Bytes(), seal(f.Bytes())...), conflicts
+	return f.Sealed("report"), conflicts
 }
 
 func (t *Tool) summary() string {
@@ -66,7 +67,7 @@ func (t *Tool) summary() string {
 }
 
 type policyFile struct {
-	bytes.Buffer
+	policyfile.Writer
 	level string // of definitions, by default
 }
 
@@ -96,7 +97,7 @@ func (f *policyFile) servers(tools map[string][]*Tool) {
 	for _, server := range slices.Sorted(maps.Keys(tools)) {
 		var entries policyFile
 		for _, t := range tools[server] {
-			entries.comment("  ", t.summary())
+			entries.Comment("  ", t.summary())
 			entries.rule(t, true)
 		}
 		f.WriteString(policyfile.Entry(server, policy.Rule{}) + "    tools:\n")
@@ -104,38 +105,4 @@ func (f *policyFile) servers(tools map[string][]*Tool) {
 			f.WriteString("    " + line)
 		}
 	}
-}
-
-// comment wraps text, which may hold anything that a log does.
-func (f *policyFile) comment(indent, text string) {
-	const width = 80
-	line := indent + "#"
-	for word := range strings.FieldsSeq(text) {
-		if strings.ContainsFunc(word, func(r rune) bool { return !strconv.IsPrint(r) }) {
-			word = strconv.Quote(word)
-		}
-		if len(line)+len(word) >= width && line != indent+"#" {
-			f.WriteString(line + "\n")
-			line = indent + "#"
-		}
-		line += " " + word
-	}
-	f.WriteString(line + "\n")
-}
-
-const sealPrefix = "\n# tokpare report replaces this file only while it is unedited: "
-
-func seal(text []byte) []byte {
-	sum := sha256.Sum256(text)
-	return fmt.Appendf(nil, "%s%x\n", sealPrefix, sum[:6])
-}
-
-// IsUnedited reports whether to overwrite a policy file would lose nobody's
-// work: it is empty, or is as [Report.Policy] wrote it.
-func IsUnedited(text []byte) bool {
-	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")) // as Git checks it out on Windows
-	if end := bytes.LastIndex(text, []byte(sealPrefix)); end >= 0 {
-		return bytes.Equal(text[end:], seal(text[:end]))
-	}
-	return len(bytes.TrimSpace(text)) == 0
 }

@@ -73,7 +73,7 @@ func (f *policyFile) idleTools(servers []Server, taken map[string][]*Tool) {
 		idle := slices.DeleteFunc(slices.Clone(s.Hide), func(t Idle) bool { return taken[t.Tool] != nil || written[t.Tool] })
 		if len(idle) > 0 {
 			f.WriteString("\n")
-			f.comment("  ", s.Server+": these were never called. A hidden tool is not listed, and cannot be called.")
+			f.Comment("  ", s.Server+": these were never called. A hidden tool is not listed, and cannot be called.")
 		}
 		for _, t := range idle {
 			written[t.Tool] = true

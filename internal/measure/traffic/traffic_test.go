@@ -275,7 +275,7 @@ func TestEditsAreNoticed(t *testing.T) {
 		written: true, "": true, strings.ReplaceAll(written, "\n", "\r\n"): true,
 		strings.Replace(written, "# limit", "limit", 1): false, written + "  other: {limit: 1}\n": false, "version: 1\n": false,
 	} {
-		if traffic.IsUnedited([]byte(edited)) != want {
+		if policyfile.IsUnedited([]byte(edited), "report") != want {
 			t.Errorf("IsUnedited is not %t for\n%s", want, edited)
 		}
 	}

@@ -96,7 +96,9 @@ func (a *Archive[S]) AddStore(ctx context.Context, path string) error {
 	}
 	trials, err := s.Trials(ctx)
 	for _, t := range scorecard.Of(trials) {
-		a.Trials, a.homes[t] = append(a.Trials, t), s
+		if t.Experiment != scorecard.Prove {
+			a.Trials, a.homes[t] = append(a.Trials, t), s
+		}
 	}
 	return err
 }

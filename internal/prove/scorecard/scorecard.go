@@ -28,6 +28,7 @@ const (
 	Retrieval  = "retrieval"
 	Generation = "generation"
 	Agent      = "agent"
+	Prove      = "prove" // whose trials are only saved answers: it has a report of its own
 )
 
 // A design says how an experiment's trials are reported.

@@ -64,7 +64,7 @@ func (z Quiz) count() int {
 	}
 	count := 0
 	for _, d := range z.Datasets {
-		if _, err := dataset.Lookup(d.Name); err == nil {
+		if isBuiltIn(d) {
 			count += perDataset
 		} else {
 			count += perOwnDataset
@@ -74,6 +74,11 @@ func (z Quiz) count() int {
 		count += perValidations
 	}
 	return count
+}
+
+func isBuiltIn(d dataset.Dataset) bool {
+	_, err := dataset.Lookup(d.Name)
+	return err == nil
 }
 
 // A stratum deals out the questions of one type, taking the datasets in turn.
@@ -121,6 +126,9 @@ func (z Quiz) strata() []*stratum {
 		subjects[i] = &subject{Dataset: d, survey: surveyOf(d), source: &source{
 			func(encode dataset.Encoder) (string, error) { return encode(d.Root) },
 		}}
+		if !isBuiltIn(d) {
+			subjects[i].survey.favour(nil)
+		}
 	}
 	var strata []*stratum
 	for i, share := range shares {
@@ -153,7 +161,7 @@ func (s *subject) deck(seed uint64, t Type) func() []Question {
 	asked := map[string]bool{}
 	return func() []Question {
 		for range maxDraws {
-			if q := s.survey.draw(r, t); q.Text != "" && !asked[q.Text] {
+			if q := s.survey.draw(r, t, templatesOf(t)); q.Text != "" && !asked[q.Text] {
 				asked[q.Text] = true
 				q.ID, q.Dataset, q.Type, q.source = fmt.Sprintf("%s/%s-%d", s.Name, t, len(asked)), s.Name, t, s.source
 				return []Question{q}

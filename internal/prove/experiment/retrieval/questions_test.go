@@ -10,6 +10,7 @@ import (
 	"github.com/tokpare/tokpare/internal/dev/testgen"
 	"github.com/tokpare/tokpare/internal/prove/dataset"
 	"github.com/tokpare/tokpare/internal/prove/experiment"
+	"github.com/tokpare/tokpare/internal/prove/experiment/retrieval/retrievaltest"
 )
 
 // builtIn returns the quiz on every built-in dataset; zero rows are the study's.
@@ -27,6 +28,14 @@ func builtIn(seed uint64, rows, count int) Quiz {
 
 func own(root tape.Value, count int) Quiz {
 	return Quiz{Seed: 1, Count: count, Datasets: []dataset.Dataset{{Name: "own.json", Root: root}}}
+}
+
+func parse(text string) tape.Value {
+	v, err := tape.ParseJSON([]byte(text), tape.ParseOptions{})
+	if err != nil {
+		panic(err)
+	}
+	return v
 }
 
 func countTypes(questions []Question) map[Type]int {
@@ -104,7 +113,7 @@ func checkAnswers(t *testing.T, quiz Quiz) []Question {
 		if q.Type == Validation {
 			continue
 		}
-		if read := (reader{roots[q.Dataset]}).answer(q.Text); !q.accepts(read) || !q.accepts(q.Answer) {
+		if read := retrievaltest.Answer(roots[q.Dataset], q.Text); !q.accepts(read) || !q.accepts(q.Answer) {
 			t.Errorf("%s\nthe answer is %q, and a reader gets %q", q.Text, q.Answer, read)
 		}
 	}

@@ -5,6 +5,7 @@
 // user's own. It surveys a document for collections of records (survey.go),
 // draws questions about them from templates (templates.go), and deals these out
 // in the study's proportions (questions.go). Grading needs no judge (grade.go).
+// A [Sheet] puts many questions in one request, for package proof.
 package retrieval
 
 import (
@@ -114,9 +115,13 @@ func (s *source) preamble(id string, counter policy.Counter) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	return "Format: " + chosen.Primer + "\n\n" + fenced(chosen.Fence, text) + "\n\n" + rules + "\n\nQuestion: ", nil
+}
+
+func fenced(language, text string) string {
 	fence := "```"
 	for strings.Contains(text, fence) {
 		fence += "`"
 	}
-	return "Format: " + chosen.Primer + "\n\n" + fence + chosen.Fence + "\n" + text + "\n" + fence + "\n\n" + rules + "\n\nQuestion: ", nil
+	return fence + language + "\n" + text + "\n" + fence
 }

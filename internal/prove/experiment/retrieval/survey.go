@@ -51,6 +51,7 @@ type field struct {
 	indexed bool         // the path passes through an array
 	values  []tape.Value // by record; the zero Value where it is absent or null
 	numbers []*big.Rat   // likewise, for one of a collection's amounts
+	weight  int          // how often to ask about it; zero in every field if all are alike
 }
 
 func surveyOf(d dataset.Dataset) *survey {

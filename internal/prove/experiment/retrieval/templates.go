@@ -29,14 +29,14 @@ func templatesOf(t Type) []template {
 }
 
 // draw picks a part of the document in proportion to its size, and asks about it.
-func (s *survey) draw(r dataset.Rand, t Type) Question {
+func (s *survey) draw(r dataset.Rand, t Type, templates []template) Question {
 	if s.weight == 0 {
 		return Question{}
 	}
 	q, spot := Question{}, r.IntN(s.weight)
 	for _, c := range s.collections {
 		if spot -= c.weight; spot < 0 {
-			q = dataset.Pick(r, templatesOf(t))(c, r)
+			q = dataset.Pick(r, templates)(c, r)
 			break
 		}
 	}
@@ -125,7 +125,18 @@ func pickField(r dataset.Rand, fields []*field) *field {
 	if len(fields) == 0 {
 		return nil
 	}
-	return dataset.Pick(r, fields)
+	total := 0
+	for _, f := range fields {
+		total += f.weight
+	}
+	if total == 0 {
+		return dataset.Pick(r, fields)
+	}
+	spot := r.IntN(total)
+	return fields[slices.IndexFunc(fields, func(f *field) bool {
+		spot -= f.weight
+		return spot < 0
+	})]
 }
 
 func lookUp(c *collection, r dataset.Rand) Question {

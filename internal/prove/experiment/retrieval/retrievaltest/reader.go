@@ -1,4 +1,5 @@
-package retrieval
+// Package retrievaltest reads data as a perfect model would, for tests.
+package retrievaltest
 
 import (
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tokpare/tokpare/dense"
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
 
@@ -23,6 +25,7 @@ const (
 )
 
 var (
+	numberedPattern  = regexp.MustCompile(`(?m)^\d+\. (.+)$`)
 	stepPattern      = regexp.MustCompile(`\[(` + quotedText + `)\]|\[(\d+)\]|([^.\[]+)`)
 	conditionPattern = regexp.MustCompile(pathText + ` (equal to|less than|greater than) ` + valueText)
 	whosePattern     = regexp.MustCompile(`^the (.+?) whose ` + pathText + ` is ` + valueText + `$`)
@@ -81,14 +84,45 @@ var readerRules = []rule{
 	on(`What is the PATH of (the .+)`, func(r reader, m []string) string { return string(follow(r.thing(m[2]), m[1]).Text()) }),
 }
 
-func (r reader) answer(question string) string {
+// Answer answers one question about a document.
+func Answer(root tape.Value, question string) string {
 	question = question[:strings.LastIndexByte(question, '?')+1]
 	for _, rule := range readerRules {
 		if m := rule.pattern.FindStringSubmatch(question); m != nil {
-			return rule.answer(r, m)
+			return rule.answer(reader{root}, m)
 		}
 	}
 	panic("no rule reads " + question)
+}
+
+// Read returns the text that a prompt of many questions shows, and the questions.
+func Read(prompt string) (text string, questions []string) {
+	_, rest, _ := strings.Cut(prompt, "\n\n")
+	fence, rest, _ := strings.Cut(rest, "\n")
+	text, rest, _ = strings.Cut(rest, "\n"+fence+"\n")
+	for _, m := range numberedPattern.FindAllStringSubmatch(rest, -1) {
+		questions = append(questions, m[1])
+	}
+	return text, questions
+}
+
+// Reply answers a prompt of many questions about JSON or dense, except for
+// those at the positions for which errs, if it is not nil, is true.
+func Reply(prompt string, errs func(i int) bool) string {
+	text, questions := Read(prompt)
+	var data, reply strings.Builder
+	if err := dense.ToJSON(&data, strings.NewReader(text)); err != nil {
+		panic(err)
+	}
+	root := parse(data.String())
+	for i, question := range questions {
+		answer := Answer(root, question)
+		if errs != nil && errs(i) {
+			answer = "I cannot tell"
+		}
+		fmt.Fprintf(&reply, "%d. %s\n", i+1, answer)
+	}
+	return reply.String()
 }
 
 func follow(v tape.Value, path string) tape.Value {
