@@ -72,7 +72,7 @@ func (a *app) runExperiment(ctx context.Context, b *benchFlags, e experiment.Exp
 
 // newRunner returns a runner that lacks only its store.
 func (a *app) newRunner(b *benchFlags) (*experiment.Runner, error) {
-	b.client.OnRetry = a.noteLongWait
+	b.client.OnRetry, b.client.Warn = a.noteLongWait, func(message string) { a.warnf("%s", message) }
 	models, err := b.connect()
 	return &experiment.Runner{
 		Models: models, Counter: o200k.Encoding(), Sampling: b.sampling, Budget: b.budget.Budget,

@@ -177,7 +177,7 @@ func TestMistakesInModelFlags(t *testing.T) {
 	u := newModelUser(t, llmtest.Sequence(llmtest.Response{Status: 401, Text: "bad key"}))
 	for says, flags := range map[string]string{
 		"is not PROVIDER:NAME":              "--model gpt-5",
-		"keys of both openai and anthropic": "--model anthropic:m",
+		"requests of both openai and anthropic": "--model anthropic:m",
 		`names "opnai"`:                     "--base-url opnai=" + u.server.URL,
 		"must look like":                    "--base-url localhost",
 		"want tokens":                       "--budget 2.50",
@@ -190,7 +190,7 @@ func TestMistakesInModelFlags(t *testing.T) {
 	u.run(2, "needs a baseline", "bench", "retrieval", "--formats", "toon", "--max-loss", "1", "--model", "openai:m", "--base-url", u.server.URL)
 	u.wantRequests(0)
 	u.run(1, "no benchmark has been run yet", "bench", "report")
-	u.run(1, "HTTP 401: bad key (the key is read from OPENAI_API_KEY)", u.quiz("openai:m")...)
+	u.run(1, "HTTP 401: bad key (OPENAI_API_KEY goes to 127.0.0.1", u.quiz("openai:m")...)
 	u.wantRequests(1)
 }
 

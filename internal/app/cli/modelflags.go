@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tokpare/tokpare/internal/app/wording"
 	"github.com/tokpare/tokpare/internal/model/llm"
 	"github.com/tokpare/tokpare/internal/model/price"
 )
@@ -86,7 +87,10 @@ func (f *priceFlag) priceOf(m llm.Model, biller string) *price.Price {
 }
 
 // baseURLFlag is --base-url.
-type baseURLFlag struct{ perModel[string] }
+type baseURLFlag struct {
+	perModel[string]
+	sendKey bool
+}
 
 func (f *baseURLFlag) register(cmd *cobra.Command) {
 	f.parse = func(text string) (string, error) {
@@ -96,6 +100,7 @@ func (f *baseURLFlag) register(cmd *cobra.Command) {
 		return text, nil
 	}
 	cmd.Flags().Var(f, "base-url", "reach the model at `URL`, or one of several: NAME=URL")
+	cmd.Flags().BoolVar(&f.sendKey, "send-key", false, "send the provider's key to that URL too")
 }
 
 // connect returns a client for each model, having sent nothing.
@@ -103,13 +108,14 @@ func (f *baseURLFlag) connect(models []llm.Model, options llm.Options) ([]*llm.C
 	if err := f.checkScopes("base-url", models); err != nil {
 		return nil, err
 	}
+	options.SendKey, options.Names = f.sendKey, wording.Flags
 	clients := make([]*llm.Client, len(models))
 	var unscoped string // the provider that a bare URL has gone to
 	for i, model := range models {
 		address, scope, given := f.of(model)
 		if given && scope == "" {
 			if unscoped != "" && unscoped != model.Provider {
-				return nil, usageErrorf("one --base-url would get the keys of both %s and %s; write --base-url %[1]s=URL", unscoped, model.Provider)
+				return nil, usageErrorf("one --base-url would get the requests of both %s and %s; write --base-url %[1]s=URL", unscoped, model.Provider)
 			}
 			unscoped = model.Provider
 		}

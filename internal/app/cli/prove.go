@@ -37,7 +37,7 @@ func newProveCommand(a *app) *cobra.Command {
 		Short: "Find the cheapest policy that is safe for your model and data",
 		Long: `Ask a model the same questions about real tool results, as a policy would shape
 them and as compact JSON, until it is known whether the policy costs accuracy.
-Where a format loses, try the plainer ones. Each tool is safe, unsafe or unknown.
+Where a format loses, try plainer ones. Each tool is safe, unsafe or unknown.
 
 It reads logs, the results that tokpare proxy --capture stored, and data files,
 and sends samples of them to the model. With no argument it reads the store.

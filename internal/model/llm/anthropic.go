@@ -48,7 +48,7 @@ func (anthropicWire) encode(t target, r Request) (string, any, error) {
 		body.TopP = r.TopP
 	}
 	if r.Schema != nil {
-		body.OutputConfig["format"] = object{"type": "json_schema", "schema": r.Schema}
+		body.OutputConfig["format"] = object{"type": "json_schema", "schema": anthropicSchema(r.Schema)}
 	}
 	if r.Effort != "" {
 		body.OutputConfig["effort"] = r.Effort
@@ -121,8 +121,11 @@ func (anthropicWire) decode(_ target, _ Request, body []byte) (Reply, error) {
 		},
 		CutOff: response.StopReason == "max_tokens" || response.StopReason == "model_context_window_exceeded",
 	}
-	if response.StopReason == "refusal" {
+	switch response.StopReason {
+	case "refusal":
 		return Reply{}, refusal(response.StopReason, reply.Usage)
+	case "schema_enforcement_failed", "pause_turn":
+		return Reply{}, unfinished(response.StopReason, reply.Usage)
 	}
 	for _, block := range blocks {
 		switch block.Type {

@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -73,7 +74,7 @@ func isOpenAIModel(name string) bool {
 }
 
 func (body *chatRequest) addMessage(m Message) {
-	if m.Native != nil {
+	if bytes.HasPrefix(m.Native, []byte("{")) { // a saved turn that Responses wrote is an array
 		body.Messages = append(body.Messages, m.Native)
 		return
 	}
@@ -136,16 +137,20 @@ type chatResponse struct {
 }
 
 type chatUsage struct {
-	Prompt        int `json:"prompt_tokens"`
-	Completion    int `json:"completion_tokens"`
-	Total         int `json:"total_tokens"`
-	PromptDetails struct {
-		Cached     int `json:"cached_tokens"`
-		CacheWrite int `json:"cache_write_tokens"`
-	} `json:"prompt_tokens_details"`
-	CompletionDetails struct {
-		Reasoning int `json:"reasoning_tokens"`
-	} `json:"completion_tokens_details"`
+	Prompt            int           `json:"prompt_tokens"`
+	Completion        int           `json:"completion_tokens"`
+	Total             int           `json:"total_tokens"`
+	PromptDetails     inputDetails  `json:"prompt_tokens_details"`
+	CompletionDetails outputDetails `json:"completion_tokens_details"`
+}
+
+type inputDetails struct {
+	Cached     int `json:"cached_tokens"`
+	CacheWrite int `json:"cache_write_tokens"`
+}
+
+type outputDetails struct {
+	Reasoning int `json:"reasoning_tokens"`
 }
 
 func (u chatUsage) normal() Usage {
@@ -173,7 +178,8 @@ type chatMessage struct {
 		} `json:"custom"`
 		ExtraContent json.RawMessage `json:"extra_content"` // Gemini's thought signature
 	} `json:"tool_calls"`
-	ReasoningContent string          `json:"reasoning_content"` // llama.cpp, vLLM, DeepSeek
+	ReasoningContent string          `json:"reasoning_content"` // llama.cpp, DeepSeek
+	Reasoning        any             `json:"reasoning"`         // vLLM, Ollama
 	ReasoningDetails json.RawMessage `json:"reasoning_details"` // OpenRouter
 }
 
@@ -198,8 +204,7 @@ func (chatWire) decode(t target, r Request, body []byte) (Reply, error) {
 		if len(message.ToolCalls) > 0 && message.ToolCalls[0].Custom != nil {
 			reply.Message = Message{Text: message.ToolCalls[0].Custom.Input}
 		} else if !reply.CutOff {
-			const message = "the server ignored the custom tool that holds the grammar"
-			return Reply{}, &Error{Kind: Unsupported, Status: http.StatusOK, Message: message, Usage: reply.Usage}
+			return Reply{}, ignoredGrammar(reply.Usage)
 		}
 	}
 	return reply, nil
@@ -215,7 +220,7 @@ func (m chatMessage) normal(native json.RawMessage) Message {
 			Name:      call.Function.Name,
 			Arguments: cmp.Or(call.Function.Arguments, "{}"),
 		})
-		if call.ID != "" && (m.ReasoningContent != "" || m.ReasoningDetails != nil || call.ExtraContent != nil) {
+		if call.ID != "" && (m.ReasoningContent != "" || m.Reasoning != nil && m.Reasoning != "" || m.ReasoningDetails != nil || call.ExtraContent != nil) {
 			message.Native = native
 		}
 	}
@@ -224,4 +229,8 @@ func (m chatMessage) normal(native json.RawMessage) Message {
 
 func refusal(reason string, usage Usage) *Error {
 	return &Error{Kind: Refused, Message: "the model declined: " + shorten(reason), Usage: usage}
+}
+
+func unfinished(reason string, usage Usage) *Error {
+	return &Error{Kind: Unfinished, Message: "the provider ended the reply without an answer: " + shorten(reason), Usage: usage}
 }

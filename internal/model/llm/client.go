@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/tokpare/tokpare/internal/base/httpguard"
+	"github.com/tokpare/tokpare/internal/base/remedy"
 )
 
 // The defaults that the command line offers.
@@ -25,6 +26,8 @@ const (
 type Options struct {
 	BaseURL string              // stands in for the provider's own address
 	Getenv  func(string) string // finds the key; nil means os.Getenv
+	SendKey bool                // send a hosted provider's key even to a base URL that is not its own
+	Names   remedy.Names
 
 	Timeout time.Duration // of one attempt; zero means DefaultTimeout
 	Retries int           // further attempts after a transient failure
@@ -35,6 +38,8 @@ type Options struct {
 
 	// OnRetry, if set, is told of each wait before another attempt.
 	OnRetry func(failure *Error, wait time.Duration)
+	// Warn, if set, is told once of each way in which requests had to be changed.
+	Warn func(message string)
 }
 
 // A wire is one format of requests and replies.
@@ -64,8 +69,10 @@ type Client struct {
 	options  Options
 	http     *http.Client
 	reached  atomic.Bool // the server has responded at least once
-	pacer    pacer
-	probes   probes
+	// What the model's refusals have taught.
+	needsResponses, refusesSampling atomic.Bool
+	pacer                           pacer
+	probes                          probes
 }
 
 // New returns a client. It sends nothing.
@@ -91,6 +98,10 @@ func New(model Model, options Options) (*Client, error) {
 		c.key = cmp.Or(c.key, strings.TrimSpace(options.Getenv(variable)))
 	}
 	c.http = newHTTPClient()
+	if path, found := strings.CutSuffix(base.Path, "/"+responsesPath); found && named.name == openAI {
+		base.Path = path
+		c.needsResponses.Store(true)
+	}
 	return c, nil
 }
 
@@ -109,6 +120,10 @@ func (c *Client) Host() string {
 	return c.base.Host + c.base.Path
 }
 
+// withholdsKey reports whether the host may be a stranger to the key's issuer.
+// The key of a server that users run is for wherever they run it.
+func (c *Client) withholdsKey() bool { return !c.official && !c.owner.local && !c.options.SendKey }
+
 // CheckKey returns an error if the host needs a key and there is none.
 func (c *Client) CheckKey() error {
 	if c.official && c.key == "" {
@@ -124,7 +139,7 @@ func (c *Client) Complete(ctx context.Context, r Request) (Reply, error) {
 	if err != nil {
 		return Reply{}, err
 	}
-	reply, err := c.exchange(ctx, t, r)
+	reply, err := c.adapt(ctx, t, r)
 	// Most compatible servers, and OpenAI's older models, know no custom tools.
 	if r.Grammar != nil && t.server == openAI && KindOf(err) == Rejected {
 		return Reply{}, c.refusedGrammar(err)
@@ -135,13 +150,38 @@ func (c *Client) Complete(ctx context.Context, r Request) (Reply, error) {
 	return reply, err
 }
 
-func (c *Client) exchange(ctx context.Context, t target, r Request) (reply Reply, err error) {
-	path, body, err := c.wire.encode(t, r)
+// adapt asks again if a refusal says how the model wants to be asked. No list of
+// models could stay true for long, or know a gateway's names for them.
+func (c *Client) adapt(ctx context.Context, t target, r Request) (Reply, error) {
+	for {
+		w := c.wire
+		if t.server == openAI && (c.needsResponses.Load() || t.official && len(r.Tools) > 0) {
+			w = responsesWire{}
+		}
+		if r.SamplingIsOptional && c.refusesSampling.Load() {
+			r.Temperature, r.TopP, r.TopK, r.SamplingIsOptional = nil, nil, 0, false
+		}
+		reply, err := c.exchange(ctx, w, t, r)
+		switch kind := KindOf(err); {
+		case (kind == Rejected || kind == NotFound) && t.server == openAI && w == c.wire && strings.Contains(err.Error(), "v1/responses"):
+			c.needsResponses.Store(true)
+		case kind == Rejected && r.SamplingIsOptional && containsAny(err.Error(), "temperature", "top_p", "top_k"):
+			if !c.refusesSampling.Swap(true) && c.options.Warn != nil {
+				c.options.Warn(fmt.Sprintf("%s is asked with its own sampling, since it refuses the benchmark's (%v)", c.model, err))
+			}
+		default:
+			return reply, err
+		}
+	}
+}
+
+func (c *Client) exchange(ctx context.Context, w wire, t target, r Request) (reply Reply, err error) {
+	path, body, err := w.encode(t, r)
 	if err != nil {
 		return Reply{}, err
 	}
 	err = c.post(ctx, path, body, func(response []byte) (err error) {
-		reply, err = c.wire.decode(t, r, response)
+		reply, err = w.decode(t, r, response)
 		return err
 	})
 	if err != nil {

@@ -223,7 +223,7 @@ func TestEachProviderSendsItsOwnKey(t *testing.T) {
 		"ollama": {"Authorization", "Bearer OLLAMA_API_KEY"},
 	} {
 		server := llmtest.Start(t, llmtest.Sequence(llmtest.Response{Text: "42"}))
-		client := newClient(t, provider+":org/m:7b", llm.Options{BaseURL: server.URL, Getenv: func(name string) string { return name + "\n" }})
+		client := newClient(t, provider+":org/m:7b", llm.Options{BaseURL: server.URL, SendKey: true, Getenv: func(name string) string { return name + "\n" }})
 		if _, err := client.Complete(t.Context(), llm.Prompt("Hello")); err != nil {
 			t.Fatalf("%s: %v", provider, err)
 		}

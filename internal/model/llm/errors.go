@@ -22,11 +22,13 @@ const (
 	Timeout      Kind = "timeout"
 	RateLimited  Kind = "rate_limited"
 	ServerFault  Kind = "server_fault"
-	TooLong      Kind = "too_long"  // the prompt exceeds the model's context
-	Rejected     Kind = "rejected"  // the provider found fault with the request
-	Malformed    Kind = "malformed" // the response is not in the provider's format
-	Empty        Kind = "empty"     // the model wrote nothing
-	Refused      Kind = "refused"   // the model or a filter declined
+	TooLong      Kind = "too_long"   // the prompt exceeds the model's context
+	Rejected     Kind = "rejected"   // the provider found fault with the request
+	Malformed    Kind = "malformed"  // the response is not in the provider's format
+	Empty        Kind = "empty"      // the model wrote nothing
+	Refused      Kind = "refused"    // the model or a filter declined
+	Unfinished   Kind = "unfinished" // the provider ended the reply, or discarded it, before it was an answer
+	Truncated    Kind = "truncated"  // the server answered only a part of the prompt
 )
 
 // An Error is a request that brought no usable reply.
@@ -38,6 +40,7 @@ type Error struct {
 
 	retryAfter time.Duration
 	final      bool // whatever its kind, trying again is pointless
+	again      bool // whatever its kind, the server asks for that
 }
 
 func (e *Error) Error() string {
@@ -70,7 +73,7 @@ func (e *Error) Ignored() bool { return e != nil && e.Kind == Unsupported && e.S
 
 func (e *Error) worthRetrying() bool {
 	const maxWait = 10 * time.Minute // a longer one is better spent between two runs
-	return e.Kind.Transient() && !e.final && e.retryAfter <= maxWait
+	return (e.Kind.Transient() || e.again) && !e.final && e.retryAfter <= maxWait
 }
 
 // statusError explains a response whose status is not success.
@@ -79,6 +82,7 @@ func statusError(status int, header http.Header, body string) *Error {
 	if e.Message == "" {
 		e.Message = http.StatusText(status)
 	}
+	e.again, e.final = header.Get("X-Should-Retry") == "true", header.Get("X-Should-Retry") == "false"
 	lower := strings.ToLower(body)
 	switch {
 	case status == http.StatusForbidden && strings.Contains(lower, "moderation"): // OpenRouter
@@ -90,7 +94,7 @@ func statusError(status int, header http.Header, body string) *Error {
 		e.Kind = RateLimited
 	case status == http.StatusRequestTimeout:
 		e.Kind = Timeout
-	case status >= 500:
+	case status >= 500, status == http.StatusConflict: // a lock that timed out
 		e.Kind = ServerFault
 	case status < 400:
 		e.Kind, e.Message = NotFound, fmt.Sprintf("redirected to %s, where the key does not follow", header.Get("Location"))

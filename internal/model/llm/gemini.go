@@ -145,8 +145,10 @@ func (geminiWire) decode(_ target, _ Request, body []byte) (Reply, error) {
 	candidate := response.Candidates[0]
 	switch candidate.FinishReason {
 	case "STOP", "":
-	case "MAX_TOKENS":
+	case "MAX_TOKENS", "CONTINUATION":
 		reply.CutOff = true
+	case "MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL", "TOO_MANY_TOOL_CALLS", "MALFORMED_RESPONSE", "MISSING_THOUGHT_SIGNATURE", "OTHER":
+		return Reply{}, unfinished(candidate.FinishReason, reply.Usage)
 	default:
 		return Reply{}, refusal(candidate.FinishReason, reply.Usage)
 	}

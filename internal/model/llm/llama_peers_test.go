@@ -22,6 +22,11 @@ func TestPeerLlama(t *testing.T) {
 			t.Errorf("%s: got %+v, %v", model, reply, err)
 		}
 	}
+	responses, hi := options, llm.Prompt("Hi")
+	responses.BaseURL, hi.System, hi.MaxTokens, hi.Temperature = options.BaseURL+"/v1/responses", "Be brief.", 12, new(0.0)
+	if reply, err := newClient(t, "openai:m", responses).Complete(t.Context(), hi); err != nil || reply.Text == "" || reply.Usage.Output != 12 {
+		t.Errorf("through Responses: got %+v, %v", reply, err)
+	}
 	for _, model := range []string{"llamacpp:m", "openai:m"} {
 		if reply, err := ask(model, llm.Request{Grammar: yes}); err != nil || reply.Text != "yes" {
 			t.Errorf("%s under a grammar: got %+v, %v", model, reply, err)

@@ -1,7 +1,7 @@
 // Package llm asks language models, behind one request and reply for every
-// provider. It speaks three wire formats over net/http: OpenAI's chat
-// completions, which most servers share, Anthropic's messages and Gemini's
-// generateContent.
+// provider. It speaks four wire formats over net/http: OpenAI's chat
+// completions, which most servers share, and its Responses; Anthropic's messages;
+// and Gemini's generateContent.
 //
 // A [Client] paces and retries its requests. Whatever then still goes wrong is
 // an [*Error], so that a failed request never looks like a reply. Keys are read
@@ -29,6 +29,10 @@ type Request struct {
 	TopP        *float64 `json:"top_p,omitempty"`
 	TopK        int      `json:"top_k,omitempty"`  // left out for a provider that has no such setting
 	Effort      string   `json:"effort,omitempty"` // of reasoning, in the provider's word, such as "low"
+
+	// SamplingIsOptional lets a model that refuses Temperature, TopP or TopK be
+	// asked without them.
+	SamplingIsOptional bool `json:"-"`
 }
 
 // Prompt returns a request of one user message.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"math/rand/v2"
 	"net"
@@ -12,6 +13,8 @@ import (
 	"net/url"
 	"sync"
 	"time"
+
+	"github.com/tokpare/tokpare/internal/base/remedy"
 )
 
 const (
@@ -86,7 +89,11 @@ func (c *Client) send(ctx context.Context, method, path string, body []byte) ([]
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", "tokpare")
-	c.wire.authorize(request.Header, c.key)
+	key := c.key
+	if c.withholdsKey() {
+		key = ""
+	}
+	c.wire.authorize(request.Header, key)
 
 	response, err := c.http.Do(request)
 	if err != nil {
@@ -127,10 +134,12 @@ func (c *Client) networkError(ctx, attempt context.Context, err error) error {
 
 // advise adds the likely fix to a failure that is the user's to mend.
 func (c *Client) advise(e *Error) *Error {
-	switch e.Kind {
-	case Unauthorized:
+	switch {
+	case e.Kind == Unauthorized && c.withholdsKey():
+		e.Message += fmt.Sprintf(" (%s goes to %s only with %s)", c.owner.keys[0], c.base.Host, c.options.Names.Of(remedy.SendKey))
+	case e.Kind == Unauthorized:
 		e.Message += " (the key is read from " + c.owner.keys[0] + ")"
-	case NotFound:
+	case e.Kind == NotFound:
 		e.Message += " (check the model's name and the base URL)"
 	}
 	return e

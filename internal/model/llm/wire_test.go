@@ -95,6 +95,9 @@ func TestResponseBodies(t *testing.T) {
 		{model: "openai:m", kind: llm.Refused, body: `{"choices":[{"message":{"content":null,"refusal":"No."}}]}`},
 		{model: "openai:m", kind: llm.Empty, body: `{"choices":[{"message":{"content":null},"finish_reason":"stop"}]}`},
 		{model: "anthropic:m", kind: llm.Refused, body: `{"content":[],"stop_reason":"refusal"}`},
+		{model: "anthropic:m", kind: llm.Unfinished, body: `{"content":[{"type":"text","text":"42"}],"stop_reason":"schema_enforcement_failed"}`},
+		{model: "gemini:m", kind: llm.Unfinished, body: `{"candidates":[{"finishReason":"MALFORMED_FUNCTION_CALL"}]}`},
+		{model: "gemini:m", body: `{"candidates":[{"content":{"parts":[{"text":"42"}]},"finishReason":"CONTINUATION"}]}`},
 		{model: "gemini:m", kind: llm.Refused, body: `{"promptFeedback":{"blockReason":"SAFETY"}}`},
 		{model: "gemini:m", kind: llm.Refused, body: `{"candidates":[{"finishReason":"RECITATION"}]}`},
 	} {

@@ -123,7 +123,7 @@ type Sampling struct {
 
 func (s Sampling) apply(r llm.Request) llm.Request {
 	if s.Temperature != nil {
-		r.Temperature = s.Temperature
+		r.Temperature, r.SamplingIsOptional = s.Temperature, false
 	}
 	if s.MaxTokens != 0 {
 		r.MaxTokens = s.MaxTokens

@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -110,6 +111,10 @@ func (s *Session) saved(ctx context.Context, key string) (trial.Call, error) {
 		return trial.Call{}, nil
 	}
 	call, _, err := s.runner.Store.Call(ctx, s.trialID, key)
+	// An earlier release saved the answer to a prompt that the server had cut.
+	if call.Reply != nil && call.Request.CheckUsage(call.Reply.Usage, call.Request.Tokens(s.runner.Counter)) != nil {
+		return trial.Call{}, err
+	}
 	return call, err
 }
 
@@ -130,13 +135,15 @@ func (s *Session) send(ctx context.Context, model Model, call *trial.Call, faile
 	start := time.Now()
 	reply, err := model.Client.Complete(ctx, call.Request)
 	call.LatencyMS = float64(time.Since(start).Microseconds()) / 1000
-	if err == nil {
-		if reply.Usage.Total() == 0 {
-			reply.Usage = llm.Usage{Input: guess.Input, Output: reply.Tokens(r.Counter), Estimated: true}
-		}
-		call.Reply = &reply
-	} else if !errors.As(err, &call.Error) {
+	if err != nil && !errors.As(err, &call.Error) {
 		return err
+	} else if err == nil {
+		if reply.Usage.Input == 0 && reply.Usage.Output >= 0 {
+			reply.Usage = llm.Usage{Input: guess.Input, Output: cmp.Or(reply.Usage.Output, reply.Tokens(r.Counter)), Estimated: true}
+		}
+		if call.Error = call.Request.CheckUsage(reply.Usage, guess.Input); call.Error == nil {
+			call.Reply = &reply
+		}
 	}
 	call.Cost = model.cost(call.Usage())
 	if llm.KindOf(err) != llm.Unsupported || call.Error.Ignored() { // else nothing was billed

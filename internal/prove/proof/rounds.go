@@ -127,10 +127,10 @@ func (l *ladder) plan(r round, formatID string) experiment.Plan {
 		Ask: func(ctx context.Context, s *experiment.Session) (experiment.Answer, error) {
 			reply, err := s.Complete(ctx, request)
 			switch llm.KindOf(err) {
-			case llm.Empty, llm.Refused:
+			case llm.Empty, llm.Refused, llm.Unfinished:
 				err = nil
-			case llm.TooLong:
-				err = l.Names.Word(remedy.Errorf("%w; lower %s", err, remedy.SampleTokens))
+			case llm.TooLong, llm.Truncated:
+				err = l.Names.Word(remedy.Errorf("%w; or lower %s", err, remedy.SampleTokens))
 			}
 			return experiment.Answer{Text: reply.Text, Measures: trial.Scores{cutOff: trial.Bool(reply.CutOff)}}, err
 		},

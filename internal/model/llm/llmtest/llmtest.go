@@ -92,7 +92,7 @@ func Start(t testing.TB, script Script) *Server {
 
 // Options returns options that reach the server with [Key], and retry at once.
 func (s *Server) Options() llm.Options {
-	return llm.Options{BaseURL: s.URL, Getenv: func(string) string { return Key }, Retries: 2, Backoff: time.Millisecond}
+	return llm.Options{BaseURL: s.URL, SendKey: true, Getenv: func(string) string { return Key }, Retries: 2, Backoff: time.Millisecond}
 }
 
 // Client returns a client for PROVIDER:NAME on the server.
@@ -139,6 +139,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	switch path := r.URL.Path; {
 	case path == "/v1/chat/completions":
 		s.complete(w, r, body, dialect{readChat, writeChat})
+	case path == "/v1/responses":
+		s.complete(w, r, body, dialect{readResponses, writeResponses})
 	case path == "/v1/messages":
 		s.complete(w, r, body, dialect{readAnthropic, writeAnthropic})
 	case strings.HasSuffix(path, ":generateContent"):

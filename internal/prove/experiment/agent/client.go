@@ -147,15 +147,22 @@ func (c *client) handshake(ctx context.Context) (instructions string, err error)
 
 // listTools returns the definitions on every page.
 func (c *client) listTools(ctx context.Context) (definitions []rawjson.Value, err error) {
-	seen := map[string]bool{}
+	seen, listed := map[string]bool{}, map[string]bool{}
 	for params := rawjson.Value("{}"); ; {
 		result, err := c.request(ctx, "tools/list", params)
 		if err != nil {
 			return nil, err
 		}
-		definitions = append(definitions, result.Get("tools").Elements()...)
-		cursor := result.Get("nextCursor").Str()
-		if cursor == "" {
+		for _, definition := range result.Get("tools").Elements() {
+			if name := definition.Get("name").Str(); !listed[name] {
+				definitions, listed[name] = append(definitions, definition), true
+			}
+		}
+		// The empty cursor is one like any other. But a server that puts it on its
+		// last page takes it for none, and starts again.
+		next := result.Get("nextCursor")
+		cursor := next.Str()
+		if !next.Present() || seen[""] && (cursor == "" || seen[cursor]) {
 			return definitions, nil
 		}
 		if seen[cursor] {

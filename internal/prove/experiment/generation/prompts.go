@@ -46,6 +46,7 @@ func (j *job) firstRequest() llm.Request {
 	request.System = system
 	if j.mode == Paper {
 		request.Temperature, request.TopP, request.TopK, request.MaxTokens = new(0.0), new(1.0), paperTopK, paperMaxTokens
+		request.SamplingIsOptional = true
 	}
 	// A provider's default limit, or the study's, would cut a large case off.
 	if needed := j.outputTokens * 3 / 2; needed > paperMaxTokens/2 {
