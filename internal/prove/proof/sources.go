@@ -20,15 +20,16 @@ import (
 // Captures is a store that holds copies of calls.
 type Captures interface {
 	// EachCapture visits the calls that have a [meter.Capture].
-	EachCapture(ctx context.Context, visit func(*meter.Call)) error
+	EachCapture(ctx context.Context, visit func(*meter.Call) error) error
 }
 
 // EachCaptured visits a store's usable calls.
 func EachCaptured(ctx context.Context, store Captures, visit func(Call)) error {
-	return store.EachCapture(ctx, func(c *meter.Call) {
+	return store.EachCapture(ctx, func(c *meter.Call) error {
 		if result, err := engine.Parse(c.Capture.Result); err == nil && !result.IsError() && c.Tool != engine.PagingTool {
 			visit(Call{Call: shape.Call{Server: c.Server, Tool: c.Tool, Client: c.Client, Arguments: c.Capture.Arguments}, Result: result, Kind: c.Kind, Time: c.Time})
 		}
+		return nil
 	})
 }
 
