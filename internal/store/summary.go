@@ -22,6 +22,9 @@ func (s *Store) Summarize(ctx context.Context, q meter.Query) (*meter.Summary, e
 		if err == nil {
 			summary.Definitions, err = r.definitions(&q.Filter)
 		}
+		if err == nil {
+			err = r.tx.Query(`SELECT uid FROM calls ORDER BY id LIMIT 1`, nil, visiting(func(col row) { summary.FirstID = col.text() }))
+		}
 		summary.OtherServers = r.serversBesides(q.Server)
 		return err
 	})

@@ -45,7 +45,7 @@ func (b *benchFlags) register(cmd *cobra.Command) {
 func (b *benchFlags) registerRun(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	b.baseURL.register(cmd)
-	flags.StringVar(&b.db, "db", "", "keep the trials in `FILE`, not in the default store")
+	flags.StringVar(&b.db, "db", "", "keep the trials in `DB`, a file or a postgres:// URL")
 	flags.BoolVar(&b.dryRun, "dry-run", false, "show the calls, tokens and cost, and send nothing")
 	flags.Var(&b.budget, "budget", "stop at `LIMIT`: tokens (500k) or dollars (2.50usd)")
 	b.price.register(cmd)

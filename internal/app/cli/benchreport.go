@@ -46,7 +46,7 @@ Runs with the same setup share a report; each other setup gets its own.`,
 		RunE: func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args) },
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&c.db, "db", "", "read the store in `FILE`")
+	flags.StringVar(&c.db, "db", "", "read `DB`, a file or a postgres:// URL")
 	flags.StringVar(&c.experiment, "experiment", "", "keep only the trials of `NAME`, such as retrieval")
 	flags.StringSliceVar(&c.models, "model", nil, "keep only the trials of these `MODELS`")
 	c.output.register(cmd)

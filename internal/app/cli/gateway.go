@@ -88,7 +88,7 @@ func (c *gatewayCommand) prepare(ctx context.Context) (err error) {
 	if c.config.Policy, err = loadPolicyOrAuto(c.policy); err != nil {
 		return err
 	}
-	c.config.Shared, c.config.Names = hold.Disk{}, wording.Flags
+	c.config.Names = wording.Flags
 	c.config.Warn = func(message string) { c.warnf("%s", message) }
 	c.config.Tokenizer, err = c.resolveTokenizer(ctx, c.tokenizer.name)
 	return err
@@ -102,6 +102,11 @@ func (c *gatewayCommand) run(ctx context.Context) error {
 	}
 	defer recording.Close()
 	c.config.Recorders, c.config.Labels = recording.Recorders, recording.Labels
+	if c.config.Recall == gateway.InShell {
+		cache, stop := c.shareThrough(recording.address, hold.Disk{})
+		defer stop()
+		c.config.Shared = cache
+	}
 	listener, err := net.Listen("tcp", httpguard.ListenAddress(c.listen))
 	if err != nil {
 		return fmt.Errorf("--listen: %w", err)

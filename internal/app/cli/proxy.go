@@ -1,12 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
 	"github.com/spf13/cobra"
-
-	"crypto/rand"
 
 	"github.com/tokpare/tokpare/internal/app/wording"
 	"github.com/tokpare/tokpare/internal/cut/hold"
@@ -108,16 +107,7 @@ func (c *proxyCommand) prepare(ctx context.Context, args []string) (err error) {
 	if file := (*policy.File)(c.config.Policy); c.auto && file.Default == nil {
 		file.Default = policy.Auto().Default
 	}
-	if c.cacheBytes > 0 {
-		c.config.Cache = shape.NewMemoryCache(c.cacheBytes)
-	}
-	if c.listen != "" && c.policy != "" {
-		// Clients with neither a session nor a credential are all one owner.
-		if c.config.HandleKey, err = (hold.Disk{}).Key(); err != nil {
-			c.config.HandleKey = []byte(rand.Text())
-			c.warnf("handles will differ from run to run, since their key cannot be kept: %v; set %s", err, hold.KeyVariable)
-		}
-	}
+	c.config.Cache = shape.NewMemoryCache(cmp.Or(c.cacheBytes, hold.DefaultBytes))
 	c.config.Warn = func(message string) { c.warnf("%s", message) }
 	c.config.Names = wording.Flags
 	c.config.UnnamedServer = c.label()
@@ -151,11 +141,10 @@ func (c *proxyCommand) run(ctx context.Context) error {
 	}
 	defer recording.Close()
 	c.config.Recorders, c.config.Labels = recording.Recorders, recording.Labels
-	if c.listen != "" && c.policy != "" {
-		recording.cacheBytes = c.cacheBytes
-		if cache, key := recording.sharedHandles(ctx); cache != nil {
-			c.config.Cache, c.config.HandleKey = cache, key
-		}
+	if c.listen != "" && c.policy != "" { // clients with neither a session nor a credential are all one owner
+		cache, stop := c.shareThrough(recording.address, c.config.Cache)
+		defer stop()
+		c.config.Cache, c.config.HandleKey = cache, c.handleKey(ctx, cache)
 	}
 	if c.metrics != "" || c.exporter != nil {
 		registry := metrics.NewRegistry()

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,10 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tokpare/tokpare/internal/cut/hold"
 	"github.com/tokpare/tokpare/internal/measure/meter"
 	"github.com/tokpare/tokpare/internal/store"
-	"github.com/tokpare/tokpare/shape"
 )
 
 const labelsVariable = "TOKPARE_LABELS"
@@ -76,12 +73,8 @@ type recording struct {
 	Recorders []meter.Recorder // for a meter.Config; none under --no-store
 	Labels    meter.Labels     // likewise
 
-	app      *app
 	address  string
 	recorder *store.Recorder
-	handles  *store.Handles
-	// cacheBytes is how much of the shared handles' results is also held in memory.
-	cacheBytes int
 }
 
 // startRecording fails only for a mistake in the flags. Close the recording
@@ -91,7 +84,7 @@ func (a *app) startRecording(f *recordFlags) (*recording, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &recording{Labels: labels, app: a, address: address}
+	r := &recording{Labels: labels, address: address}
 	if address != "" {
 		r.recorder = store.NewRecorder(address, a.warn)
 		r.Recorders = []meter.Recorder{r.recorder}
@@ -99,30 +92,8 @@ func (a *app) startRecording(f *recordFlags) (*recording, error) {
 	return r, nil
 }
 
-// sharedHandles returns the cache and the key with which replicas answer for
-// each other's handles. Both are nil unless the store is a server. It puts results
-// on that server, so it is only for a command that serves over HTTP.
-func (r *recording) sharedHandles(ctx context.Context) (shape.Cache, []byte) {
-	if !store.IsServer(r.address) {
-		return nil, nil
-	}
-	r.handles = store.NewHandles(r.address, hold.NewMemory(cmp.Or(r.cacheBytes, hold.DefaultBytes)), r.app.warn)
-	if key := os.Getenv(hold.KeyVariable); key != "" {
-		return r.handles, []byte(key)
-	}
-	key, err := r.handles.Key(ctx)
-	if err != nil {
-		r.app.warn(fmt.Errorf("until it is restarted, this replica shares no handles; with %s set it would: %w", hold.KeyVariable, err))
-		return nil, nil
-	}
-	return r.handles, key
-}
-
 // Close writes what remains.
 func (r *recording) Close() {
-	if r.handles != nil {
-		r.handles.Close()
-	}
 	if r.recorder != nil {
 		r.recorder.Close()
 	}

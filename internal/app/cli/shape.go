@@ -11,10 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tokpare/tokpare/internal/cut/hold"
 	"github.com/tokpare/tokpare/internal/cut/policy"
 	"github.com/tokpare/tokpare/internal/data/format"
 	"github.com/tokpare/tokpare/internal/relay/shell"
 	"github.com/tokpare/tokpare/internal/relay/transport"
+	"github.com/tokpare/tokpare/internal/store"
 )
 
 // shapeFlags are those of the commands that shape an output.
@@ -137,6 +139,7 @@ The output of one that shows a file or a diff is not respelled.`,
 
 func newMoreCommand(a *app) *cobra.Command {
 	var request shell.Request
+	var db string
 	var tokenizer tokenizerFlag
 	cmd := &cobra.Command{
 		Use:   "more HANDLE",
@@ -157,7 +160,10 @@ notice, and lasts for a day.
 			if err != nil {
 				return err
 			}
-			text, err := shell.More(cmd.Context(), request, counter)
+			address, _ := store.Resolve(db) // only a server matters here, and that is always named
+			cache, closeCache := a.shareThrough(address, hold.Disk{})
+			defer closeCache()
+			text, err := shell.More(cmd.Context(), request, counter, cache)
 			if err == nil {
 				_, err = a.Out.Write(text)
 			}
@@ -168,6 +174,7 @@ notice, and lasts for a day.
 	positiveFlag(cmd, &request.Limit, "limit", "print at most `N` records or lines")
 	cmd.Flags().StringSliceVar(&request.Fields, "fields", nil, "print these `PATHS` of each record; * is all")
 	cmd.Flags().StringVar(&request.Query, "jq", "", "print the answer to the jq expression `EXPR`")
+	cmd.Flags().StringVar(&db, "db", "", "also look among a gateway's handles at the postgres:// `URL`")
 	tokenizer.register(cmd)
 	return cmd
 }

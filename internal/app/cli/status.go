@@ -63,7 +63,7 @@ has saved. Each wrapped server is started and stopped, but no tool is called.`,
 
 func addSavings(ctx context.Context, status *clients.Status, path string) error {
 	s, err := store.OpenReadOnly(ctx, path)
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, store.ErrEmpty) {
 		return nil
 	} else if err != nil {
 		return err

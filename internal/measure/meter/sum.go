@@ -239,6 +239,8 @@ type Summary struct {
 	Fields      map[Source]*Fields // of the sources in Sums
 	Definitions []Definition       // the latest for each source, the oldest first
 	Exchanges   []ExchangeSum
+	// FirstID is that of the store's first call, which any copy of it shares.
+	FirstID string
 	// OtherServers have calls, but not the name in the filter.
 	OtherServers []string
 }

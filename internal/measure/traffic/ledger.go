@@ -53,6 +53,9 @@ type Ledger struct {
 	skipped    calllog.Skips
 	exchanges  []meter.ExchangeSum // of each store in turn, so one day, model and policy may have several
 
+	firstIDs  []string // of each store
+	hasCopies bool
+
 	postings map[meter.Source]*posting
 }
 
@@ -96,6 +99,9 @@ func (l *Ledger) AddStore(ctx context.Context, s Store) error {
 	summary, err := s.Summarize(ctx, l.query)
 	if err != nil {
 		return err
+	}
+	if summary.FirstID != "" {
+		l.hasCopies, l.firstIDs = l.hasCopies || slices.Contains(l.firstIDs, summary.FirstID), append(l.firstIDs, summary.FirstID)
 	}
 	for _, sum := range summary.Sums {
 		l.post(sum)

@@ -200,7 +200,7 @@ func (l *Ledger) Report(opts ReportOptions) *Report {
 	if len(r.by) > 0 {
 		r.Groups = r.Group(r.by...)
 	}
-	r.Cost, r.Warnings = r.cost(), r.warnings(len(l.tokenizers) > 1)
+	r.Cost, r.Warnings = r.cost(), r.warnings(l)
 	r.setBilled(l.exchanges)
 	return r
 }

@@ -9,10 +9,13 @@ import (
 )
 
 // warnings lists what a reader should know before trusting the figures.
-func (r *Report) warnings(mixedTokenizers bool) []string {
+func (r *Report) warnings(l *Ledger) []string {
 	warnings := []string{}
 	warnf := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
-	if mixedTokenizers {
+	if l.hasCopies {
+		warnf("Two of the stores start with the same call, so some calls count twice. tokpare import merges stores, and counts each call once.")
+	}
+	if len(l.tokenizers) > 1 {
 		warnf("The calls were counted with different tokenizers, %s, so their sums are only roughly right.", r.Tokenizer)
 	}
 	if tools := r.toolsWhere(func(t *Tool) bool { return t.hidden && !t.isDropping() }); len(tools) > 0 {

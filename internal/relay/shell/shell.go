@@ -29,8 +29,8 @@ type Filter struct {
 	Warn    func(message string)
 }
 
-func newShaper(rule policy.Rule, counter shape.Counter) *shape.Shaper {
-	return shape.New((*shape.Policy)(policy.ForAll(rule)), counter, shape.Options{Cache: hold.Disk{}})
+func newShaper(rule policy.Rule, counter shape.Counter, cache shape.Cache) *shape.Shaper {
+	return shape.New((*shape.Policy)(policy.ForAll(rule)), counter, shape.Options{Cache: cache})
 }
 
 // Copy writes what it reads, shaped. If reading fails, it writes what it has.
@@ -52,7 +52,7 @@ func (f Filter) Copy(ctx context.Context, w io.Writer, r io.Reader) error {
 			f.Warn(fmt.Sprintf("%v; here is the output instead", err)) // the command may not be safe to run again
 		}
 	}
-	o := newShaper(f.Rule, f.Counter).Text(ctx, f.call(text), text)
+	o := newShaper(f.Rule, f.Counter, hold.Disk{}).Text(ctx, f.call(text), text)
 	if o.Err != nil {
 		f.Warn(fmt.Sprintf("the output goes through as it is: %v", o.Err))
 	}
@@ -86,13 +86,14 @@ type Request struct {
 	Query  string   `json:"jq,omitempty"`
 }
 
-// More answers a request, under the rule that the output was shaped by.
-func More(ctx context.Context, q Request, counter shape.Counter) ([]byte, error) {
+// More answers a request, under the rule that the output was shaped by. The cache
+// is a [hold.Disk], which a [Filter] writes to, or one that has it in front.
+func More(ctx context.Context, q Request, counter shape.Counter, cache shape.Cache) ([]byte, error) {
 	arguments, err := json.Marshal(q)
 	if err != nil {
 		return nil, err
 	}
-	_, o := newShaper(policy.Rule{}, counter).Intercept(ctx, shape.Call{Tool: engine.PagingTool, Arguments: arguments, Recall: shape.ByShell})
+	_, o := newShaper(policy.Rule{}, counter, cache).Intercept(ctx, shape.Call{Tool: engine.PagingTool, Arguments: arguments, Recall: shape.ByShell})
 	if q.Query != "" && !bytes.HasSuffix(o.Output, []byte("\n")) {
 		o.Output = append(o.Output, '\n')
 	}
