@@ -93,3 +93,47 @@ func TestCountReaderMemoryIsBounded(t *testing.T) {
 		}
 	}
 }
+
+func allocatedBy(run func()) uint64 {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	run()
+	runtime.ReadMemStats(&after)
+	return after.TotalAlloc - before.TotalAlloc
+}
+
+// All that is allocated counts here, garbage included.
+func TestLongRunsTakeLittleMemory(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it needs megabytes of input")
+	}
+	e := o200k.Encoding()
+	e.CountString("中文中文 makes the caches")
+	for _, unit := range []string{"a", "A", " ", "\n", "=", "中", "\xff"} {
+		text := strings.Repeat(unit, 3<<20/len(unit))
+		var whole, streamed int
+		if got := allocatedBy(func() { whole = e.CountString(text) }); got > 4*uint64(len(text)) {
+			t.Errorf("a run of %q took %d times its size", unit, got/uint64(len(text)))
+		}
+		decoded := uint64(len(strings.ToValidUTF8(unit, "\ufffd")) * len(text) / len(unit))
+		if got := allocatedBy(func() { streamed, _ = e.CountReader(strings.NewReader(text)) }); got > 4*decoded {
+			t.Errorf("a stream of %q took %d times its size", unit, got/decoded)
+		}
+		if whole != streamed || whole == 0 {
+			t.Errorf("a run of %q counts %d, and %d as a stream", unit, whole, streamed)
+		}
+	}
+}
+
+func TestAllCoresCountAsOne(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	for _, unit := range []string{strings.Join(sample.Texts(300), ""), "1,", "数据格式。"} {
+		text := strings.Repeat(unit, 1600<<10/len(unit))
+		runtime.GOMAXPROCS(1)
+		want := o200k.Encoding().CountString(text)
+		runtime.GOMAXPROCS(3)
+		if got := o200k.Encoding().CountString(text); got != want {
+			t.Errorf("%.20q counts %d on three cores, and %d on one", unit, got, want)
+		}
+	}
+}

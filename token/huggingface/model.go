@@ -124,9 +124,6 @@ func (m *modelReader) readMerges(visit func(left, right []byte)) error {
 	return nil
 }
 
-// inUTF8 reports whether a byte can occur in valid UTF-8.
-func inUTF8(b byte) bool { return b != 0xc0 && b != 0xc1 && b < 0xf5 }
-
 // readByteLevel reads a vocabulary that spells each byte as a printable character.
 func (m *modelReader) readByteLevel(rules *rules) (split.Splitter, error) {
 	if rules.splitter() == nil {
@@ -137,16 +134,17 @@ func (m *modelReader) readByteLevel(rules *rules) (split.Splitter, error) {
 	for b, r := range byteSpellings() {
 		byteOf[r] = byte(b)
 		// With no fallback the library drops a byte that has no token, and so do we.
-		if m.def.Bytes[b] = m.id([]byte(string(r))); m.def.Bytes[b] == bpe.None && hasFallback && inUTF8(byte(b)) {
+		if m.def.Bytes[b] = m.id([]byte(string(r))); m.def.Bytes[b] == bpe.None && hasFallback && bpe.InUTF8(byte(b)) {
 			return nil, unsupported(m.model, "a byte-level vocabulary that lacks the byte 0x%02X", b)
 		}
 	}
-	if flag(m.model, "ignore_merges", false) {
-		for entry := range m.model.Get("vocab").Children() {
-			if word := unspell(entry.Key(), byteOf); len(word) > 0 {
-				m.def.Words = append(m.def.Words, word)
-			}
+	for entry := range m.model.Get("vocab").Children() {
+		if word := unspell(entry.Key(), byteOf); len(word) > 0 {
+			m.def.Spellings = append(m.def.Spellings, word)
 		}
+	}
+	if flag(m.model, "ignore_merges", false) {
+		m.def.Words = m.def.Spellings
 	}
 	return rules.splitter(), m.readMerges(func(_, _ []byte) {})
 }
@@ -241,7 +239,7 @@ func (m *modelReader) readCharacters(marksSpace bool) error {
 		m.def.Bytes[' '] = m.id([]byte(spaceMark))
 	}
 	for b, id := range m.def.Bytes {
-		if id == bpe.None && inUTF8(byte(b)) {
+		if id == bpe.None && bpe.InUTF8(byte(b)) {
 			return unsupported(m.model, "byte_fallback with no token for the byte 0x%02X", b)
 		}
 	}

@@ -9,11 +9,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/tokpare/tokpare/internal/dev/testenv"
+	"github.com/tokpare/tokpare/internal/dev/testgen"
 	"github.com/tokpare/tokpare/token"
 	"github.com/tokpare/tokpare/token/huggingface"
 	"github.com/tokpare/tokpare/token/internal/engine"
@@ -22,22 +24,21 @@ import (
 
 var families = []string{"llama3", "qwen3", "deepseek3", "gemma3", "smollm2", "gpt2", "llama2", "gpt-oss"}
 
-// The library's current version, and the last before its rewrite.
-const current, classic = "1.0.0", "0.23.3"
+// The library's version.
+const current = "1.0.0"
 
 type peerReply struct {
-	Counts      []int
-	Load, Count float64 // seconds
+	Counts []int
 }
 
-func askPeer(t testing.TB, version, path string, texts []string) (reply peerReply) {
+func askPeer(t testing.TB, path string, texts []string) (reply peerReply) {
 	t.Helper()
 	request, err := json.Marshal(map[string]any{"path": path, "texts": texts})
 	if err != nil {
 		t.Fatal(err)
 	}
 	cmd := exec.CommandContext(t.Context(), "python3", filepath.Join("testdata", "peer.py"))
-	cmd.Env = append(os.Environ(), "PYTHONPATH="+testenv.Peer(t, "tokenizers", version))
+	cmd.Env = append(os.Environ(), "PYTHONPATH="+testenv.Peer(t, "tokenizers", current))
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(request), os.Stderr
 	out, err := cmd.Output()
 	if err != nil {
@@ -86,7 +87,7 @@ func everyCharacter() (texts []string) {
 func checkAgainstPeer(t *testing.T, path string, texts []string) {
 	t.Helper()
 	e, failures := load(t, path), 0
-	for i, want := range askPeer(t, current, path, texts).Counts {
+	for i, want := range askPeer(t, path, texts).Counts {
 		if got := e.CountString(texts[i]); got != want {
 			t.Errorf("%+.300q counts %d, want %d", texts[i], got, want)
 			if failures++; failures == 5 {
@@ -152,28 +153,18 @@ func TestPeerVariants(t *testing.T) {
 	}
 }
 
-// BenchmarkRatioTokenizers counts the payloads on one thread, all sides starting with empty caches.
+// BenchmarkRatioTokenizers counts the payloads on one thread, first with empty caches and then with warm ones.
 func BenchmarkRatioTokenizers(b *testing.B) {
-	texts := payloads(b)
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	texts := testgen.Real(b)
 	for _, family := range families[:4] {
 		b.Run(family, func(b *testing.B) {
 			path := vocabulary(b, family)
 			started := time.Now()
 			e := load(b, path)
-			loading := time.Since(started)
-			b.SetBytes(int64(len(strings.Join(texts, ""))))
-			for b.Loop() {
-				fresh := (*token.Encoding)((*engine.Engine)(e).Fresh())
-				for _, text := range texts {
-					fresh.CountString(text)
-				}
-			}
-			b.ReportMetric(loading.Seconds()*1000, "ms-to-load")
-			for _, version := range []string{current, classic} {
-				peer := askPeer(b, version, path, texts)
-				b.ReportMetric(peer.Count/(b.Elapsed().Seconds()/float64(b.N)), "x-tokenizers-"+version)
-				b.ReportMetric(peer.Load/loading.Seconds(), "x-load-"+version)
-			}
+			b.Logf("loaded in %v", time.Since(started))
+			rival := testgen.StartRival(b, testenv.Peer(b, "tokenizers", current), "tokenizers", path, texts)
+			rival.RatioCounting(b, func() func([]byte) int { return (*engine.Engine)(e).Fresh().Count })
 		})
 	}
 }

@@ -19,6 +19,7 @@ type rules struct {
 	byteLevel  bool
 	isolators  []split.Splitter
 	words      split.Splitter // applies after the isolators
+	exprs      []string       // of the isolators and words; empty for one that has none
 }
 
 // A prefix says which segments of ordinary text get a space in front.
@@ -85,7 +86,7 @@ func (r *rules) addPreTokenizer(step tape.Value, kind string) error {
 	case kind == "Metaspace":
 		return r.addMetaspace(step)
 	case kind == "Digits" && flag(step, "individual_digits", false) && r.words == nil:
-		r.isolators = append(r.isolators, split.EachDigit())
+		r.isolators, r.exprs = append(r.isolators, split.EachDigit()), append(r.exprs, "")
 		return nil
 	}
 	return unsupported(step, "the pre-tokenizer %s", describe(step))
@@ -108,6 +109,7 @@ func (r *rules) addExpression(step tape.Value, expr string) error {
 	if r.words != nil {
 		return unsupported(step, "splitting words again, by %#q,", expr)
 	}
+	r.exprs = append(r.exprs, expr)
 	if isolator := split.Isolator(expr); isolator != nil {
 		r.isolators = append(r.isolators, isolator)
 	} else if r.words = split.Words(expr); r.words == nil {
@@ -154,7 +156,7 @@ func (r *rules) splitter() split.Splitter {
 			chain = split.Chain(isolator, chain)
 		}
 	}
-	return chain
+	return split.WithShortcut(chain, r.exprs)
 }
 
 // describe names a step, with its settings where they are short enough to show.

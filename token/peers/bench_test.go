@@ -8,7 +8,6 @@ import (
 	"testing"
 	"unicode"
 
-	"github.com/tokpare/tokpare/internal/dev/testenv"
 	"github.com/tokpare/tokpare/internal/dev/testgen"
 	"github.com/tokpare/tokpare/token"
 	"github.com/tokpare/tokpare/token/internal/bpe"
@@ -17,14 +16,16 @@ import (
 	"github.com/tokpare/tokpare/token/o200k"
 )
 
-func payloads(b *testing.B) (texts [][]byte) {
-	for _, payload := range testenv.Payloads(b) {
-		texts = append(texts, payload.JSON)
-	}
-	return texts
+type workload struct {
+	name  string
+	texts [][]byte
 }
 
-// chinese strings together words from the vocabulary. No clause comes twice, so the cache is no help.
+func workloads(b *testing.B) []workload {
+	return []workload{{"payloads", testgen.Real(b)}, {"chinese", chinese()}}
+}
+
+// chinese strings together words from the vocabulary. No clause comes twice.
 func chinese() [][]byte {
 	var words []string
 	for id := range 60_000 {
@@ -53,10 +54,7 @@ func countCold(e *token.Encoding, texts [][]byte) {
 }
 
 func BenchmarkRatioCount(b *testing.B) {
-	for _, workload := range []struct {
-		name  string
-		texts [][]byte
-	}{{"payloads", payloads(b)}, {"chinese", chinese()}} {
+	for _, workload := range workloads(b) {
 		for _, e := range builtIns() {
 			b.Run(e.Name()+"/"+workload.name, func(b *testing.B) {
 				testgen.Ratio(b, len(bytes.Join(workload.texts, nil)), func() { countCold(e.Encoding, workload.texts) },
@@ -83,15 +81,10 @@ func BenchmarkRatioReady(b *testing.B) {
 }
 
 func BenchmarkCount(b *testing.B) {
-	for _, workload := range []struct {
-		name  string
-		texts [][]byte
-	}{
-		{"payloads", payloads(b)},
-		{"chinese", chinese()},
-		{"one-letter", [][]byte{bytes.Repeat([]byte("a"), 1<<20)}},
-		{"spaces", [][]byte{bytes.Repeat([]byte(" "), 1<<20)}},
-	} {
+	for _, workload := range append(workloads(b),
+		workload{"one-letter", [][]byte{bytes.Repeat([]byte("a"), 1<<20)}},
+		workload{"spaces", [][]byte{bytes.Repeat([]byte(" "), 1<<20)}},
+	) {
 		b.Run(workload.name, func(b *testing.B) {
 			b.SetBytes(int64(len(bytes.Join(workload.texts, nil))))
 			for b.Loop() {

@@ -47,6 +47,14 @@ func (s *source) Stat() (fs.FileInfo, error) {
 	return nil, errors.ErrUnsupported
 }
 
+// Seek lets a caller read a file again, in place of keeping it.
+func (s *source) Seek(offset int64, whence int) (int64, error) {
+	if f, ok := s.r.(io.Seeker); ok {
+		return f.Seek(offset, whence)
+	}
+	return 0, errors.ErrUnsupported
+}
+
 func (s *source) Close() error { return s.close() }
 
 // interruptibly waits for a system call that cannot be cancelled, and abandons

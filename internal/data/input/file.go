@@ -23,27 +23,36 @@ type File struct {
 	source *meter
 	text   io.Reader
 	plain  bool // the text is the source's own bytes, so its size is known
+	packed bool // the source is compressed, and none of its text has been read
 }
 
 // NewFile reads r as a file with the given name.
 func NewFile(name string, r io.Reader, opts Options) (*File, error) {
 	opts.name = name
 	f := &File{Name: name, opts: opts, source: &meter{r: r, total: sizeOf(r), report: opts.Progress}}
+	if _, seeks := r.(io.Seeker); !seeks || f.source.total == 0 {
+		f.source.replay = new(replay)
+	}
+	if err := f.openText(); err != nil {
+		return nil, f.Explain(err)
+	}
+	return f, nil
+}
+
+func (f *File) openText() error {
 	stored := bufio.NewReader(f.source)
 	unpacked, err := unpack(stored)
 	if err == nil {
-		f.text, err = decode(unpacked, opts.Encoding)
+		f.text, err = decode(unpacked, f.opts.Encoding)
 	}
-	if err != nil {
-		return nil, f.Explain(err)
-	}
-	f.plain = f.text == io.Reader(stored)
-	return f, nil
+	f.plain, f.packed = f.text == io.Reader(stored), unpacked != stored
+	return err
 }
 
 // Read implements io.Reader. It does not check that the text is valid UTF-8,
 // since a reader of logs may want to skip one bad line.
 func (f *File) Read(p []byte) (int, error) {
+	f.packed, f.source.replay = false, nil
 	n, err := f.text.Read(p)
 	if err != nil && !errors.Is(err, io.EOF) {
 		err = f.Explain(err)
@@ -60,7 +69,7 @@ func (f *File) Explain(err error) error { return fileError(f.Name, err) }
 
 // ReadAll returns all of the text, within the size limit, as valid UTF-8.
 func (f *File) ReadAll() ([]byte, error) {
-	text, err := f.opts.ReadAll(nil, sizedFile{f})
+	text, err := f.readAll()
 	if err != nil {
 		return nil, f.Explain(err)
 	}
@@ -70,15 +79,23 @@ func (f *File) ReadAll() ([]byte, error) {
 	return text, nil
 }
 
-// sizedFile lets [tape.Limits.ReadAll] allocate once, and refuse before reading.
-type sizedFile struct{ *File }
-
-func (f sizedFile) Len() int {
-	if !f.plain {
-		return 0
+func (f *File) readAll() ([]byte, error) {
+	switch {
+	case f.packed:
+		return f.readPacked()
+	case f.plain:
+		return f.opts.ReadAll(nil, sized{f, f.source.total})
 	}
-	return int(f.source.total)
+	return f.opts.ReadAll(nil, f)
 }
+
+// sized lets [tape.Limits.ReadAll] allocate once, and refuse before reading.
+type sized struct {
+	io.Reader
+	size int64
+}
+
+func (s sized) Len() int { return int(s.size) }
 
 func sizeOf(r io.Reader) int64 {
 	switch r := r.(type) {
@@ -97,7 +114,8 @@ type meter struct {
 	r           io.Reader
 	done, total int64
 	report      func(done, total int64)
-	err         error // kept, since a terminal reports its end only once
+	err         error   // kept, since a terminal reports its end only once
+	replay      *replay // while a source that cannot seek may have to be read again
 }
 
 func (m *meter) Read(p []byte) (int, error) {
@@ -106,6 +124,9 @@ func (m *meter) Read(p []byte) (int, error) {
 		return 0, m.err
 	}
 	n, err := m.r.Read(p[:min(len(p), step)])
+	if m.replay != nil {
+		m.replay.keep(p[:n])
+	}
 	m.done, m.err = m.done+int64(n), err
 	if m.report != nil {
 		m.report(m.done, m.total)

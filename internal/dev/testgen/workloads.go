@@ -58,19 +58,22 @@ func list(key string, count int, appendRecord func(dst []byte, i int) []byte) []
 func Workloads(b *testing.B, run func(b *testing.B, documents [][]byte)) {
 	b.Run("flat", func(b *testing.B) { run(b, [][]byte{Flat(6000)}) })
 	b.Run("nested", func(b *testing.B) { run(b, [][]byte{Nested(2000)}) })
-	b.Run("real", func(b *testing.B) {
-		var documents [][]byte
-		for _, payload := range testenv.Payloads(b) {
-			documents = append(documents, payload.JSON)
-		}
-		run(b, documents)
-	})
+	b.Run("real", func(b *testing.B) { run(b, Real(b)) })
+}
+
+// Real returns the real payloads.
+func Real(tb testing.TB) (documents [][]byte) {
+	for _, payload := range testenv.Payloads(tb) {
+		documents = append(documents, payload.JSON)
+	}
+	return documents
 }
 
 // Peer is what a benchmark is measured against.
 type Peer struct {
-	Name string
-	Run  func()
+	Name    string
+	Run     func()
+	Prepare func() // if set, it comes before each Run and is not timed
 }
 
 // Ratio times ours and each peer in turn, so that they share the machine's
@@ -87,6 +90,9 @@ func Ratio(b *testing.B, size int, ours func(), peers ...Peer) {
 	for b.Loop() {
 		oursTook += timed(ours)
 		for i, peer := range peers {
+			if peer.Prepare != nil {
+				peer.Prepare()
+			}
 			peersTook[i] += timed(peer.Run)
 		}
 	}

@@ -43,29 +43,23 @@ type part struct {
 	prev, next uint32
 }
 
-const (
-	noPair = uint64(None) << 32
-
-	// Scratch space for a longer piece than this is not kept for the next one.
-	maxKeptParts = 1 << 16
-)
+const noPair = uint64(None) << 32
 
 // NewMerger returns a Merger for the vocabulary.
 func NewMerger(v *Vocabulary) Merger { return Merger{vocabulary: v} }
 
-// Count returns the number of tokens in a piece, which must not be empty.
-func (m *Merger) Count(piece []byte) int {
-	if m.vocabulary.isWord(piece) {
-		return 1
-	}
-	if len(piece) <= shortPiece && m.vocabulary.characters == nil {
-		if n, ok := m.countShort(piece); ok {
+// Count returns the number of tokens that merging makes of a text, which must
+// not be empty. For a whole piece, [Vocabulary.IsWord] comes first.
+func (m *Merger) Count(text []byte) int {
+	if len(text) <= shortPiece && m.vocabulary.characters == nil {
+		if n, ok := m.countShort(text); ok {
 			return n
 		}
 	}
-	n := m.merge(piece)
-	m.shrink()
-	return n
+	if len(text) > window {
+		return m.mergeLong(text, window).count()
+	}
+	return m.merge(text)
 }
 
 const shortPiece = 8
@@ -110,26 +104,17 @@ func (m *Merger) countShort(piece []byte) (n int, ok bool) {
 // A byte that the vocabulary leaves out goes with a neighbouring token.
 func (m *Merger) Tokens(piece []byte) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
-		defer m.shrink()
-		if m.vocabulary.isWord(piece) {
+		if m.vocabulary.IsWord(piece) {
 			yield(slices.Clip(piece))
 			return
 		}
-		var i, start uint32
-		for range m.merge(piece) {
-			i = m.parts[i].next
-			end := m.parts[i].start
+		start := 0
+		for end := range m.mergeLong(piece, window).all() {
 			if !yield(piece[start:end:end]) {
 				return
 			}
 			start = end
 		}
-	}
-}
-
-func (m *Merger) shrink() {
-	if cap(m.parts) > maxKeptParts {
-		m.parts, m.tree = nil, nil
 	}
 }
 
@@ -177,7 +162,7 @@ func replay(tree []uint64, node uint32, pair uint64) {
 
 // seed makes a part of each byte or character, and ends the list with one that never merges.
 func (m *Merger) seed(piece []byte) {
-	v, parts := m.vocabulary, slices.Grow(m.parts[:0], len(piece)+1)
+	v, parts := m.vocabulary, m.parts[:0]
 	for start := 0; start < len(piece); {
 		id, size := v.bytes[piece[start]], 1
 		if v.characters != nil && piece[start] >= 0xc0 {

@@ -9,7 +9,7 @@ import "encoding/binary"
 const sectionAlignment = 8
 
 func (v *Vocabulary) sections() []*[]byte {
-	return []*[]byte{&v.pairHash.pilots, &v.pairs, &v.wordHash.pilots, &v.words, &v.spellings}
+	return []*[]byte{&v.pairHash.pilots, &v.pairs, &v.wordHash.pilots, &v.words, &v.spellings, (*[]byte)(&v.bridges)}
 }
 
 func padding(size int) int { return -size & (sectionAlignment - 1) }

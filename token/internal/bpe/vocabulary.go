@@ -36,6 +36,8 @@ type Definition struct {
 	Merges []Merge
 	// Words are the distinct pieces that are one token whatever merging would do.
 	Words [][]byte
+	// Spellings has the text of every token, if that is known. It only saves time.
+	Spellings [][]byte
 }
 
 // A Vocabulary is a Definition compiled for lookups. It is never modified.
@@ -50,9 +52,24 @@ type Vocabulary struct {
 	wordHash  perfectHash
 	words     []byte // a uint32 a slot: offset in spellings, then a byte of the hash
 	spellings []byte // each word after its length as a uvarint
+
+	bridges bridges
 }
 
 func pairKey(left, right ID) uint64 { return uint64(left)<<idBits | uint64(right) }
+
+// InUTF8 reports whether a byte can occur in valid UTF-8.
+func InUTF8(b byte) bool { return b != 0xc0 && b != 0xc1 && b < 0xf5 }
+
+// dropsBytes reports whether a text can hold a byte that has no token.
+func (v *Vocabulary) dropsBytes() bool {
+	for b, id := range v.bytes {
+		if id == None && InUTF8(byte(b)) {
+			return true
+		}
+	}
+	return false
+}
 
 // rank returns the rank of the merge that joins two tokens, or None.
 func (v *Vocabulary) rank(left, right ID) uint32 {
@@ -73,8 +90,8 @@ func (v *Vocabulary) result(rank uint32) ID {
 	return v.results[rank]
 }
 
-// isWord reports whether piece is one token without merging.
-func (v *Vocabulary) isWord(piece []byte) bool {
+// IsWord reports whether piece is one token without merging.
+func (v *Vocabulary) IsWord(piece []byte) bool {
 	hash := Hash(piece)
 	entry := binary.LittleEndian.Uint32(v.words[4*v.wordHash.slot(hash):])
 	if byte(entry) != byte(hash) {
@@ -93,6 +110,9 @@ func Compile(def Definition) (*Vocabulary, error) {
 	}
 	if err := v.compileWords(def.Words); err != nil {
 		return nil, err
+	}
+	if !v.dropsBytes() {
+		v.bridges = newBridges(def.Spellings)
 	}
 	return v, nil
 }

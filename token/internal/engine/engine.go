@@ -9,7 +9,9 @@ package engine
 import (
 	"iter"
 	"sync"
+	"sync/atomic"
 	"unicode/utf8"
+	"unsafe"
 
 	"github.com/tokpare/tokpare/token/internal/bpe"
 	"github.com/tokpare/tokpare/token/internal/split"
@@ -51,7 +53,11 @@ type Engine struct {
 	preparer   Preparer
 	split      split.Splitter
 	vocabulary *bpe.Vocabulary
-	workers    sync.Pool // of *worker: a cache for each processor, and no locks
+
+	// Each goroutine takes a worker, and so has caches without locks. A pool is
+	// emptied by garbage collection, so one worker is kept warm outside it.
+	kept    atomic.Pointer[worker]
+	workers sync.Pool
 }
 
 // New returns an engine. The preparer may be nil.
@@ -60,8 +66,21 @@ func New(name string, preparer Preparer, splitter split.Splitter, vocabulary *bp
 		preparer = verbatim{}
 	}
 	e := &Engine{name: name, preparer: preparer, split: splitter, vocabulary: vocabulary}
-	e.workers.New = func() any { return &worker{split: splitter, merger: bpe.NewMerger(vocabulary)} }
+	e.workers.New = func() any { return newWorker(e) }
 	return e
+}
+
+func (e *Engine) takeWorker() *worker {
+	if w := e.kept.Swap(nil); w != nil {
+		return w
+	}
+	return e.workers.Get().(*worker)
+}
+
+func (e *Engine) release(w *worker) {
+	if !e.kept.CompareAndSwap(nil, w) {
+		e.workers.Put(w)
+	}
 }
 
 // Fresh returns an equal engine with empty caches, for measuring.
@@ -72,8 +91,8 @@ func (e *Engine) Name() string { return e.name }
 
 // Count returns the number of tokens in text.
 func (e *Engine) Count(text []byte) int {
-	w := e.workers.Get().(*worker)
-	defer e.workers.Put(w)
+	w := e.takeWorker()
+	defer e.release(w)
 	text = repairUTF8(text)
 	if e.preparer == (verbatim{}) {
 		return w.count(text) // spares short texts the iterator's allocations
@@ -84,8 +103,8 @@ func (e *Engine) Count(text []byte) int {
 // Tokens yields the text of each token.
 func (e *Engine) Tokens(text []byte) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
-		w := e.workers.Get().(*worker)
-		defer e.workers.Put(w)
+		w := e.takeWorker()
+		defer e.release(w)
 		for segment, kind := range e.preparer.Segments(repairUTF8(text), Start) {
 			if kind == AddedToken && !yield(segment) || kind == Ordinary && !w.tokens(segment, yield) {
 				return
@@ -100,8 +119,12 @@ func repairUTF8(text []byte) []byte {
 	if utf8.Valid(text) {
 		return text
 	}
-	repaired := make([]byte, 0, len(text)+len(text)/8)
-	for _, r := range string(text) {
+	size, chars := 0, unsafe.String(&text[0], len(text)) // a conversion would copy
+	for _, r := range chars {
+		size += utf8.RuneLen(r)
+	}
+	repaired := make([]byte, 0, size)
+	for _, r := range chars {
 		repaired = utf8.AppendRune(repaired, r)
 	}
 	return repaired

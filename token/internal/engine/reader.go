@@ -3,6 +3,8 @@ package engine
 import (
 	"errors"
 	"io"
+	"math"
+	"runtime"
 	"slices"
 	"unicode/utf8"
 )
@@ -20,6 +22,9 @@ type stream struct {
 	unprepared []byte
 	unsplit    []byte
 	last       Kind // of the latest segment
+
+	splitAt int // how long unsplit must be for splitting to be worthwhile
+	done    int // bytes counted
 }
 
 // CountReader returns the number of tokens in all that r yields.
@@ -27,17 +32,19 @@ func (e *Engine) CountReader(r io.Reader) (int, error) { return e.CountInParts(r
 
 // CountInParts is CountReader with a given size of read. Tests make it tiny.
 func (e *Engine) CountInParts(r io.Reader, size int) (int, error) {
-	s := stream{preparer: e.preparer, worker: e.workers.Get().(*worker)}
-	defer e.workers.Put(s.worker)
+	s := stream{preparer: e.preparer, worker: e.takeWorker()}
+	defer e.release(s.worker)
 	for {
-		// Reading at least as much as is held back keeps the time linear in one endless piece.
-		final, err := s.read(r, max(size, len(s.unprepared)+len(s.unsplit)))
+		// Reading at least as much as is held back keeps the time linear.
+		final, err := s.read(r, max(size, len(s.unprepared)))
 		if err != nil {
 			return 0, err
 		}
 		s.decode(final)
 		s.prepare(final)
-		s.split(final)
+		if final || len(s.unsplit) >= s.splitAt {
+			s.split(final)
+		}
 		if final {
 			return s.count, nil
 		}
@@ -83,14 +90,26 @@ func (s *stream) prepare(final bool) {
 			s.split(true)
 			s.count++
 		} else {
-			s.unsplit = append(s.unsplit, segment...)
+			s.hold(segment)
 		}
 	}
 	s.unprepared = append(text[:0], text[end:]...)
 }
 
+// hold adds to the unsplit text. It doubles the buffer, where append would
+// leave several times one endless piece behind as garbage.
+func (s *stream) hold(text []byte) {
+	if size := len(s.unsplit) + len(text); size > cap(s.unsplit) {
+		s.unsplit = append(make([]byte, 0, max(size, 2*cap(s.unsplit))), s.unsplit...)
+	}
+	s.unsplit = append(s.unsplit, text...)
+}
+
 func (s *stream) split(final bool) {
 	n, rest := s.worker.countPrefix(s.unsplit, final)
-	s.count += n
+	s.count, s.done = s.count+n, s.done+min(len(s.unsplit)-len(rest), math.MaxInt-s.done)
 	s.unsplit = append(s.unsplit[:0], rest...)
+	// Waiting for twice what is held back keeps the time linear in one endless
+	// piece. A stream that proves long gathers enough for every core.
+	s.splitAt = max(2*len(rest), min(s.done/16, 4*leastShare*runtime.GOMAXPROCS(0)))
 }

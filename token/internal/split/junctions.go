@@ -26,17 +26,24 @@ func (j *Junctions) Splitter() Splitter {
 			whole.joined[pair] = 1
 		}
 	}
-	return whole.split
+	return &whole
 }
 
-func (j *Junctions) split(ends []int, text []byte, start int) []int {
+// IsSeam implements [Splitter], for the result of [Junctions.Splitter].
+func (j *Junctions) IsSeam(text []byte, i int) bool { return !j.Joins(text[i-1], text[i]) }
+
+// Split implements [Splitter], for the result of [Junctions.Splitter].
+func (j *Junctions) Split(ends []int, text []byte, start int) []int {
 	if start == len(text) {
 		return ends
 	}
 	n := len(ends)
-	ends = slices.Grow(ends, len(text)-start)[:n+len(text)-start]
+	ends = slices.Grow(ends, batch+1)[:n+batch]
 	pair := uint16(text[start])
 	for i := start + 1; i < len(text); i++ {
+		if n == len(ends) {
+			return ends
+		}
 		pair = pair<<8 | uint16(text[i])
 		ends[n] = i
 		n += int(j.joined[pair] ^ 1)

@@ -24,6 +24,7 @@ type pattern struct {
 	longS            bool   // (?i:s) matches ſ, as it does everywhere but in tiktoken-go
 	maxDigits        int    // in one piece: 1 or 3
 	symbolTail       string // what may follow a run of symbols in its piece
+	digitsIsolated   bool   // to white space, a digit is as the end of the text
 }
 
 // O200k returns the splitter of o200k_base.
@@ -36,7 +37,7 @@ func Cl100k() Splitter {
 	return (&pattern{alphabet: &standard, letters: letter, symbols: other, maxDigits: 3, symbolTail: "\r\n"}).splitter()
 }
 
-func (p *pattern) splitter() Splitter { return newAutomaton(p).split }
+func (p *pattern) splitter() Splitter { return newBlockSplitter(p) }
 
 func (p *pattern) match(text []byte, i int) int {
 	c, next := p.at(text, i)

@@ -2,6 +2,7 @@ package split
 
 import (
 	"bytes"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -39,9 +40,9 @@ func Words(expr string) Splitter {
 	p := &pattern{alphabet: &unicode16, letters: letter, symbols: other, longS: true, maxDigits: 3, symbolTail: "\r\n"}
 	switch expr {
 	case GPT2Expr:
-		return matcher(matchGPT2).split
+		return wordMatcher{matchGPT2}
 	case deepSeekExpr:
-		return matcher(matchDeepSeek).split
+		return wordMatcher{matchDeepSeek}
 	case llama3Expr:
 	case qwen2Expr:
 		p.maxDigits = 1
@@ -67,31 +68,58 @@ func HasGaps(expr string) bool { return expr == deepSeekExpr || Isolator(expr) !
 func Isolator(expr string) Splitter {
 	switch expr {
 	case digitExpr:
-		return unicode16.isolateDigits(1).split
+		return unicode16.isolateDigits(1)
 	case digitsExpr:
-		return unicode16.isolateDigits(3).split
+		return unicode16.isolateDigits(3)
 	case cjkExpr:
-		return matcher(isolateCJK).split
+		return matcher(isolateCJK)
 	}
 	return nil
 }
 
 // Chain splits with an isolator, and then each piece as a text of its own.
 // Only an isolator can come first, since splitting may resume inside its pieces.
-func Chain(isolator, then Splitter) Splitter {
-	return func(ends []int, text []byte, start int) []int {
-		before := len(ends)
-		ends = isolator(ends, text, start)
-		outer := len(ends)
-		for _, end := range ends[before:] {
-			ends, start = then(ends, text[:end], start), end
+func Chain(isolator, then Splitter) Splitter { return chain{isolator, then} }
+
+type chain struct{ isolator, then Splitter }
+
+func (c chain) IsSeam(text []byte, i int) bool { return c.then.IsSeam(text, i) }
+
+func (c chain) Split(ends []int, text []byte, start int) []int {
+	before := len(ends)
+	ends = c.isolator.Split(ends, text, start)
+	outer := len(ends)
+	for _, end := range ends[before:] {
+		if ends, start = c.then.Split(ends, text[:end], start), end; len(ends)-outer >= batch {
+			break
 		}
-		return append(ends[:before], ends[outer:]...)
 	}
+	return append(ends[:before], ends[outer:]...)
+}
+
+// WithShortcut returns a splitter equal to s, which chains the given
+// expressions, and faster if they are DeepSeek's. On ASCII without control
+// characters, those come to one pattern.
+func WithShortcut(s Splitter, exprs []string) Splitter {
+	if !slices.Equal(exprs, []string{digitsExpr, cjkExpr, deepSeekExpr}) {
+		return s
+	}
+	fast := newBlockSplitter(&pattern{
+		alphabet: &unicode16, letters: letter, symbols: symbol, noContractions: true,
+		maxDigits: 3, symbolTail: "\r\n", digitsIsolated: true,
+	})
+	fast.general = func(ends []int, text []byte, i int) []int {
+		window := 32
+		if text[i] >= utf8.RuneSelf {
+			window = 512 // more of the same is likely, and the end of a window is split twice
+		}
+		return Next(s, ends, text, i, window, true)
+	}
+	return fast
 }
 
 // EachDigit returns the isolator of a Digits pre-tokenizer with individual_digits.
-func EachDigit() Splitter { return numbers18.isolateDigits(1).split }
+func EachDigit() Splitter { return numbers18.isolateDigits(1) }
 
 func (a *alphabet) isolateDigits(limit int) matcher {
 	return func(text []byte, i int) int {

@@ -30,7 +30,7 @@ func Table(name string) ([]byte, error) {
 	for rank, token := range tokens {
 		ranks[string(token)] = bpe.ID(rank)
 	}
-	def := bpe.Definition{Words: tokens}
+	def := bpe.Definition{Words: tokens, Spellings: tokens}
 	for b := range def.Bytes {
 		def.Bytes[b] = ranks[string([]byte{byte(b)})]
 	}

@@ -1,0 +1,7 @@
+//go:build !amd64 || purego
+
+package vector
+
+const hasAVX2 = false
+
+func classifyAVX2(*Masks, *[BlockSize]byte, *[8][16]byte) {}
