@@ -8,6 +8,7 @@ const referenceSize, leastReferenceSaving = 16, 40
 
 // assemble appends the legend, the declarations and the body.
 func (w *writer) assemble(dst []byte) []byte {
+	w.nameTypes()
 	w.nameReferences(w.chooseReferences())
 	var head []byte
 	for _, d := range w.declarations {
@@ -20,7 +21,7 @@ func (w *writer) assemble(dst []byte) []byte {
 		}
 	}
 	dst = appendLegend(dst, w.used)
-	dst = append(slices.Grow(dst, len(head)+len(w.text)+referenceSize*len(w.gaps)), head...)
+	dst = append(slices.Grow(dst, len(head)+w.passage.length()), head...)
 	return appendPassage(dst, &w.passage)
 }
 
@@ -30,7 +31,7 @@ func (w *writer) assemble(dst []byte) []byte {
 func (w *writer) chooseReferences() (chosen []*declaration) {
 	countUses(&w.passage, 1)
 	for _, d := range slices.Backward(w.declarations) {
-		size := len(d.text) + referenceSize*len(d.gaps)
+		size := d.length()
 		saving := (d.uses-1)*size - (d.uses+1)*referenceSize
 		switch {
 		case d.shape != nil:
@@ -47,6 +48,19 @@ func (w *writer) chooseReferences() (chosen []*declaration) {
 	return chosen
 }
 
+// length returns about how long a passage will be.
+func (p *passage) length() int {
+	size := len(p.text)
+	for _, g := range p.gaps {
+		if g.value.shape != nil {
+			size += len(g.value.name)
+		} else {
+			size += referenceSize
+		}
+	}
+	return size
+}
+
 func countUses(p *passage, times int) {
 	for _, g := range p.gaps {
 		g.value.uses += times
@@ -55,24 +69,28 @@ func countUses(p *passage, times int) {
 
 func (w *writer) appendType(dst []byte, d *declaration) []byte {
 	dst = append(append(dst, typeKeyword...), d.name...)
-	if d.listColumns {
-		dst = append(w.appendColumns(append(dst, '('), d.shape), ')')
+	if sh := d.shape; d.hasRecords {
+		w.used |= markRecord
+		dst = append(w.appendColumns(append(dst, '('), sh, sh.columns[:sh.positions]), ')')
 	}
-	if d.shape.hasPattern {
+	if len(d.text) > 0 {
 		dst = appendPassage(append(dst, '='), &d.passage)
 	}
 	return append(dst, '\n')
 }
 
-// appendPassage fills each gap with a reference, or with the value if it has no name.
+// appendPassage fills each gap with a name, or with the value if it has none.
 func appendPassage(dst []byte, p *passage) []byte {
 	from := 0
 	for _, g := range p.gaps {
 		dst, from = append(dst, p.text[from:g.offset]...), g.offset
-		if g.value.name == "" {
-			dst = appendPassage(dst, &g.value.passage)
-		} else {
-			dst = append(append(dst, referenceMark), g.value.name...)
+		switch d := g.value; {
+		case d.shape != nil:
+			dst = append(dst, d.name...)
+		case d.name != "":
+			dst = append(append(dst, referenceMark), d.name...)
+		default:
+			dst = appendPassage(dst, &d.passage)
 		}
 	}
 	return append(dst, p.text[from:]...)

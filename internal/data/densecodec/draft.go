@@ -91,10 +91,11 @@ func (p *planner) measure(f *field) {
 	var first tape.Value
 	present, same, containerSize := 0, 0, 0
 	for _, v := range f.values {
-		f.columnCost += p.cellCost(v)
-		if !v.Exists() {
+		cost := p.cellCost(v)
+		if f.columnCost += cost; !v.Exists() {
 			continue
 		}
+		f.namedCost += keyCost(len(f.path)) + cost
 		if present++; present == 1 {
 			first = v
 		}
@@ -108,7 +109,7 @@ func (p *planner) measure(f *field) {
 	}
 	f.mustBeNamed = containerSize > present*bulkySize
 	f.makeColumn()
-	if p.share && same == f.parents && same > 1 {
+	if same == f.parents && same > 1 {
 		f.role, f.shared, f.isColumn, f.cost = roleShared, first, false, 0
 	}
 }
@@ -130,7 +131,7 @@ func (p *planner) groupFamily(f *field) *family {
 	for _, v := range f.values {
 		if v.Exists() && p.family(v) == inner {
 			members++
-			if p.isRepeated(v) && p.size(v) >= referableRecord {
+			if p.isReferable(v) {
 				repeated++
 			}
 		}
@@ -169,25 +170,49 @@ func (p *planner) confirmShared(members []tape.Value) {
 // nearly always the same.
 func (p *planner) chooseRole(f *field, wide bool) {
 	name, usual := keyCost(len(f.path)), p.majority(f.values)
-	named, excepted, exceptions := 0, (f.parents-p.sampled)*(name+absentCost), f.parents-p.sampled
+	excepted, exceptions := (f.parents-p.sampled)*(name+absentCost), f.parents-p.sampled
 	for _, v := range f.values {
-		cost := name + p.cellCost(v)
-		if v.Exists() {
-			named += cost
-		}
 		if !usual.Exists() || !v.Exists() || p.fact(v).hash != p.fact(usual).hash {
-			excepted, exceptions = excepted+cost, exceptions+1
+			excepted, exceptions = excepted+name+p.cellCost(v), exceptions+1
 		}
 	}
-	f.namedCost = named
-	if f.mustBeNamed || named < f.cost {
-		f.isColumn, f.cost = false, named
+	if f.mustBeNamed || f.namedCost < f.cost {
+		f.isColumn, f.cost = false, f.namedCost
 	}
 	// To count or filter by a value that is mostly unwritten is hard, so a short one
 	// that varies stays a column, unless there are too many and it varies rarely.
 	worthwhile := wide && exceptions*rareException <= p.sampled || excepted+longValueSaving*p.sampled < f.cost
-	if p.share && !f.isSource && usual.Exists() && worthwhile && excepted < f.cost {
+	if !f.isSource && usual.Exists() && worthwhile && excepted < f.cost {
 		f.role, f.shared, f.isColumn, f.cost = roleShared, usual, false, excepted
+	}
+}
+
+func (f *field) mustName() { f.isColumn, f.cost, f.mustBeNamed = false, f.namedCost, true }
+
+// nameSparseColumns names the fields that are often in a run of absent columns.
+func (p *planner) nameSparseColumns() {
+	var sparse []*field // nil stands for any number of columns that every record has
+	for i := range p.fields {
+		if f := &p.fields[i]; f.isColumn && slices.Contains(f.values, tape.Value{}) {
+			sparse = append(sparse, f)
+		} else if f.isColumn && len(sparse) > 0 && sparse[len(sparse)-1] != nil {
+			sparse = append(sparse, nil)
+		}
+	}
+	runs := make([]int, len(sparse)) // how many each is in
+	for record := range p.sampled {
+		for start, end := 0, 0; start < len(sparse); start = end + 1 {
+			for end = start; end < len(sparse) && sparse[end] != nil && !sparse[end].values[record].Exists(); end++ {
+			}
+			for i := start; i < end && end-start >= absentRun; i++ {
+				runs[i]++
+			}
+		}
+	}
+	for i, f := range sparse {
+		if runs[i]*rareException > p.sampled {
+			f.mustName()
+		}
 	}
 }
 
@@ -201,7 +226,7 @@ func (p *planner) limitColumns() {
 	for i := range p.fields {
 		if f := &p.fields[i]; f.isColumn {
 			if columns++; columns > mostColumns {
-				f.isColumn, f.cost, f.mustBeNamed = false, f.namedCost, true
+				f.mustName()
 			}
 		}
 	}
@@ -265,16 +290,18 @@ func (p *planner) columnsIn(group int) int {
 }
 
 // groupsToSplit returns the paths of the widest groups, as many as must become
-// records of their own for the rest to be narrow enough to read.
+// records of their own for the rest to be narrow enough to read. A group that is
+// most of the record stays if it can, since a header without it would say little.
 func (p *planner) groupsToSplit() map[string]bool {
-	excess := p.columnsIn(0) - mostGroupedColumns
+	all := p.columnsIn(0)
+	excess := all - mostGroupedColumns
 	if excess <= 0 {
 		return nil
 	}
 	type group struct{ index, columns int }
 	var groups []group
 	for i := 1; i < len(p.fields); i = p.fields[i].end {
-		if columns := p.columnsIn(i); columns > 2 {
+		if columns := p.columnsIn(i); columns > 2 && (2*columns <= all || all > widestHeader) {
 			groups = append(groups, group{i, columns})
 		}
 	}

@@ -1,7 +1,6 @@
 package densecodec
 
 import (
-	"errors"
 	"math"
 
 	"github.com/tokpare/tokpare/internal/data/tape"
@@ -31,27 +30,32 @@ func appendDense(dst []byte, v tape.Value, opts EncodeOptions) (text []byte, ok 
 	}
 	s := newSurvey(v, !opts.NoReferences)
 	defer s.release()
-	families := findFamilies(s)
-	for _, share := range [...]bool{true, false} {
-		if !share {
-			s.forgetRepeats()
-		}
-		planShapes(s, families, planOptions{share: share, templates: share && !opts.NoTemplates})
-		text = write(dst, s)
-		if written := text[len(dst):]; !overexpands(written, s.size(v)) {
-			return text, s.beatsJSON(written)
-		}
+	planShapes(s, findFamilies(s), !opts.NoTemplates)
+	text = write(dst, s)
+	written := text[len(dst):]
+	if !s.beatsJSON(written) {
+		return text, false
 	}
-	return dst, false
+	missing, ok := shortfall(written, s.size(v))
+	return padLegend(text, len(dst), missing), ok
 }
 
-// overexpands reports whether a decoder with the default limits would take
-// text for a bomb, as it would a great many records with one long value.
-func overexpands(text []byte, jsonSize int) bool {
+// shortfall returns how much longer text must be for a decoder with the default
+// limits not to take it for a bomb, as it would a great many records with one
+// long value. It is not ok if no length would do.
+func shortfall(text []byte, jsonSize int) (missing int, ok bool) {
 	const doubt = 10 // far more than the decoder's measure can exceed the size as JSON
-	if !(tape.Limits{}).Overexpanded(len(text), min(jsonSize, math.MaxInt/doubt)*doubt) {
-		return false
+	var usual tape.Limits
+	if min(jsonSize, math.MaxInt/doubt)*doubt <= usual.Expanded(len(text)) {
+		return 0, true
 	}
-	_, err := new(parser).document(new(tape.Builder), text, DecodeOptions{Limits: tape.Limits{MaxDepth: math.MaxInt}})
-	return errors.Is(err, tape.ErrExpansion)
+	var p parser
+	unbounded := tape.Limits{MaxDepth: math.MaxInt, MaxExpansion: math.MaxInt}
+	if _, err := p.document(new(tape.Builder), text, DecodeOptions{Limits: unbounded}); err != nil {
+		return 0, false
+	}
+	if p.peak <= int64(usual.Expanded(len(text))) {
+		return 0, true
+	}
+	return int(p.peak)/tape.DefaultMaxExpansion + 1 - len(text), true
 }

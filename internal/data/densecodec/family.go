@@ -9,10 +9,8 @@ import (
 // A family is the objects, from anywhere in a document, that one type can
 // describe: each has some of the family's keys, in the family's order.
 type family struct {
-	keys      []tape.KeyID
-	layouts   []*layout
-	place     place // where most members stand
-	placeLead int   // in the vote for that
+	keys    []tape.KeyID
+	layouts []*layout
 
 	members []tape.Value
 	size    int64 // of all members
@@ -24,18 +22,10 @@ type family struct {
 	reorders    int
 }
 
-func (f *family) add(member tape.Value, size int64, at place, isCollection bool) {
+func (f *family) add(member tape.Value, size int64, isCollection bool) {
 	f.members, f.size = append(f.members, member), f.size+size
 	if isCollection {
 		f.collections++
-	}
-	switch {
-	case f.placeLead == 0:
-		f.place, f.placeLead = at, 1
-	case f.place == at:
-		f.placeLead++
-	default:
-		f.placeLead--
 	}
 }
 
@@ -96,7 +86,7 @@ func (f *familyFinder) walk(v tape.Value, at place) {
 			f.adopt(l, at)
 		}
 		if l.family != nil {
-			l.family.add(v, int64(fact.size), at, collection)
+			l.family.add(v, int64(fact.size), collection)
 		}
 	}
 	for child, n := v.First(), v.Len(); n > 0; child, n = child.Next(), n-1 {

@@ -3,6 +3,7 @@ package densecodec
 import (
 	"bytes"
 	"fmt"
+	"slices"
 
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
@@ -50,6 +51,17 @@ func appendLegend(dst []byte, used marks) []byte {
 		}
 	}
 	return append(dst, '\n')
+}
+
+// padLegend lengthens the legend at text[start:] by at least n bytes. It adds
+// spaces, of which a token holds up to 128, and a full stop to keep them from
+// being trimmed.
+func padLegend(text []byte, start, n int) []byte {
+	if n == 0 {
+		return text
+	}
+	padding := slices.Concat([]byte("; ignore this padding"), bytes.Repeat([]byte(" "), n), []byte("."))
+	return slices.Insert(text, start+bytes.IndexByte(text[start:], '\n'), padding...)
 }
 
 // HasLegend reports whether text opens with the legend of any version of dense.

@@ -2,8 +2,11 @@ package densecodec
 
 import (
 	"bytes"
+	"cmp"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
@@ -24,13 +27,84 @@ func (n *namer) unique(name string) string {
 	}
 }
 
-// noun returns a word for the value at a place: user for an element of users.
-func (w *writer) noun(at place, otherwise string) string {
+// places lists the distinct places at which a type or a value is used. Past
+// mostPlaces it stops, since their keys are then data.
+type places []place
+
+const mostPlaces = 8
+
+func (p *places) add(at place) {
+	if len(*p) <= mostPlaces && !slices.Contains(*p, at) {
+		*p = append(*p, at)
+	}
+}
+
+// trueNoun returns a word that is true of the values at all the places, or "":
+// their noun if they share one, or else the last word of nouns that differ
+// before it, as readinessProbe and livenessProbe do.
+func (w *writer) trueNoun(all places) string {
+	if len(all) > mostPlaces {
+		return ""
+	}
+	nouns := make([]string, len(all))
+	for i, at := range all {
+		nouns[i] = w.noun(at)
+	}
+	if nouns = slices.Compact(nouns); len(nouns) == 1 {
+		return nouns[0]
+	}
+	shared := lastWord(nouns[0])
+	if _, isKey := w.root.Doc().Lookup(shared); isKey || len(shared) < 3 || isDigit(shared[0]) ||
+		slices.ContainsFunc(nouns, func(noun string) bool { return noun == shared || lastWord(noun) != shared }) {
+		return ""
+	}
+	return shared
+}
+
+func lastWord(noun string) string {
+	start := max(strings.LastIndexByte(noun, '_')+1, strings.LastIndexFunc(noun, unicode.IsUpper))
+	return strings.ToLower(noun[start:])
+}
+
+// nameTypes names each type for where it is used, or failing that for what it holds.
+func (w *writer) nameTypes() {
+	var names namer
+	for _, d := range w.declarations {
+		if d.shape == nil {
+			continue
+		}
+		if d.name = w.trueNoun(d.places); d.name == "" && len(d.places) > 1 {
+			d.name = w.contentName(d.shape)
+		}
+		d.name = names.unique(cmp.Or(d.name, "item"))
+	}
+}
+
+// contentName joins the first two columns that every record of a shape has, as in name_symbol.
+func (w *writer) contentName(sh *shape) string {
+	const longest = 12
+	var words []string
+	for _, i := range sh.columns[:min(len(sh.columns), mostPositions)] {
+		f := &sh.fields[i]
+		lacks := func(l *layout) bool { return !slices.Contains(l.keys, f.key) }
+		word := slug(f.path, longest)
+		if word != string(f.path) || isDigit(word[0]) || slices.ContainsFunc(sh.fields[0].family.layouts, lacks) {
+			continue
+		}
+		if words = append(words, word); len(words) == 2 {
+			return strings.Join(words, "_")
+		}
+	}
+	return ""
+}
+
+// noun returns a word for the value at a place, or "": user for an element of users.
+func (w *writer) noun(at place) string {
 	const longest = 24
 	word := slug(w.root.Doc().KeyName(at.key), longest)
 	switch {
 	case word == "" || isDigit(word[0]):
-		return otherwise
+		return ""
 	case !at.plural || len(word) < 4 || strings.HasSuffix(word, "ss") || strings.HasSuffix(word, "us"):
 		return word
 	case strings.HasSuffix(word, "ies") && word != "series":
@@ -55,20 +129,21 @@ func slug(text []byte, longest int) string {
 
 func isNotAlphanumeric(r rune) bool { return r > 'z' || !isLetter(byte(r)) && !isDigit(byte(r)) }
 
-// nameReferences names each value for its key. Where a key has several, a word
-// or two from the value tells them apart: user_ada.
+// nameReferences names each value for its key. Where a key has several, or the
+// value has several keys, it takes a word or two from the value: user_ada, or ada.
 func (w *writer) nameReferences(chosen []*declaration) {
 	namesakes := map[string]int{}
 	for _, d := range chosen {
-		d.name = w.noun(d.place, "value")
+		d.name = w.trueNoun(d.places)
 		namesakes[d.name]++
 	}
 	var names namer
 	for _, d := range chosen {
-		if namesakes[d.name] > 1 {
-			if label := labelOf(d.value); label != "" {
-				d.name += "_" + label
-			}
+		if d.name == "" || namesakes[d.name] > 1 {
+			d.name = strings.Trim(d.name+"_"+labelOf(d.value), "_")
+		}
+		if d.name == "" || isDigit(d.name[0]) {
+			d.name = "value" + d.name
 		}
 		d.name = names.unique(d.name)
 	}

@@ -90,6 +90,7 @@ type parser struct {
 	// JSON, and one for each slot visited. work is the memory cleared for cells,
 	// which counts even in a definition that is never used.
 	size, work, sizeLimit int64
+	peak                  int64 // the most of either that has been held to the limit
 }
 
 func (p *parser) start(out *tape.Builder, src []byte, opts DecodeOptions) {
@@ -257,7 +258,7 @@ func (p *parser) reference(label uint32) error {
 }
 
 func (p *parser) checkSize(at int) error {
-	if p.size > p.sizeLimit || p.work > p.sizeLimit {
+	if p.peak = max(p.peak, p.size, p.work); p.peak > p.sizeLimit {
 		return p.fail(at, p.opts.ExpansionError())
 	}
 	return nil

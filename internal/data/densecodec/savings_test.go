@@ -49,7 +49,7 @@ func TestSavingsOnRealPayloads(t *testing.T) {
 	}
 	for i, id := range ids {
 		mean := math.Exp(logSums[i] / float64(len(payloads)))
-		if t.Logf("geometric mean of %s: %.3f", id, mean); id == "dense" && mean > 0.48 {
+		if t.Logf("geometric mean of %s: %.3f", id, mean); id == "dense" && mean > 0.44 {
 			t.Errorf("the geometric mean is %.3f of compact JSON", mean)
 		}
 	}

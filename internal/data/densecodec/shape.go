@@ -14,6 +14,9 @@ type shape struct {
 	columns []int
 	count   int // of records expected
 
+	// How many of the columns a record has outside a table, far from their list. It names the rest.
+	positions int
+
 	hasPattern bool // the columns do not say it all
 	headerCost int  // of the columns' names
 	saving     int  // for each record, against an object with its keys
@@ -53,8 +56,14 @@ const sampleSize = 64
 const (
 	// A nested object's keys become columns of its parent only up to this depth and width.
 	mostGroupDepth, mostGroupedColumns = 4, 20
+	// Or up to this width, if that object is most of the record.
+	widestHeader = 32
 	// No record with containers in it has more columns than this.
 	mostColumns = 24
+	// Outside a table, no record has more.
+	mostPositions = 10
+	// So many absent columns in a row are hard to count.
+	absentRun = 3
 	// A container of this many bytes is named, so that a reader need not count past it.
 	bulkySize = 200
 	// An object with so few keys is no reason for a type of its own.
@@ -68,14 +77,9 @@ const (
 	longValueSaving, rareException = 4, 8
 )
 
-type planOptions struct {
-	share     bool // let patterns hold values
-	templates bool
-}
-
 type planner struct {
 	*survey
-	planOptions
+	templates   bool
 	fields      []field
 	count       int             // of the family's records
 	sampled     int             // of those
@@ -85,14 +89,14 @@ type planner struct {
 }
 
 // planShapes gives a shape to each family that has two records or more.
-func planShapes(s *survey, families []*family, opts planOptions) {
+func planShapes(s *survey, families []*family, templates bool) {
 	// A family takes over the objects that it holds as groups or shared values,
 	// so it goes before theirs, which are smaller.
 	families = slices.DeleteFunc(slices.Clone(families), func(f *family) bool { return len(f.members) < 2 })
 	slices.SortStableFunc(families, func(a, b *family) int {
 		return cmp.Compare(b.size/int64(len(b.members)), a.size/int64(len(a.members)))
 	})
-	p := planner{survey: s, planOptions: opts}
+	p := planner{survey: s, templates: templates}
 	for _, f := range families {
 		f.members = slices.DeleteFunc(f.members, func(v tape.Value) bool { return s.fact(v).hidden })
 		if f.shape = nil; len(f.members) >= 2 && !f.isDictionary() {
@@ -107,11 +111,12 @@ func (p *planner) plan(f *family) *shape {
 	if p.apart = p.groupsToSplit(); p.apart != nil {
 		p.draft(f)
 	}
+	p.nameSparseColumns()
 	p.limitColumns()
 	p.keepOneColumn()
 	// Each family bears its share of the legend.
 	legend := int(clauseCost * min(f.size, int64(p.size(p.root))) / int64(p.size(p.root)))
-	sh := &shape{count: p.count, hasPattern: p.patternPays(legend)}
+	sh := &shape{count: p.count, hasPattern: p.patternPays(legend), positions: p.positions()}
 	if !sh.hasPattern {
 		for i := range p.fields {
 			if field := &p.fields[i]; field.role != roleGroup {
@@ -128,6 +133,28 @@ func (p *planner) plan(f *family) *shape {
 		p.hideHeld(sh, f.members)
 	}
 	return sh
+}
+
+// positions returns the most that a family's records may have outside a table.
+// Those that will be references get none: a reader who has looked up the
+// definition should not have to look up its type as well.
+func (p *planner) positions() int {
+	repeated, cost := 0, 0
+	for _, v := range p.fields[0].values {
+		if p.isReferable(v) {
+			repeated++
+		}
+	}
+	for i := range p.fields {
+		if f := &p.fields[i]; f.isColumn {
+			cost += f.cost
+		}
+	}
+	const bytesPerToken = 4
+	if 2*repeated > p.sampled && bytesPerToken*cost >= shortestReferred*p.sampled {
+		return 0
+	}
+	return mostPositions
 }
 
 // scaled turns a cost for the sample into one for all records.
@@ -171,6 +198,7 @@ func (p *planner) declaredCost(f *field) int {
 // price lists a shape's columns, and works out where it is worth using.
 func (p *planner) price(sh *shape, legend int) {
 	saved, declared, varies := 0, typeCost+legend, false
+	naming := 0 // what records outside a table pay for the columns past their positions
 	for i := 1; i < len(sh.fields); i++ {
 		f := &sh.fields[i]
 		key := keyCost(len(p.root.Doc().KeyName(f.key)))
@@ -186,16 +214,19 @@ func (p *planner) price(sh *shape, legend int) {
 		}
 		if f.isColumn {
 			sh.columns = append(sh.columns, i)
-			sh.headerCost += keyCost(len(f.path))
+			if sh.headerCost += keyCost(len(f.path)); len(sh.columns) > sh.positions {
+				naming += f.namedCost - f.cost
+			}
 		}
 		if sh.hasPattern {
 			declared += p.declaredCost(f)
 		}
 		f.values = nil
 	}
-	sh.saving = saved / p.sampled
+	sh.saving, sh.positions = saved/p.sampled, min(sh.positions, len(sh.columns))
+	saved -= naming
 	// A record with no scalar of its own would be a row of brackets.
-	sh.standalone = sh.saving >= leastRecordSaving && varies && p.scaled(saved-recordCost*p.sampled) > declared+sh.headerCost
+	sh.standalone = saved >= leastRecordSaving*p.sampled && varies && p.scaled(saved-recordCost*p.sampled) > declared+sh.headerCost
 }
 
 // hideHeld marks the objects that a shape's records will not write as values,

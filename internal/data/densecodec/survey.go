@@ -89,7 +89,10 @@ func (s *survey) family(v tape.Value) *family {
 // isRepeated reports whether v is a long value that the document has more than once.
 func (s *survey) isRepeated(v tape.Value) bool { return s.repeats[s.fact(v).repeat].count > 1 }
 
-func (s *survey) forgetRepeats() { clear(s.repeats) }
+// isReferable reports whether v is a repeated value that is better as a reference than as cells.
+func (s *survey) isReferable(v tape.Value) bool {
+	return s.size(v) >= referableRecord && s.isRepeated(v)
+}
 
 // The seed differs between runs, but the output depends only on which hashes are equal.
 var hashSeed = maphash.MakeSeed()

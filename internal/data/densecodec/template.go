@@ -124,13 +124,19 @@ func (p *planner) tryTemplate(target int, sources []int) bool {
 // isShadowed reports whether a nested object around the target has a key that
 // a reader could take for the start of the source's path.
 func (p *planner) isShadowed(source, target int) bool {
-	for p.fields[source].parent != 0 {
-		source = p.fields[source].parent
+	top := source
+	for p.fields[top].parent != 0 {
+		top = p.fields[top].parent
 	}
 	for group := p.fields[target].parent; group != 0; group = p.fields[group].parent {
-		keys := p.fields[group].family.keys
-		if len(keys) > mostShadowKeys || slices.Contains(keys, p.fields[source].key) {
+		if len(p.fields[group].family.keys) > mostShadowKeys {
 			return true
+		}
+		for i := group + 1; i < p.fields[group].end; i = p.fields[i].end {
+			// A longer path cannot go on from a scalar.
+			if f := &p.fields[i]; f.key == p.fields[top].key && (top == source || f.holdsContainers) {
+				return true
+			}
 		}
 	}
 	return false

@@ -6,8 +6,9 @@ import (
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
 
-// A passage is text with gaps where repeated values stand. Whether each is
-// worth a reference is known only when all have been written.
+// A passage is text with gaps where repeated values and the names of types
+// stand. Whether a value is worth a reference, and what name is true of every
+// use, is known only when all have been written.
 type passage struct {
 	text []byte
 	gaps []gap
@@ -20,16 +21,16 @@ type gap struct {
 
 // A declaration is a repeated value or a type.
 type declaration struct {
-	passage // the value, or the type's pattern
-	place   place
+	passage        // the value, or the type's pattern
+	places  places // of its uses
 	name    string
 	done    bool // false while its passage is being written
 
 	value tape.Value
 	uses  int
 
-	shape       *shape
-	listColumns bool // some record of the type stands outside a table
+	shape      *shape
+	hasRecords bool // some record of the type stands outside a table
 }
 
 type writer struct {
@@ -38,7 +39,6 @@ type writer struct {
 	used         marks
 	declarations []*declaration // each after those that it uses
 	repeated     map[int32]*declaration
-	names        namer
 	cells        []tape.Value // of the open records
 	keys         [][]byte     // by ID, as written, with the colon
 	inLine       bool         // within a record or a declaration, where lines are not broken freely
@@ -66,15 +66,33 @@ func (w *writer) leaveGap(v tape.Value, at place) bool {
 	index := w.fact(v).repeat
 	d := w.repeated[index]
 	if d == nil {
-		d = &declaration{value: v, place: at}
+		d = &declaration{value: v, places: places{at}}
 		w.repeated[index] = d
 		w.declare(d, func() { w.spellOut(v, at) })
 	}
 	if !d.done || !w.identical(v, d.value) {
 		return false
 	}
-	w.gaps = append(w.gaps, gap{len(w.text), d})
+	if at != d.places[0] {
+		d.places.add(at)
+		w.reuseTypes(v, at)
+	}
+	w.gap(d)
 	return true
+}
+
+func (w *writer) gap(d *declaration) { w.gaps = append(w.gaps, gap{len(w.text), d}) }
+
+// reuseTypes notes that a value which has been written stands at another place too.
+func (w *writer) reuseTypes(v tape.Value, at place) {
+	if sh := w.shapeOf(v); sh != nil && sh.declaration != nil {
+		sh.declaration.places.add(at)
+	}
+	if isCollection(v) {
+		for child := range v.Children() {
+			w.reuseTypes(child, at.of(child, true))
+		}
+	}
 }
 
 // declare makes what body writes the passage of d.
@@ -95,10 +113,8 @@ func (w *writer) spellOut(v tape.Value, at place) {
 		w.string(v.Text())
 	case tape.Array, tape.Object:
 		if sh := w.tableShape(v); sh != nil {
-			w.table(v, sh)
-		} else if sh := w.shapeOf(v); sh != nil && sh.standalone {
-			w.record(v, sh)
-		} else {
+			w.table(v, sh, at)
+		} else if sh := w.shapeOf(v); sh == nil || !sh.standalone || !w.record(v, sh, at) {
 			w.list(v, at)
 		}
 	default:

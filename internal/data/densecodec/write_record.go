@@ -34,7 +34,7 @@ func (w *writer) tableShape(v tape.Value) *shape {
 		if w.shapeOf(child) != sh {
 			return nil
 		}
-		if w.isRepeated(child) && w.size(child) >= referableRecord {
+		if w.isReferable(child) {
 			referable++
 		}
 	}
@@ -55,14 +55,15 @@ func (w *writer) headerPays(sh *shape, rows int) bool {
 	return rows >= sh.count || rows*recordCost > sh.headerCost+tableCost
 }
 
-func (w *writer) table(v tape.Value, sh *shape) {
+func (w *writer) table(v tape.Value, sh *shape, at place) {
 	opener, closer := brackets(v)
 	w.byte(opener)
 	w.text = append(strconv.AppendInt(w.text, int64(v.Len()), 10), ' ')
 	if sh.hasPattern {
-		w.text = append(w.text, w.typeOf(sh).name+" "...)
+		w.typeName(sh, place{at.key, true})
+		w.byte(' ')
 	}
-	w.text = w.appendColumns(append(w.text, rowsKeyword...), sh)
+	w.text = w.appendColumns(append(w.text, rowsKeyword...), sh, sh.columns)
 	spaced := opener == '{' || w.startsWithWords(v, sh)
 	for row := range v.Children() {
 		if w.byte('\n'); opener == '{' {
@@ -71,7 +72,7 @@ func (w *writer) table(v tape.Value, sh *shape) {
 		if spaced {
 			w.byte(' ')
 		}
-		w.recordCells(row, sh)
+		w.recordCells(sh, sh.columns, w.pushCells(row, sh))
 	}
 	w.text = append(w.text, '\n', closer)
 	if opener == '{' {
@@ -96,8 +97,8 @@ func (w *writer) startsWithWords(table tape.Value, sh *shape) bool {
 	return false
 }
 
-func (w *writer) appendColumns(dst []byte, sh *shape) []byte {
-	for n, i := range sh.columns {
+func (w *writer) appendColumns(dst []byte, sh *shape, columns []int) []byte {
+	for n, i := range columns {
 		if n > 0 {
 			dst = append(dst, ',')
 		}
@@ -113,49 +114,81 @@ func (w *writer) appendPath(dst []byte, f *field) []byte {
 	return append(dst, f.path...)
 }
 
-func (w *writer) record(v tape.Value, sh *shape) {
-	d := w.typeOf(sh)
-	d.listColumns = true
-	w.used |= markRecord
-	w.text = append(append(w.text, d.name...), '(')
-	w.recordCells(v, sh)
+// record writes an object as one of a type, unless that would leave a run of absent columns.
+func (w *writer) record(v tape.Value, sh *shape, at place) bool {
+	cells, columns, run := w.pushCells(v, sh), sh.columns[:sh.positions], 0
+	for _, i := range columns {
+		if run++; cells[i].Exists() {
+			run = 0
+		} else if run == absentRun {
+			w.cells = w.cells[:len(w.cells)-len(cells)]
+			return false
+		}
+	}
+	w.typeName(sh, at)
+	sh.declaration.hasRecords = true
+	w.byte('(')
+	w.recordCells(sh, columns, cells)
 	w.byte(')')
+	return true
 }
 
-// recordCells writes the columns of an object, and then by name whatever else
-// the pattern does not give it.
-func (w *writer) recordCells(v tape.Value, sh *shape) {
-	frame, inLine := len(w.cells), w.inLine
-	w.cells, w.inLine = slices.Grow(w.cells, len(sh.fields))[:frame+len(sh.fields)], true
+// pushCells returns an object's value for each field of its shape.
+func (w *writer) pushCells(v tape.Value, sh *shape) []tape.Value {
+	frame := len(w.cells)
+	w.cells = slices.Grow(w.cells, len(sh.fields))[:frame+len(sh.fields)]
 	cells := w.cells[frame:]
 	clear(cells)
 	w.bind(sh, 0, v, cells)
-	for n, i := range sh.columns {
-		if n > 0 {
+	return cells
+}
+
+// recordCells writes the first columns of an object, and then by name whatever
+// else the pattern does not give it. It pops the cells.
+func (w *writer) recordCells(sh *shape, columns []int, cells []tape.Value) {
+	inLine, last := w.inLine, 0
+	w.inLine = true
+	for _, i := range columns {
+		if last > 0 {
 			w.byte(',')
 		}
 		w.cell(cells[i])
+		last = i
 	}
-	if len(sh.columns) < len(sh.fields)-1 {
-		w.namedCells(sh, cells)
+	if len(columns) < len(sh.fields)-1 {
+		w.namedCells(sh, cells, last)
 	}
-	w.cells, w.inLine = w.cells[:frame], inLine
+	w.cells, w.inLine = w.cells[:len(w.cells)-len(cells)], inLine
 }
 
-func (w *writer) namedCells(sh *shape, cells []tape.Value) {
-	separate := len(sh.columns) > 0
-	for i := 1; i < len(cells); i++ {
-		f := &sh.fields[i]
-		if f.isColumn || w.isImplied(f, cells[i], cells) {
-			continue
-		}
+// namedCells writes the bulky ones last, so that an exception to a default
+// stands near the columns and not after a nested table.
+func (w *writer) namedCells(sh *shape, cells []tape.Value, lastColumn int) {
+	separate := lastColumn > 0
+	write := func(i int) {
 		if separate {
 			w.byte(',')
 		}
 		w.used |= markNamedCell
-		w.text = append(w.appendPath(w.text, f), ':')
+		w.text = append(w.appendPath(w.text, &sh.fields[i]), ':')
 		w.cell(cells[i])
-		separate, i = true, f.end-1
+		separate = true
+	}
+	bulky := make([]int, 0, 8)
+	for i := 1; i < len(cells); i++ {
+		f, v := &sh.fields[i], cells[i]
+		switch {
+		case f.isColumn && i <= lastColumn || w.isImplied(f, v, cells):
+			continue
+		case v.Exists() && !v.IsScalar() && w.size(v) >= bulkySize:
+			bulky = append(bulky, i)
+		default:
+			write(i)
+		}
+		i = f.end - 1
+	}
+	for _, i := range bulky {
+		write(i)
 	}
 }
 
@@ -181,19 +214,20 @@ func (w *writer) cell(v tape.Value) {
 	w.value(v, place{key: v.KeyID()})
 }
 
-// typeOf returns a shape's declaration, making it on first use.
-func (w *writer) typeOf(sh *shape) *declaration {
+// typeName leaves a gap for the name of a shape's type, declaring it on first use.
+func (w *writer) typeName(sh *shape, at place) {
 	if sh.declaration == nil {
-		sh.declaration = &declaration{shape: sh, name: w.names.unique(w.noun(sh.fields[0].family.place, "item"))}
+		sh.declaration = &declaration{shape: sh}
 		w.declare(sh.declaration, func() {
-			if inLine := w.inLine; sh.hasPattern {
+			if inLine := w.inLine; sh.hasPattern || sh.positions < len(sh.columns) {
 				w.used, w.inLine = w.used|markPattern, true
 				w.pattern(sh, 0)
 				w.inLine = inLine
 			}
 		})
 	}
-	return sh.declaration
+	sh.declaration.places.add(at)
+	w.gap(sh.declaration)
 }
 
 func (w *writer) pattern(sh *shape, group int) {

@@ -8,9 +8,11 @@ import (
 )
 
 const (
-	shortBits, maxShort = 16, 15
-	longBits, maxLong   = 12, 62
-	maxHugeBytes        = 2 << 20 // of all the texts in that part of a cache
+	maxShort, maxLong = 15, 62
+
+	fewestShortSlots, mostShortSlots = 1 << 12, 1 << 16
+	longSlots                        = 1 << 11
+	maxHugeBytes                     = 2 << 20 // of all the texts in that part of a cache
 
 	// How many slots a short text may be in. Without the choice, two common
 	// pieces that clash would be merged again at every turn.
@@ -18,10 +20,11 @@ const (
 )
 
 // A cache remembers the counts of texts. It holds whole keys, so a clash costs
-// time, never exactness. Memory that it has not yet touched costs nothing.
+// time, never exactness.
 type cache struct {
-	short *[1 << shortBits]shortEntry
-	long  *[1 << longBits]longEntry
+	short  []shortEntry // a power of two; it grows, so that few texts lie close together
+	filled int
+	long   []longEntry
 
 	huge      map[string]int // longer texts still, such as deep indentation
 	hugeBytes int
@@ -30,7 +33,7 @@ type cache struct {
 }
 
 func newCache(count func(text []byte) int) *cache {
-	return &cache{short: new([1 << shortBits]shortEntry), long: new([1 << longBits]longEntry), count: count}
+	return &cache{short: make([]shortEntry, fewestShortSlots), long: make([]longEntry, longSlots), count: count}
 }
 
 // A shortEntry is a text padded with zeros to 15 bytes, then four bits of
@@ -58,8 +61,9 @@ func shortKey(window *[16]byte, length uint) (lo, hi uint64) {
 	return binary.LittleEndian.Uint64(window[:8]) & mask.lo, binary.LittleEndian.Uint64(window[8:])&mask.hi | uint64(length)<<lengthShift
 }
 
-func home(lo, hi uint64) uint64 {
-	return (lo*0x9e3779b97f4a7c15 + hi*0xd6e8feb86659fd93) >> (64 - shortBits)
+// home returns the first slot for a key, in a table of the given size.
+func home(lo, hi uint64, slots int) int {
+	return int((lo*0x9e3779b97f4a7c15+hi*0xd6e8feb86659fd93)>>48) & (slots - 1)
 }
 
 func (e *shortEntry) holds(lo, hi uint64) bool { return (e.lo^lo)|(e.hi^hi)<<(64-countShift) == 0 }
@@ -91,7 +95,7 @@ func (c *cache) sumHits(text []byte, start int, ends []int) (hits, n int) {
 			return i, n
 		}
 		lo, hi := shortKey((*[16]byte)(text[start:start+16]), length)
-		entry := &short[home(lo, hi)]
+		entry := &short[home(lo, hi, len(short))]
 		if !entry.holds(lo, hi) {
 			return i, n
 		}
@@ -112,26 +116,46 @@ func (c *cache) get(text []byte, length int) int {
 		copy(window[:], text)
 	}
 	lo, hi := shortKey(&window, uint(length))
-	slot := home(lo, hi)
-	entry := &c.short[slot]
-	for i := range uint64(probes) {
-		if e := &c.short[slot^i]; e.holds(lo, hi) {
-			return int(e.hi >> countShift)
-		} else if e.hi == 0 {
-			entry = e
-			break
-		}
+	entry := c.slot(lo, hi)
+	if entry.holds(lo, hi) {
+		return int(entry.hi >> countShift)
 	}
 	n := c.count(text[:length])
 	*entry = shortEntry{lo, hi | uint64(n)<<countShift}
+	if len(c.short) < mostShortSlots {
+		if c.filled++; c.filled > len(c.short)/2 {
+			c.grow()
+		}
+	}
 	return n
+}
+
+// slot returns the entry that holds a key, or else the one to put it in.
+func (c *cache) slot(lo, hi uint64) *shortEntry {
+	first := home(lo, hi, len(c.short))
+	for i := range probes {
+		if e := &c.short[first^i]; e.hi == 0 || e.holds(lo, hi) {
+			return e
+		}
+	}
+	return &c.short[first]
+}
+
+func (c *cache) grow() {
+	old := c.short
+	c.short = make([]shortEntry, 4*len(old))
+	for _, e := range old {
+		if e.hi != 0 {
+			*c.slot(e.lo, e.hi&(1<<countShift-1)) = e
+		}
+	}
 }
 
 func (c *cache) getLong(text []byte) int {
 	if len(text) > maxLong {
 		return c.getHuge(text)
 	}
-	slot := bpe.Hash(text) >> (64 - longBits)
+	slot := bpe.Hash(text) % longSlots
 	entry, other := &c.long[slot], &c.long[slot^1]
 	switch {
 	case bytes.Equal(entry.text[:entry.length], text):
