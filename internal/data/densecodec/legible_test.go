@@ -72,7 +72,7 @@ func TestWhatAReaderSees(t *testing.T) {
 		},
 		"a definition has its keys": {
 			func(i int) string {
-				return fmt.Sprintf(`"id":%d,"owner":{"login":"p%d","rank":%[2]d,"bio":"%s",%s}`, i, i%10, strings.Repeat("xy", 40+i%10), long)
+				return fmt.Sprintf(`"id":%d,"owner":{"login":"p%d",%s,%s}`, i, i%10, numbered(8, 100+i%10), long)
 			}, `\*owner_p3=owner\(login:p3,`, `owner\(p3`,
 		},
 	} {
