@@ -19,14 +19,20 @@ type Facts struct {
 	MediaBlocks int
 }
 
-// Facts describes the result.
-func (r *Result) Facts() Facts {
+// Outline returns the facts that need no look inside the texts.
+func (r *Result) Outline() Facts {
 	facts := Facts{Kind: r.Kind}
 	for _, b := range r.blocks {
 		if b.isMedia {
 			facts.MediaBlocks++
 		}
 	}
+	return facts
+}
+
+// Facts describes the result.
+func (r *Result) Facts() Facts {
+	facts := r.Outline()
 	if r.failed || r.Kind == harm.Script {
 		return facts
 	}

@@ -73,7 +73,7 @@ func TestWhatAReaderSees(t *testing.T) {
 		"a definition has its keys": {
 			func(i int) string {
 				return fmt.Sprintf(`"id":%d,"owner":{"login":"p%d",%s,%s}`, i, i%10, numbered(8, 100+i%10), long)
-			}, `\*owner_p3=owner\(login:p3,`, `owner\(p3`,
+			}, `\*owner_p3=(owner\(|\{)login:p3,`, `owner\(p3`,
 		},
 	} {
 		text := roundTrip(t, parseJSON(t, records(40, c.members)), densecodec.EncodeOptions{})

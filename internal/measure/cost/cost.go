@@ -3,6 +3,7 @@ package cost
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"sync"
 
@@ -45,6 +46,11 @@ func measureStream(v tape.Value, f *format.Format, counter streamCounter) (token
 	r, w := io.Pipe()
 	defer r.Close()
 	go func() {
+		defer func() { // no caller could recover on this goroutine
+			if cause := recover(); cause != nil {
+				w.CloseWithError(fmt.Errorf("internal error: %v", cause))
+			}
+		}()
 		out := tape.Output{W: w}
 		err := f.Write(&out, v, format.Options{})
 		w.CloseWithError(errors.Join(err, out.Flush()))

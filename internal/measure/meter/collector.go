@@ -42,6 +42,26 @@ type Collector struct {
 // NewCollector returns a collector, which must be closed.
 func NewCollector(config Config) *Collector { return &Collector{config, newQueue(queueBytes)} }
 
+// add queues a job. Whatever goes wrong in it, the session goes on.
+func (c *Collector) add(bytes int, job func()) {
+	guarded := func() (err error) {
+		defer engine.Recover(&err)
+		job()
+		return nil
+	}
+	c.queue.add(bytes, func() {
+		if err := guarded(); err != nil {
+			c.warn("a measurement was lost: " + err.Error())
+		}
+	})
+}
+
+func (c *Collector) warn(message string) {
+	if c.Warn != nil {
+		c.Warn(message)
+	}
+}
+
 // Close returns once the recorders have been told of all that was added.
 func (c *Collector) Close() { c.queue.close() }
 
@@ -67,11 +87,11 @@ func (c *Collector) AddCall(o Observation) {
 	if o.ID == "" {
 		o.ID = NewID()
 	}
-	c.queue.add(len(o.Input)+len(o.Output)+len(o.Call.Arguments), func() {
+	c.add(len(o.Input)+len(o.Output)+len(o.Call.Arguments), func() {
 		call, err := c.measure(o)
 		if err != nil {
 			call.Error = Malformed
-			c.Warn(fmt.Sprintf("%s: a result could not be measured: %v", o.Call.Tool, err))
+			c.warn(fmt.Sprintf("%s: a result could not be measured: %v", o.Call.Tool, err))
 		}
 		call.Source, call.Time, call.Latency = c.source(o.Call, o.ClientName, o.Rule), o.Start, o.Latency
 		call.ID, call.Session, call.Labels = o.ID, o.Session, o.Labels.Or(c.Labels)
@@ -92,7 +112,7 @@ func (c *Collector) AddExchange(e Exchange) {
 	if e.Labels = e.Labels.Or(c.Labels); e.ID == "" {
 		e.ID = NewID()
 	}
-	c.queue.add(0, func() {
+	c.add(0, func() {
 		for _, recorder := range c.Recorders {
 			if r, ok := recorder.(ExchangeRecorder); ok {
 				r.RecordExchange(e)
@@ -141,7 +161,7 @@ func (c *Collector) AddTools(o shape.Outcome, clientName string, rules *shape.Po
 		return
 	}
 	now := time.Now()
-	c.queue.add(len(o.Input)+len(o.Output), func() {
+	c.add(len(o.Input)+len(o.Output), func() {
 		names, originals, listed := []string(nil), make(map[string]rawjson.Value), make(map[string]rawjson.Value)
 		for _, side := range []struct {
 			list   rawjson.Value
@@ -179,7 +199,7 @@ func (c *Collector) define(d Definition, original, listed rawjson.Value) {
 		d.After, errs[1] = Meter{c.Tokenizer}.DefinitionSize(listed)
 	}
 	if err := cmp.Or(errs[:]...); err != nil {
-		c.Warn(fmt.Sprintf("%s: its definition could not be measured: %v", d.Tool, err))
+		c.warn(fmt.Sprintf("%s: its definition could not be measured: %v", d.Tool, err))
 		return
 	}
 	for _, recorder := range c.Recorders {

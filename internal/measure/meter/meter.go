@@ -26,6 +26,14 @@ func Candidates() []string {
 // fieldsPerCall is how many of a result's costliest fields are noted.
 const fieldsPerCall = 32
 
+// isVast reports whether a result is only to be counted. Trying formats takes
+// memory for each of its values and lines, and measuring must never be why a
+// process runs out. No model could read so much anyway.
+func (c Cost) isVast() bool {
+	const mostTokens, mostBytes = 2_000_000, 32 << 20
+	return c.Text.Tokens+c.Structured.Tokens > mostTokens || c.Text.Bytes+c.Structured.Bytes > mostBytes
+}
+
 // Meter prices results. It is safe for concurrent use.
 type Meter struct {
 	Tokenizer cost.Tokenizer
@@ -34,11 +42,17 @@ type Meter struct {
 // Measure returns what can be told of a call from the server's result alone,
 // as if no policy were in force. The caller adds the Source and the times.
 func (m Meter) Measure(r *engine.Result) Call {
-	facts := r.Facts()
-	call := Call{Kind: facts.Kind, Before: m.Cost(r), TextIsJSON: facts.TextHasData, TextRepeats: facts.TextRepeats, MediaBlocks: facts.MediaBlocks}
+	before, facts := m.Cost(r), r.Outline()
+	if !before.isVast() {
+		facts = r.Facts()
+	}
+	call := Call{Kind: facts.Kind, Before: before, TextIsJSON: facts.TextHasData, TextRepeats: facts.TextRepeats, MediaBlocks: facts.MediaBlocks}
 	call.After, call.Tokenizer = call.Before, m.Tokenizer.Name()
 	if r.IsError() {
 		call.Error = ToolError
+	}
+	if before.isVast() {
+		return call
 	}
 	if facts.Shapeable {
 		call.Formats = m.formats(r)
