@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/tokpare/tokpare/internal/measure/meter"
+	"github.com/tokpare/tokpare/internal/store/sqlite"
 )
 
 // The bounds of an [Outbox].
@@ -76,6 +77,12 @@ func (o Outbox) list() (paths []string, bytes int) {
 	return paths, bytes
 }
 
+// IsEmpty reports whether nothing is waiting.
+func (o Outbox) IsEmpty() bool {
+	paths, _ := o.list()
+	return len(paths) == 0
+}
+
 // Deliver writes what is waiting to a store, and counts what was new to it.
 func (o Outbox) Deliver(ctx context.Context, to *Store) (added Counts, err error) {
 	paths, _ := o.list()
@@ -106,8 +113,9 @@ func (o Outbox) Deliver(ctx context.Context, to *Store) (added Counts, err error
 	return added, nil
 }
 
-// briefWait is how long a process that lives for one call waits for a file.
-const briefWait = 250 * time.Millisecond
+// How long a process that lives for one call waits for a file's lock, and for all
+// of its work, which may start with the upgrade of a large store.
+const briefPatience, briefTime = 250 * time.Millisecond, 3 * time.Second
 
 // WriteBriefly writes a batch for a process that cannot wait. For a server, or a
 // file that is busy, it uses the outbox, and returns how many batches wait there.
@@ -116,7 +124,7 @@ func WriteBriefly(ctx context.Context, address string, b Batch) (waiting int, er
 		return 0, err
 	}
 	if !IsServer(address) {
-		ctx, cancel := context.WithTimeout(ctx, briefWait)
+		ctx, cancel := context.WithTimeout(ctx, briefTime)
 		defer cancel()
 		if err := writeOnce(ctx, address, b); err == nil || ctx.Err() == nil && !errors.Is(err, ErrLocked) {
 			return 0, err
@@ -130,7 +138,7 @@ func WriteBriefly(ctx context.Context, address string, b Batch) (waiting int, er
 }
 
 func writeOnce(ctx context.Context, path string, b Batch) error {
-	s, err := Open(ctx, path)
+	s, err := storeOn(sqlite.Open(ctx, path, briefPatience, deriveFromVersion1))
 	if err != nil {
 		return err
 	}

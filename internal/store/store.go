@@ -105,7 +105,7 @@ func Open(ctx context.Context, address string) (*Store, error) {
 	case IsServer(address):
 		return storeOn(postgres.Open(ctx, address))
 	}
-	return storeOn(sqlite.Open(ctx, address, deriveFromVersion1))
+	return storeOn(sqlite.Open(ctx, address, sqlite.Patience, deriveFromVersion1))
 }
 
 // OpenReadOnly opens a store that exists, of any released version, and never

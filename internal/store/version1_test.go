@@ -84,7 +84,7 @@ const upgradeVariable = "TOKPARE_TEST_UPGRADE"
 // than SQLite's cache holds, much of that has reached the disk by then.
 func TestUpgradeSurvivesAKill(t *testing.T) {
 	if path := os.Getenv(upgradeVariable); path != "" {
-		_, err := sqlite.Open(t.Context(), path, func(tx backend.Tx) error {
+		_, err := sqlite.Open(t.Context(), path, sqlite.Patience, func(tx backend.Tx) error {
 			fmt.Println(deriveFromVersion1(tx))
 			_, err := io.ReadAll(os.Stdin) // which ends only if the parent dies
 			return cmp.Or(err, io.EOF)

@@ -44,12 +44,16 @@ func Main() int {
 	// A closed pipe becomes an error from Write, so that commands can tidy up.
 	// Unlike signal.Ignore, this is not inherited by a child process.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	return Run(ctx, os.Args[1:], Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr})
+	a := &app{Streams: Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}, isProcess: true}
+	return a.execute(ctx, os.Args[1:])
 }
 
 // Run runs the command that args name and returns its exit status.
 func Run(ctx context.Context, args []string, streams Streams) int {
-	a := &app{Streams: streams}
+	return (&app{Streams: streams}).execute(ctx, args)
+}
+
+func (a *app) execute(ctx context.Context, args []string) int {
 	root := newRootCommand(a)
 	root.SetArgs(append([]string{}, args...)) // cobra takes nil to mean os.Args
 	cmd, err := root.ExecuteContextC(ctx)
@@ -62,7 +66,8 @@ func Run(ctx context.Context, args []string, streams Streams) int {
 // app is what the commands of one run share.
 type app struct {
 	Streams
-	started bool // the command line was accepted, and a command began its work
+	isProcess bool // the running program is tokpare itself, and so can be started again
+	started   bool // the command line was accepted, and a command began its work
 
 	stderrMu    sync.Mutex // keeps messages and the progress line apart
 	progressing bool       // a progress line is on the screen

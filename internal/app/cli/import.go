@@ -67,6 +67,11 @@ func (c *importCommand) run(ctx context.Context, args []string) (err error) {
 	if err != nil {
 		return err
 	}
+	outbox, err := store.OutboxOf(c.db) // with no home there is none
+	isWaiting := err == nil && !outbox.IsEmpty()
+	if len(args) == 0 && !isWaiting {
+		return usageErrorf("name the logs or stores to import; no measurements are waiting for this store")
+	}
 	tokenizer, err := c.resolveTokenizer(ctx, c.tokenizer.name)
 	if err != nil {
 		return err
@@ -77,7 +82,7 @@ func (c *importCommand) run(ctx context.Context, args []string) (err error) {
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
 	im := &store.Import{Into: db, Labels: labels}
-	if outbox, err := store.OutboxOf(c.db); err == nil { // with no home there is none
+	if isWaiting {
 		if im.Added, err = outbox.Deliver(ctx, db); err != nil {
 			return err
 		}
@@ -85,8 +90,6 @@ func (c *importCommand) run(ctx context.Context, args []string) (err error) {
 	}
 	if len(args) > 0 {
 		err = c.load(ctx, im, meter.Meter{Tokenizer: tokenizer}, args)
-	} else if im.Added == (store.Counts{}) {
-		c.notef("tokpare: no log or store was named, and no measurements were waiting")
 	}
 	if err != nil && im.Added == (store.Counts{}) {
 		return err

@@ -118,7 +118,7 @@ func (a *app) recordOnce(f *recordFlags, config meter.Config, observe func(*mete
 		return
 	}
 	waiting, err := store.WriteBriefly(context.Background(), address, batch)
-	if waiting > 0 {
+	if waiting > 0 && a.isProcess {
 		err = errors.Join(err, deliverLater(address))
 	}
 	const suspiciouslyMany = 50

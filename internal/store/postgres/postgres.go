@@ -23,6 +23,7 @@ import (
 
 const (
 	connectTimeout = 5 * time.Second // unless the URL has another
+	openTimeout    = time.Minute     // for a server that takes the connection and falls silent
 	// idleTime is short because a team runs more proxies than a server takes
 	// connections, and nearly all of them are idle.
 	idleTime = 10 * time.Second
@@ -50,6 +51,8 @@ func open(ctx context.Context, address string, readOnly bool) (*DB, error) {
 	if db.pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config); err != nil {
 		return nil, db.explain(err)
 	}
+	ctx, cancel := context.WithTimeout(ctx, openTimeout)
+	defer cancel()
 	if err := db.migrate(ctx); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}

@@ -77,7 +77,7 @@ func (db *DB) migrate(ctx context.Context, derive func(backend.Tx) error) error 
 // enableWAL lets readers and a writer work at once. When two processes switch
 // together, SQLite fails one without waiting, so as not to deadlock.
 func (db *DB) enableWAL(ctx context.Context) error {
-	deadline := time.Now().Add(busyTimeoutMillis * time.Millisecond)
+	deadline := time.Now().Add(db.patience)
 	for {
 		_, err := db.pool.ExecContext(ctx, "PRAGMA journal_mode = wal")
 		if !errors.Is(err, sqlite3.BUSY) || time.Now().After(deadline) {

@@ -18,6 +18,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/ncruces/go-sqlite3"
 	"github.com/ncruces/go-sqlite3/driver"
@@ -26,25 +27,26 @@ import (
 	"github.com/tokpare/tokpare/internal/store/backend"
 )
 
-// busyTimeoutMillis is how long a writer waits for its turn. Ours hold the lock
+// Patience is how long a writer usually waits for its turn. Ours hold the lock
 // for milliseconds, so only a foreign lock is likely to outlast it.
-const busyTimeoutMillis = 5000
+const Patience = 5 * time.Second
 
 // DB is a [backend.DB].
 type DB struct {
 	path     string
 	pool     *sql.DB
+	patience time.Duration
 	version1 bool
 }
 
 // Open opens a file for writing, creating or upgrading it if need be. A new file
 // and its directories are private to the user. Upgrading version 1 ends with
 // derive, which fills in what SQL cannot.
-func Open(ctx context.Context, path string, derive func(backend.Tx) error) (*DB, error) {
+func Open(ctx context.Context, path string, patience time.Duration, derive func(backend.Tx) error) (*DB, error) {
 	if err := create(path); err != nil {
 		return nil, err
 	}
-	db, err := connect(path, url.Values{
+	db, err := connect(path, patience, url.Values{
 		"mode":   {"rw"},
 		"modeof": {path}, // the log beside the file is as private as the file
 		// Checking foreign keys would scan every call for each source that is deleted.
@@ -77,7 +79,7 @@ func OpenReadOnly(ctx context.Context, path string) (*DB, error) {
 }
 
 func openReader(ctx context.Context, path string, params url.Values) (*DB, error) {
-	db, err := connect(path, params, nil)
+	db, err := connect(path, Patience, params, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +93,7 @@ func openReader(ctx context.Context, path string, params url.Values) (*DB, error
 	} else if found == 0 {
 		return nil, db.explain(backend.ErrEmpty)
 	}
-	if db, err = connect(path, params, func(c *sqlite3.Conn) error { return c.Exec(version1Views) }); err == nil {
+	if db, err = connect(path, Patience, params, func(c *sqlite3.Conn) error { return c.Exec(version1Views) }); err == nil {
 		db.version1 = true
 	}
 	return db, err
@@ -124,8 +126,8 @@ func IsDatabase(path string) bool {
 	return err == nil && string(header) == magic
 }
 
-func connect(path string, params url.Values, prepare func(*sqlite3.Conn) error) (*DB, error) {
-	db := &DB{path: path}
+func connect(path string, patience time.Duration, params url.Values, prepare func(*sqlite3.Conn) error) (*DB, error) {
+	db := &DB{path: path, patience: patience}
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
@@ -136,7 +138,7 @@ func connect(path string, params url.Values, prepare func(*sqlite3.Conn) error) 
 		return nil, db.explain(sqlite3.NOTADB)
 	}
 	// SQLite's URIs know %20 but not the plus sign of a form.
-	query := fmt.Sprintf("_pragma=busy_timeout(%d)&%s", busyTimeoutMillis, strings.ReplaceAll(params.Encode(), "+", "%20"))
+	query := fmt.Sprintf("_pragma=busy_timeout(%d)&%s", patience.Milliseconds(), strings.ReplaceAll(params.Encode(), "+", "%20"))
 	if db.pool, err = driver.Open("file:"+url.PathEscape(filepath.ToSlash(path))+"?"+query, prepare); err != nil {
 		return nil, db.explain(err)
 	}

@@ -206,6 +206,11 @@ CREATE TABLE settings (
   value BIGINT NOT NULL
 );
 
+-- Every batch rewrites rows of these. With room in the page, that touches no index.
+ALTER TABLE sources SET (fillfactor = 50);
+ALTER TABLE field_costs SET (fillfactor = 50);
+ALTER TABLE field_totals SET (fillfactor = 50);
+
 -- What a cap left out, for any replica to answer from.
 CREATE TABLE handles (
   handle  TEXT PRIMARY KEY,
