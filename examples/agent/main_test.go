@@ -55,7 +55,7 @@ func solve(b *broker) map[string][]string {
 		gableTotal += s.Price
 	}
 	heavy := all.top(func(s *shipment) float64 { return heaviest(s).Weight })
-	return map[string][]string{
+	answers := map[string][]string{
 		"held":               status("held").each(id),
 		"delayed":            status("delayed").each(id),
 		"oldest-moving":      {slices.MinFunc(status("in_transit"), byAge).ID},
@@ -77,6 +77,19 @@ func solve(b *broker) map[string][]string {
 		"most-docks":         {slices.MaxFunc(b.Depots, func(a, b depot) int { return a.Docks - b.Docks }).City},
 		"lyon-opens":         {b.Depots[slices.IndexFunc(b.Depots, func(d depot) bool { return d.City == "Lyon" })].Hours.Opens},
 	}
+	slug := func(name string) string { return strings.ToLower(strings.Fields(name)[0]) }
+	for i, s := range all {
+		answers["priced-"+s.ID[2:]] = all.where(func(other *shipment) bool { return other.Price == s.Price }).each(id)
+		if i%2 == 0 {
+			answers["tracked-"+s.ID[2:]] = all.where(func(other *shipment) bool { return other.Tracking == s.Tracking }).each(id)
+		}
+		own, carried := all.where(customer(s.Customer.Name)), all.where(carrier(s.Carrier))
+		answers["first-for-"+slug(s.Customer.Name)] = []string{slices.MinFunc(own, byAge).ID}
+		answers["top-for-"+slug(s.Customer.Name)] = []string{fmt.Sprint(own.top(price)[0].Price)}
+		answers["by-"+slug(s.Carrier)] = carried.each(id)
+		answers["least-by-"+slug(s.Carrier)] = carried.top(func(s *shipment) float64 { return -s.Price }).each(func(s *shipment) string { return s.Customer.Name })
+	}
+	return answers
 }
 
 func TestTasksExpectWhatTheDataSays(t *testing.T) {

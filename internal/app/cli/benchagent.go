@@ -149,6 +149,7 @@ func (c *benchAgentCommand) loadTasks() error {
 			return usageErrorf("%s has no task %q", c.tasks, id)
 		}
 	}
+	c.bench.TaskSet = agent.Digest(tasks)
 	references := 0
 	for _, task := range tasks {
 		if len(c.only) > 0 && !slices.Contains(c.only, task.ID) {

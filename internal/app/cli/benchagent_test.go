@@ -38,11 +38,17 @@ func TestBenchAgentOnTheExample(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	// Each trial starts a server, so the tasks that come in bulk are left out.
+	tasks = slices.Concat(tasks[:17], tasks[len(tasks)-3:])
+	var ids []string
+	for _, task := range tasks {
+		ids = append(ids, task.ID)
+	}
 	u := newModelUser(t, lazyReader)
 	bench := func(flags ...string) []string {
 		return slices.Concat([]string{
 			"bench", "agent", "--tasks", filepath.Join(example, "tasks.yaml"), "--policy", filepath.Join(example, "policy.yaml"),
-			"--model", "anthropic:m", "--base-url", u.server.URL, "--repeats", "1", "--read-only",
+			"--model", "anthropic:m", "--base-url", u.server.URL, "--repeats", "1", "--read-only", "--only", strings.Join(ids, ","),
 		}, flags, []string{"--", server})
 	}
 	u.run(0, "these tools would really run", bench("--dry-run")...)
@@ -65,6 +71,22 @@ func TestBenchAgentOnTheExample(t *testing.T) {
 		t.Errorf("the page lacks its figure or its verdict:\n%s", page)
 	}
 	u.wantRequests(2 * 2 * len(tasks))
+
+	// Names that match do not make one experiment of other contents.
+	for _, run := range []struct{ limit, prompt string }{{"3", "Which is held?"}, {"10", "Which is held?"}, {"10", "Which is late?"}} {
+		u.file("tight.yaml", "version: 1\ntools: {list_shipments: {limit: "+run.limit+"}}")
+		u.file("tasks.yaml", "tasks: [{id: a, contains: S-4, prompt: '"+run.prompt+"'}]")
+		u.run(0, "", slices.Concat(u.asking("bench", "agent", "--db", "two.db", "--tasks", "tasks.yaml", "--policy", "tight.yaml", "--repeats", "1"), []string{"--", server})...)
+	}
+	var rules []string
+	for _, r := range jsonOf[struct{ Reports []scorecard.AgentReport }](u, "bench", "report", "two.db").Reports {
+		if rules = append(rules, r.Comparisons[0].Rules); r.Trials != 2 {
+			t.Errorf("a report has %d trials", r.Trials)
+		}
+	}
+	if want := []string{"list_shipments {limit: 3}", "list_shipments {limit: 10}", "list_shipments {limit: 10}"}; !slices.Equal(rules, want) {
+		t.Errorf("the reports are on %q", rules)
+	}
 }
 
 func TestMistakesInBenchAgent(t *testing.T) {

@@ -39,7 +39,8 @@ A file may be a store, an export as JSON Lines, or the raw data of a study:
 the generation study's eval_runs.csv, or the retrieval study's results, one by
 one or as a directory. With no file, the default store is read.
 
-Runs with the same setup share a report; each other setup gets its own.`,
+Runs with the same setup share a report; each other setup gets its own, and so
+does another task file, or a policy that has been edited.`,
 		Example: `  tokpare bench report --db runs.db --experiment retrieval
   tokpare bench report eval_runs.csv --markdown
   tokpare bench report --export csv > trials.csv`,
@@ -105,7 +106,7 @@ func (c *benchReportCommand) read(ctx context.Context, names []string) error {
 }
 
 func (c *benchReportCommand) write(ctx context.Context, sets []scorecard.Trials) error {
-	trials := slices.Concat(sets...)
+	trials := scorecard.Join(sets)
 	if repeated := len(c.saved.Trials) - len(trials); repeated > 0 {
 		c.warnf("%s had the same case, arm, model and repeat as a later one, which is used instead", words.Count(repeated, "trial"))
 	}

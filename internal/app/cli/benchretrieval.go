@@ -97,6 +97,9 @@ func (c *benchRetrievalCommand) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
+	if len(c.data.files) > 0 {
+		setup["questions"] = "weighted" // the first release asked others under the same IDs
+	}
 	quiz := retrieval.Quiz{Seed: c.data.seed, Datasets: datasets, Count: c.questions}
 	if slices.Contains(c.data.names, validationSets) {
 		quiz.RosterRows = cmp.Or(c.data.rows, dataset.RosterRows)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -26,8 +27,8 @@ type proveCommand struct {
 	input   inputFlags
 	maxLoss percentage
 
-	policy, policyFile, server, tool string
-	force                            bool
+	policy, format, policyFile, server, tool string
+	force                                    bool
 }
 
 func newProveCommand(a *app) *cobra.Command {
@@ -55,6 +56,8 @@ The exit status is 3 unless every rule that it ends with is safe.`,
 	flags := cmd.Flags()
 	flags.StringSliceVar(&c.bench.models, "model", nil, "ask `MODEL`, as PROVIDER:NAME")
 	flags.StringVar(&c.policy, "policy", "", "start from the policy in `FILE`, not the automatic one")
+	flags.StringVar(&c.format, "to", "", "start from the format `ID` for every tool, not dense")
+	completeFlag(cmd, "to", armFormats()...)
 	flags.Var(&c.maxLoss, "max-loss", "safe means a loss of less than `POINTS`")
 	flags.StringVar(&c.policyFile, "write-policy", "", "write the rules that passed to `FILE` (- for stdout)")
 	flags.BoolVar(&c.force, "force", false, "replace a policy file that has been edited")
@@ -80,6 +83,10 @@ func (c *proveCommand) prepare(cmd *cobra.Command) error {
 		return usageErrorf("--sample-tokens must be from %d to %d", leastSample, mostSample)
 	case len(c.bench.models) > 1:
 		return usageErrorf("a proof holds for one model; run it once for each")
+	case c.format != "" && c.policy != "":
+		return usageErrorf("give either --to or --policy")
+	case c.format != "" && !slices.Contains(armFormats(), c.format):
+		return usageErrorf("unknown format %q; use one of %s", c.format, strings.Join(armFormats(), ", "))
 	case c.force && c.policyFile == "":
 		return usageErrorf("--force is for --write-policy")
 	case c.policyFile == stdoutName && c.bench.output != reportFlags{}:
@@ -175,7 +182,7 @@ func (c *proveCommand) writePolicy(ctx context.Context, report *proof.Report) er
 func (c *proveCommand) judge(report *proof.Report) error {
 	if changed := report.SteppedDown(); len(changed) > 0 && c.policyFile == "" {
 		c.warnf("%s did not pass for %s; --write-policy FILE saves the rules that did",
-			cmp.Or(c.policy, "the automatic policy"), words.List(changed, "and"))
+			cmp.Or(c.policy, c.format, "the automatic policy"), words.List(changed, "and"))
 	}
 	if report.Verdict == proof.Safe {
 		return nil

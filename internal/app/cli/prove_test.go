@@ -8,11 +8,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/tokpare/tokpare/internal/cut/engine"
+	"github.com/tokpare/tokpare/internal/cut/policyfile"
 	"github.com/tokpare/tokpare/internal/dev/testenv"
 	"github.com/tokpare/tokpare/internal/measure/meter"
 	"github.com/tokpare/tokpare/internal/model/llm"
@@ -194,7 +196,7 @@ func TestProveOnLogsFavoursUsedFieldsAndSparesFiles(t *testing.T) {
 		t.Errorf("%d questions on the used field, and %d on another", used, other)
 	}
 	policy := u.read("p.yaml")
-	for _, want := range []string{"llamacpp:m", "desk/list_tickets is safe", "default:\n  definition: trim\n", "  list_tickets:\n    format: dense\n    verbatim: auto\n"} {
+	for _, want := range []string{"llamacpp:m", "desk/list_tickets is safe", "default:\n  format: json-compact\n  definition: trim\n", "  list_tickets:\n    format: dense\n    verbatim: auto\n"} {
 		if !strings.Contains(policy, want) || strings.Contains(policy, "load") {
 			t.Errorf("want %q, and no load, in:\n%s", want, policy)
 		}
@@ -229,6 +231,57 @@ func TestReplayHoldsOutTheCallsThatAPolicyCameFrom(t *testing.T) {
 	}
 	if got := u.prove(3, "", u.file("all.jsonl", deskLog(0, 16, 1)), "--policy", "p.yaml").Tools[0].Replay; got.Derived != 10 || got.Calls != 6 || got.Missed != 6 {
 		t.Errorf("%+v", got)
+	}
+}
+
+func TestAnAnswerToACutPromptIsNotScored(t *testing.T) {
+	t.Parallel()
+	u := newModelUser(t, func(r llmtest.Request) llmtest.Response {
+		return llmtest.Response{Text: flawless(r).Text, Usage: llm.Usage{Input: 64, Output: 40}}
+	})
+	wantVerdict(t, u.prove(3, "", u.quick("--questions", "30")...), proof.Unknown, "format: dense", "the server read only 64 tokens")
+}
+
+func TestAProvedPolicyKeepsServersApart(t *testing.T) {
+	t.Parallel()
+	u := newModelUser(t, flawless)
+	u.file("p.yaml", `{version: 1, tools: {wipe: {definition: hide}}, servers: {"d*": {default: {format: dense}, tools: {other: {limit: 3, definition: brief}}}}}`)
+	text := u.run(0, "", u.asking("prove", u.file("calls.jsonl", deskLog(0, 2, 0)), "--policy", "p.yaml", "--max-loss", "30", "--write-policy", "-")...)
+	written, err := policyfile.Parse("", []byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for tool, want := range map[[2]string]string{
+		{"desk", "list_tickets"}: "format: dense, verbatim: auto", {"desk", "other"}: "definition: brief",
+		{"docs", "list_tickets"}: "format: json-compact", {"mail", "wipe"}: "definition: hide",
+	} {
+		if got := written.Rule(tool[0], tool[1]).String(); got != want {
+			t.Errorf("%v has %q, want %q in:\n%s", tool, got, want, text)
+		}
+	}
+}
+
+func TestReplayOfACap(t *testing.T) {
+	t.Parallel()
+	u := newModelUser(t, nil)
+	u.file("p.yaml", "version: 1\ndefault: {format: dense, max_tokens: 200}")
+	var lines string
+	for n := range 300 {
+		lines += fmt.Sprintf("src/file_%d.go is changed\n", n)
+	}
+	for _, c := range []struct {
+		result, said string
+		missed       int
+	}{
+		{tickets(1000), "https://desk.example.com/api/v2/tickets/1000", 0}, // which dense does not spell out
+		{tickets(1000), "https://desk.example.com/api/v2/tickets/1011", 1},
+		{strconv.Quote(lines), "src/file_0.go", 0},
+		{strconv.Quote(lines), "src/file_150.go", 1},
+	} {
+		u.file("calls.jsonl", fmt.Sprintf(`{"session":"s","tool":"list","result":%s}`+"\n"+`{"session":"s","tool":"note","arguments":{"q":%q},"result":"ok"}`, c.result, c.said))
+		if got := u.prove(3, "", "calls.jsonl", "--policy", "p.yaml").Tools[0].Replay; got == nil || got.Calls != 1 || got.Missed != c.missed {
+			t.Errorf("after %s: %+v", c.said, got)
+		}
 	}
 }
 

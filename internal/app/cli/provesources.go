@@ -52,6 +52,9 @@ func (c *proveCommand) gather(ctx context.Context, args []string) (*proof.Corpus
 func (c *proveCommand) newCorpus(ctx context.Context) (*proof.Corpus, error) {
 	rules, err := loadPolicyOrAuto(c.policy)
 	corpus := &proof.Corpus{Policy: (*policy.File)(rules), Counter: o200k.Encoding()}
+	if c.format != "" {
+		corpus.Policy.Default.Format = c.format
+	}
 	if info, statErr := os.Stat(c.policy); err != nil || statErr != nil || !info.Mode().IsRegular() {
 		return corpus, err
 	}

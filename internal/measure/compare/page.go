@@ -2,8 +2,12 @@ package compare
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
+
 	"strings"
+
+	"github.com/kballard/go-shellquote"
 
 	"github.com/tokpare/tokpare/internal/base/render"
 	"github.com/tokpare/tokpare/internal/base/words"
@@ -55,6 +59,7 @@ func (r Report) addFiles(page *render.Page, full bool) {
 	smallest := costCells("smallest", r.Total.Smallest, r.Total.Formats.Baseline().Tokens)
 	formats.Rows = append(formats.Rows, render.Row{Cells: smallest, Total: true, Remark: "each file in its smallest lossless format"})
 	page.Add(formats, selectionTable(r.Total.Selection, r.Total.Formats), verdictNote(r.Total.Verdict))
+	page.Add(unproven(r.Total.Verdict, "FILE...")...)
 	page.Add(r.Total.blocks(r.Tokenizer, r.Total.Formats)...)
 }
 
@@ -78,7 +83,36 @@ func (r Report) fileBlocks(f File) []render.Block {
 	blocks := []render.Block{
 		facts, formatTable(f.Formats), fieldTable(f), selectionTable(f.Selection, f.Formats), verdictNote(f.Verdict),
 	}
-	return slices.Concat(blocks, f.blocks(r.Tokenizer, f.Formats), f.Definitions.blocks(cmp.Or(r.FieldTokenizer, r.Tokenizer)))
+	return slices.Concat(blocks, r.fileUnproven(f), f.blocks(r.Tokenizer, f.Formats), f.Definitions.blocks(cmp.Or(r.FieldTokenizer, r.Tokenizer)))
+}
+
+// fileUnproven leaves the caveat to the total, if there is one.
+func (r Report) fileUnproven(f File) []render.Block {
+	if len(r.Files) > 1 {
+		return nil
+	}
+	if filepath.Ext(f.Name) == "" { // it was piped or pasted
+		return unproven(f.Verdict, "FILE")
+	}
+	return unproven(f.Verdict, shellquote.Join(f.Name))
+}
+
+// unproven says that a verdict rests on tokens alone, and how to find out the rest.
+func unproven(v Verdict, file string) []render.Block {
+	if v.Best == format.Baseline {
+		return nil
+	}
+	arguments := file
+	if v.Best != "dense" {
+		arguments += " --to " + v.Best
+	}
+	return []render.Block{Unproven(arguments)}
+}
+
+// Unproven returns the caveat on a saving, with the arguments that put it to the test.
+func Unproven(arguments string) render.Note {
+	return render.Note{Tone: render.Muted, Text: "That saving is unproven: your model may read it less well than JSON. To find out, run: tokpare prove " +
+		arguments + " --model PROVIDER:NAME"}
 }
 
 func verdictNote(v Verdict) render.Note {

@@ -10,6 +10,7 @@ import (
 	"github.com/tokpare/tokpare/internal/base/render"
 	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/cut/policy"
+	"github.com/tokpare/tokpare/internal/data/format"
 	"github.com/tokpare/tokpare/internal/measure/compare"
 	"github.com/tokpare/tokpare/internal/measure/cost"
 )
@@ -24,6 +25,11 @@ func (r *Report) Page(top int) *render.Page {
 	p.Add(r.facts())
 	if r.Total.Calls > 0 {
 		p.Add(r.toolTable(tools), r.withTrim(r.verdict()))
+		if slices.ContainsFunc(r.Tools, func(t Tool) bool {
+			return t.Recommended.Change && t.Recommended.rule.Format != format.Baseline && t.Recommended.rule.Format != ""
+		}) {
+			p.Add(compare.Unproven("[LOG|DB...] [--policy FILE]"))
+		}
 	} else if r.AdvisesTrim() {
 		p.Add(r.withTrim(render.Note{Label: "Verdict"}))
 	}

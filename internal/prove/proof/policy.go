@@ -24,7 +24,7 @@ type entry struct {
 }
 
 // Policy returns the policy file that passed, with the evidence in comments. The
-// given policy's other rules keep only what they say of definitions.
+// given policy's other rules fall back on compact JSON, and leave nothing out.
 func (r *Report) Policy() []byte {
 	given := r.corpus.Policy
 	top, servers := untested(given.Scope), map[string]*scope{}
@@ -86,9 +86,12 @@ func (t ToolReport) entry() entry {
 
 func untested(given policy.Scope) *scope {
 	strip := func(rule policy.Rule) entry {
-		e := entry{rule: policy.Rule{Definition: rule.Definition}}
-		if rule.ShapesResults() {
-			e.comments = []string{"Not proved, and so left out: " + resultsOnly(rule).String() + "."}
+		e := entry{rule: lossless(rule)}
+		if needsModel(rule.Format) {
+			e.rule.Format = format.Baseline
+		}
+		if needsModel(rule.Format) || isLossy(rule) {
+			e.comments = []string{"In place of what is not proved: " + resultsOnly(rule).String() + "."}
 		}
 		return e
 	}

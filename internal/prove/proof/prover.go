@@ -110,11 +110,7 @@ func (p *Prover) Prove(ctx context.Context) (report *Report, err error) {
 				err = w.stopped
 			}
 		}
-		if w.rule.MaxTokens > 0 && w.rule.Format != w.tool.rule.Format { // less now fits the cap
-			if w.Replay = w.tool.inJSON.judge(p.Margin); w.Replay != nil && w.Replay.Verdict != Safe {
-				w.rule.MaxTokens, w.Replay = 0, w.tool.replay.judge(p.Margin)
-			}
-		}
+		w.recheckCap(p.Margin)
 		w.conclude(p.Margin)
 		report.Tools = append(report.Tools, w.ToolReport)
 	}
@@ -138,12 +134,29 @@ func (p *Prover) descend(ctx context.Context, w *work) error {
 		if w.rule.Format = rung.format; a.test.Rounds() > 0 {
 			w.Steps = append(w.Steps, a.step())
 		}
-		if found := a.test.Finding(); err != nil || found == stats.Within || found == stats.Unreadable || p.NoStepDown {
+		if i > 0 && errors.Is(err, errNoQuestions) {
+			continue // no sample repays this form
+		} else if found := a.test.Finding(); err != nil || found == stats.Within || found == stats.Unreadable || p.NoStepDown {
 			return err
 		}
 	}
 	w.rule.Format = format.Baseline
 	return nil
+}
+
+// recheckCap lifts a cap that was replayed in a format from which the rule has
+// stepped down, unless it passes in compact JSON too.
+func (w *work) recheckCap(margin float64) {
+	if w.rule.MaxTokens == 0 || w.rule.Format == w.tool.rule.Format {
+		return
+	}
+	inJSON := w.tool.inJSON.judge(margin)
+	if inJSON != nil && inJSON.Verdict != Safe {
+		w.rule.MaxTokens = 0
+	}
+	if w.rule.MaxTokens > 0 || !isLossy(w.rule) {
+		w.Replay = inJSON
+	}
 }
 
 func (w *work) attempt(step int) *attempt {

@@ -17,6 +17,7 @@ const PolicyOff = "off"
 // An AgentReport says whether an agent does as well, for less, under each policy.
 type AgentReport struct {
 	Overview
+	Tasks       string             `json:"tasks,omitempty"` // a digest of the task file
 	Comparisons []PolicyComparison `json:"comparisons"`
 	ByArm       []AgentScore       `json:"by_arm"`
 	ByRun       []AgentScore       `json:"by_run"`
@@ -70,6 +71,7 @@ func agentCosts[T any](of func(Figure) T) AgentCosts[T] {
 type PolicyComparison struct {
 	Model    string `json:"model"`
 	Arm      string `json:"arm"`
+	Rules    string `json:"rules,omitempty"` // the policy's, for the server's tools
 	Baseline string `json:"baseline"`
 	Decision
 
@@ -97,7 +99,7 @@ func newAgentReport(o Overview, trials Trials) Report {
 	for _, model := range trials.groupBy(ByModel) {
 		for _, arm := range o.Arms[1:] {
 			if c := newPolicyTest(model, arm, o.Baseline); len(c.trials) > 0 {
-				r.Comparisons = append(r.Comparisons, c.report(comparisons))
+				r.Tasks, r.Comparisons = c.labels[trial.Tasks], append(r.Comparisons, c.report(comparisons))
 			}
 		}
 		scored := model.Trials.Scored()
@@ -180,7 +182,7 @@ func (p policyTest) evidence(comparisons int) evidence {
 func (p policyTest) report(comparisons int) PolicyComparison {
 	e, scored := p.evidence(comparisons), p.trials.Scored()
 	c := PolicyComparison{
-		Model: p.model, Arm: p.arm, Baseline: p.baseline, Decision: e.decide(), Accuracy: e.accuracy,
+		Model: p.model, Arm: p.arm, Rules: p.labels[trial.Rules], Baseline: p.baseline, Decision: e.decide(), Accuracy: e.accuracy,
 		BaselinePass: p.change(p.touched.Scored(), figureNamed(trial.Correct)).Baseline.Mean,
 		Costs:        agentCosts(func(f Figure) stats.Change { return p.change(scored, f) }),
 	}

@@ -15,6 +15,9 @@ import (
 // where a terminal leaves them in view.
 func (r AgentReport) Page() *render.Page {
 	page := r.newPage("Agent A/B test")
+	if r.Tasks != "" {
+		page.Subtitle += ", tasks " + r.Tasks
+	}
 	for _, model := range r.Models {
 		if len(r.Models) > 1 {
 			page.Add(render.Heading{Text: model})
@@ -131,6 +134,9 @@ func mishapNotes(arms []AgentScore) (notes []render.Block) {
 
 func (c PolicyComparison) blocks() []render.Block {
 	var blocks []render.Block
+	if c.Rules != "" {
+		blocks = append(blocks, render.Note{Tone: render.Muted, Text: "The rules of " + c.Arm + ": " + c.Rules})
+	}
 	if c.Costs.BilledTokens.Pairs > 0 {
 		blocks = append(blocks, c.table())
 	}

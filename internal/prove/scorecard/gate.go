@@ -12,7 +12,7 @@ import (
 
 // A LossCheck is the outcome of a gate on accuracy, in sentences.
 type LossCheck struct {
-	Breaches []string // an arm lost more than is allowed
+	Breaches []string // an arm lost more than is allowed, or the baseline had nothing to lose
 	Doubts   []string // it did not, but its interval allows that it would
 }
 
@@ -50,7 +50,7 @@ func (l *LossCheck) add(model Group, c Comparison, maxLoss float64, caseNoun str
 		return fmt.Errorf("on %s, %s has %s that could hide a loss of %s points; the report says why",
 			model.Name, c.Arm, words.Count(atWorst.Pairs-d.Pairs, "unscored trial"), words.Points(-atWorst.Value))
 	case !slices.ContainsFunc(pairs, func(p stats.Pair) bool { return p.Baseline > 0 }):
-		l.Doubts = append(l.Doubts, fmt.Sprintf("on %s, %s passes, but %s is never right, so there was nothing to lose", model.Name, c.Arm, c.Baseline))
+		l.Breaches = append(l.Breaches, fmt.Sprintf("on %s, %s is never right, so no loss in %s could show", model.Name, c.Baseline, c.Arm))
 	case tooLow(d.Low):
 		l.Doubts = append(l.Doubts, fmt.Sprintf("on %s, %s passes, but %s cannot rule out a loss of %s points",
 			model.Name, c.Arm, words.Count(d.Cases, caseNoun), words.Points(-d.Low)))

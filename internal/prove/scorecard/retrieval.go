@@ -13,7 +13,7 @@ import (
 // A RetrievalReport says how well models answer questions about data in each format.
 type RetrievalReport struct {
 	Overview
-	Formats        ArmScores    `json:"formats"` // the most efficient first
+	Formats        ArmScores    `json:"formats"` // in order of rank
 	Comparisons    []Comparison `json:"comparisons"`
 	ByModel        []Breakdown  `json:"by_model"`
 	ByDataset      []Breakdown  `json:"by_dataset"`
@@ -29,10 +29,7 @@ func newRetrievalReport(o Overview, trials Trials) Report {
 	}
 	scored := trials.Scored()
 	r.Formats = o.scoreArms(scored, o.Arms)
-	// A format that holds only some datasets, as CSV does, is not in the race.
-	slices.SortStableFunc(r.Formats, func(a, b ArmScore) int {
-		return cmp.Or(cmp.Compare(r.asked[b.Arm], r.asked[a.Arm]), cmp.Compare(b.Efficiency, a.Efficiency))
-	})
+	r.rank()
 	formats := r.Formats.arms()
 	r.Comparisons = o.compare(scored, formats, o.baselines())
 	for _, model := range scored.groupBy(ByModel) {
@@ -43,12 +40,25 @@ func newRetrievalReport(o Overview, trials Trials) Report {
 	return r
 }
 
+// rank puts accuracy first: no saving makes up for a loss beyond the margin. A
+// format that holds only some datasets, as CSV does, is not in the race.
+func (r RetrievalReport) rank() {
+	best := map[int]float64{} // among the formats that got so many questions
+	for _, s := range r.Formats {
+		best[r.asked[s.Arm]] = max(best[r.asked[s.Arm]], s.Accuracy.Value)
+	}
+	standing := func(s ArmScore) float64 { return min(s.Accuracy.Value, best[r.asked[s.Arm]]-DefaultMargin/100.0) }
+	slices.SortStableFunc(r.Formats, func(a, b ArmScore) int {
+		return cmp.Or(cmp.Compare(r.asked[b.Arm], r.asked[a.Arm]), cmp.Compare(standing(b), standing(a)), cmp.Compare(b.Efficiency, a.Efficiency))
+	})
+}
+
 // Page presents the report.
 func (r RetrievalReport) Page() *render.Page {
 	page := r.newPage("Retrieval accuracy")
 	formats := r.Formats.arms()
 	share := number("Share", accuracy).under("Accuracy")
-	page.Add(armTable("By format, ranked by accuracy per 1,000 input tokens", "Format", r.Formats, append([]measure{share}, rankingMeasures(r.Formats, "Input tokens")...)...))
+	page.Add(armTable(fmt.Sprintf("By format, ranked by accuracy, and within %d points of the best by Acc/1k", DefaultMargin), "Format", r.Formats, append([]measure{share}, rankingMeasures(r.Formats, "Input tokens")...)...))
 	for _, format := range formats {
 		if r.asked[format] < r.Cases {
 			page.Add(render.Note{Tone: render.Muted, Text: fmt.Sprintf(

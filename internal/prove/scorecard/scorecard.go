@@ -60,20 +60,6 @@ func Build(trials Trials) (Report, error) {
 	return d.build(newOverview(trials, d), trials), nil
 }
 
-// Split divides trials into the sets that [Build] takes. Where a set has several
-// trials of one case, arm, model and repeat, it keeps the last.
-func Split(trials Trials) []Trials {
-	var sets []Trials
-	for _, set := range trials.groupBy(func(t *trial.Trial) string { return t.Experiment + " " + t.Setup.String() }) {
-		var latest Trials
-		for _, same := range set.Trials.groupBy(func(t *trial.Trial) string { return t.Arm + "\x00" + slotOf(t) }) {
-			latest = append(latest, same.Trials[len(same.Trials)-1])
-		}
-		sets = append(sets, latest)
-	}
-	return sets
-}
-
 // An Overview is what every report says of its trials as a whole.
 type Overview struct {
 	Experiment string       `json:"experiment"`
@@ -90,13 +76,13 @@ type Overview struct {
 	design design
 }
 
-// Unscored counts the trials of one arm and model that ended one way without a score.
+// Unscored counts the trials of one arm and model that one cause left without a score.
 type Unscored struct {
 	Arm    string       `json:"arm"`
 	Model  string       `json:"model"`
 	Status trial.Status `json:"status"`
 	Trials int          `json:"trials"`
-	Error  string       `json:"error,omitempty"` // of the first
+	Error  string       `json:"error,omitempty"` // of the first; the others' differ at most in their numbers
 }
 
 func newOverview(trials Trials, d design) Overview {
@@ -110,11 +96,24 @@ func newOverview(trials Trials, d design) Overview {
 		o.Usage = o.Usage.Plus(t.Usage)
 	}
 	unscored := trials.Where(func(t *trial.Trial) bool { return t.Status != trial.Done })
-	for _, g := range unscored.groupBy(func(t *trial.Trial) string { return t.Arm + "\x00" + t.Model + "\x00" + string(t.Status) }) {
+	for _, g := range unscored.groupBy(func(t *trial.Trial) string {
+		return strings.Join([]string{t.Arm, t.Model, string(t.Status), causeOf(t.Error)}, "\x00")
+	}) {
 		first := g.Trials[0]
 		o.Unscored = append(o.Unscored, Unscored{first.Arm, first.Model, first.Status, len(g.Trials), first.Error})
 	}
 	return o
+}
+
+// causeOf returns an error without its counts and IDs, which differ from one
+// request to the next. HTTP's status stays.
+func causeOf(message string) string {
+	head, rest, _ := strings.Cut(message, ": ")
+	if !strings.HasPrefix(head, "HTTP ") {
+		head, rest = "", message
+	}
+	hasDigit := func(word string) bool { return strings.ContainsAny(word, "0123456789") }
+	return head + " " + strings.Join(slices.DeleteFunc(strings.Fields(rest), hasDigit), " ")
 }
 
 // baselines returns those of the design's baselines that were run, or else the

@@ -81,10 +81,35 @@ func TestAGateIsNotPassedByTrialsWithoutAScore(t *testing.T) {
 	}
 }
 
-func TestAGateWarnsOfABaselineThatIsNeverRight(t *testing.T) {
+func TestAGateFailsOnABaselineThatIsNeverRight(t *testing.T) {
 	check, err := CheckLoss(slices.Concat(answers("m", "json-compact", "wwww"), answers("m", "dense", "wwww")), 1)
-	if err != nil || len(check.Doubts) != 1 || !strings.Contains(check.Doubts[0], "json-compact is never right") {
+	if err != nil || len(check.Breaches) != 1 || !strings.Contains(check.Breaches[0], "json-compact is never right") {
 		t.Errorf("got %+v, %v", check, err)
+	}
+}
+
+func TestNoSavingOutranksALargeLoss(t *testing.T) {
+	cheap, cheaper := answers("m", "toon", strings.Repeat("r", 49)+"w"), answers("m", "dense", strings.Repeat("r", 37)+strings.Repeat("w", 13))
+	for i := range cheap {
+		cheap[i].Usage.Input, cheaper[i].Usage.Input = 400, 100
+	}
+	report := build(t, slices.Concat(answers("m", "json-compact", strings.Repeat("r", 50)), cheaper, cheap)).(RetrievalReport)
+	if got := strings.Join(report.Formats.arms(), " "); got != "toon json-compact dense" {
+		t.Errorf("the ranking is %s", got)
+	}
+}
+
+func TestEachCauseOfUnscoredTrialsIsListed(t *testing.T) {
+	trials := answers("m", "dense", "fffff")
+	for i, message := range []string{"HTTP 500: down (request 7f3a)", "HTTP 400: too long", "HTTP 500: down (request 91c)", "HTTP 503: down (request 2)", "the reply is empty"} {
+		trials[i].Error = message
+	}
+	var counts []int
+	for _, u := range build(t, trials).(RetrievalReport).Unscored {
+		counts = append(counts, u.Trials)
+	}
+	if !slices.Equal(counts, []int{2, 1, 1, 1}) {
+		t.Errorf("the causes have %v trials", counts)
 	}
 }
 

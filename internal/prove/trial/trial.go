@@ -105,6 +105,14 @@ const (
 	Rows         = "rows"          // generation: the size of a scaled case, in digits
 )
 
+// The labels by which an agent's trials are told apart where their names match.
+// The first release stored none of them.
+const (
+	Task  = "task"  // a digest of the task
+	Tasks = "tasks" // a digest of all the tasks in its file
+	Rules = "rules" // what its policy says of the server's tools
+)
+
 // The labels of an agent's trial under a policy.
 const (
 	ShapedTools = "shaped_tools" // the names or patterns of the tools that the policy bears on, with commas between

@@ -54,6 +54,7 @@ func (p Policy) rules(server string) policy.Rules {
 // A Bench is an A/B test, ready to be planned. It must not be copied.
 type Bench struct {
 	Tasks    []Task
+	TaskSet  string   // the [Digest] of all that the tasks were chosen from
 	Policies []Policy // besides the baseline
 	Models   []string
 	Judge    string // one of the runner's models, or empty
@@ -169,14 +170,16 @@ func (b *Bench) plan(task Task, arm Policy, model string) experiment.Plan {
 	}
 	rules := arm.rules(b.serverName)
 	tools := slices.Sorted(maps.Keys(rules))
+	var said []string
 	for _, tool := range tools {
-		plan.Inputs = append(plan.Inputs, tool, rules[tool].String())
+		plan.Inputs, said = append(plan.Inputs, tool, rules[tool].String()), append(said, tool+" {"+rules[tool].String()+"}")
 	}
 	if arm.Rules.Any(b.serverName, func(r policy.Rule) bool { return r.IsBrief() || r.Definition == policy.Hide }) {
 		tools = []string{"*"} // what the model is told of one tool bears on its choice of any
 	}
+	plan.Labels = trial.Labels{trial.Task: experiment.Digest(task.Prompt), trial.Tasks: b.TaskSet}
 	if arm.Rules != nil {
-		plan.Labels = trial.Labels{trial.ShapedTools: strings.Join(tools, ","), trial.Margin: fmt.Sprint(b.Margin)}
+		maps.Copy(plan.Labels, trial.Labels{trial.ShapedTools: strings.Join(tools, ","), trial.Margin: fmt.Sprint(b.Margin), trial.Rules: strings.Join(said, "; ")})
 	}
 	return plan
 }

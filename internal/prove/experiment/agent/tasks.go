@@ -1,12 +1,14 @@
 package agent
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/tokpare/tokpare/internal/data/input"
 	"github.com/tokpare/tokpare/internal/data/settings"
 	"github.com/tokpare/tokpare/internal/data/tape"
+	"github.com/tokpare/tokpare/internal/prove/experiment"
 )
 
 // A Task is one thing to ask of the agent, with at least one way to grade it.
@@ -15,6 +17,16 @@ type Task struct {
 	Prompt    string
 	Contains  []string // the answer must hold every one
 	Reference string   // a right answer, for the judge
+}
+
+// Digest identifies tasks by their content.
+func Digest(tasks []Task) string {
+	var texts []string
+	for _, t := range tasks {
+		texts = append(texts, experiment.Digest(append([]string{t.ID, t.Prompt, t.Reference}, t.Contains...)...))
+	}
+	slices.Sort(texts)
+	return experiment.Digest(texts...)
 }
 
 // LoadTasks reads a task file, which is YAML and so may be JSON. Its error joins

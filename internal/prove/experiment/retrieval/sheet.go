@@ -20,6 +20,7 @@ type Sheet []Question
 // NewSheet draws up to n look-ups, counts, filters and maxima, which favour the
 // used fields. It leaves out sums, which test arithmetic more than reading.
 func NewSheet(root tape.Value, used []string, n int, r dataset.Rand) (sheet Sheet) {
+	const drawsEach = 20 // most miss where records have few fields in common
 	s := surveyOf(dataset.Dataset{Root: root})
 	s.favour(used)
 	for _, c := range s.collections {
@@ -31,7 +32,7 @@ func NewSheet(root tape.Value, used []string, n int, r dataset.Rand) (sheet Shee
 		lookUp, lookUp, lookUp, lookUp, lookUp, lookUp, lookUp, listLength,
 		countRecords, countMatching, countMatching, countMatchingAll, onlyMatch, onlyMatch, extreme, extreme,
 	}
-	for draws := 0; len(sheet) < n && draws < maxDraws; draws++ {
+	for draws := 0; len(sheet) < n && draws < maxDraws+n*drawsEach; draws++ {
 		q := s.draw(r, FieldRetrieval, templates)
 		if q.Text != "" && !slices.ContainsFunc(sheet, func(other Question) bool { return other.Text == q.Text }) {
 			sheet = append(sheet, q)
