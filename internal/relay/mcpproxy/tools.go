@@ -21,6 +21,7 @@ import (
 // itself. That can only delay a call, by listPatience at most, and never fail it.
 const (
 	listPatience = 5 * time.Second
+	firstRetry   = 10 * time.Second // a server that failed to list may only have been starting
 	maxListPages = 1 << 10
 
 	// knownBytes is half of what the shaper remembers, so that the proxy forgets a
@@ -38,8 +39,12 @@ type stock struct {
 	tools    map[string]bool
 	bytes    int
 	complete bool // there are no others
-	failed   bool // the server would not list them
+
+	failedAt time.Time     // when the server last would not list them
+	rest     time.Duration // before it is asked again; longer after each failure
 }
+
+func (k *stock) resting() bool { return time.Since(k.failedAt) < k.rest }
 
 func (s *session) stock() *stock {
 	s.stocking.Lock()
@@ -111,11 +116,11 @@ func (s *session) needsList(m jsonrpc.Message) bool {
 	switch {
 	case tool == engine.PagingTool, k.complete && k.server == server:
 		return false
-	case len(rules.Servers) > 0 && s.config.Server == "" && s.announced.Load() == nil && !k.failed:
+	case len(rules.Servers) > 0 && s.config.Server == "" && s.announced.Load() == nil && !k.resting():
 		return true // the list says which server this is, and so which rules hold
-	case tool == definition.DescribeTool: // which has no answer without it, so a failure is tried again
+	case tool == definition.DescribeTool: // which has no answer without it, so it asks even after a failure
 		return rules.Any(server, policy.Rule.IsBrief) && (k.server != server || !k.tools[arguments.Get("tool").Str()])
-	case k.failed, k.server == server && k.tools[tool]:
+	case k.resting(), k.server == server && k.tools[tool]:
 		return false
 	}
 	rule := rules.Rule(server, tool)
@@ -141,7 +146,9 @@ func (s *session) learnTools(ctx context.Context, call jsonrpc.Message, ask aske
 		return // the client has gone, and the server is not at fault
 	}
 	k.mu.Lock()
-	k.complete, k.failed = err == nil, err != nil
+	if k.complete = err == nil; err != nil {
+		k.failedAt, k.rest = time.Now(), min(max(firstRetry, 4*k.rest), time.Hour)
+	}
 	outOfDate := len(k.tools) == 0
 	k.mu.Unlock()
 	if err != nil {

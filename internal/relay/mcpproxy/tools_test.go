@@ -38,8 +38,15 @@ func TestASilentServerOnlyDelaysACall(t *testing.T) {
 		}()
 		var got strings.Builder
 		start := time.Now()
-		err := p.Relay(strings.NewReader(strings.Repeat(callToAdd("{}")+"\n", 2)), &got, duplex{serverOut, serverIn})
-		if err != nil || strings.Count(got.String(), "result") != 2 || time.Since(start) != listPatience || len(j.warnings) != 1 {
+		clientIn, fromClient := io.Pipe()
+		go func() {
+			defer fromClient.Close()
+			fmt.Fprint(fromClient, strings.Repeat(callToAdd("{}")+"\n", 2)) // which share one wait
+			time.Sleep(listPatience + firstRetry)
+			fmt.Fprintln(fromClient, callToAdd("{}"))
+		}()
+		err := p.Relay(clientIn, &got, duplex{serverOut, serverIn})
+		if err != nil || strings.Count(got.String(), "result") != 3 || time.Since(start) != 2*listPatience+firstRetry || len(j.warnings) != 1 {
 			t.Errorf("got %q after %v, with %v and %q", got.String(), time.Since(start), err, j.warnings)
 		}
 	})

@@ -113,6 +113,15 @@ func (r route) expectRecorded(t *testing.T, want map[string]int) {
 
 func (r route) connect(t *testing.T, revision string, options *mcp.ClientOptions) *mcp.ClientSession {
 	t.Helper()
+	session := r.connectWithoutListing(t, revision, options)
+	if _, err := session.ListTools(t.Context(), nil); err != nil {
+		t.Fatal(err)
+	}
+	return session
+}
+
+func (r route) connectWithoutListing(t *testing.T, revision string, options *mcp.ClientOptions) *mcp.ClientSession {
+	t.Helper()
 	var transport mcp.Transport = &mcp.StreamableClientTransport{Endpoint: r.url}
 	if r.url == "" {
 		transport = &mcp.CommandTransport{Command: command(t, r.command)}
@@ -123,9 +132,6 @@ func (r route) connect(t *testing.T, revision string, options *mcp.ClientOptions
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { session.Close() })
-	if _, err := session.ListTools(t.Context(), nil); err != nil {
-		t.Fatal(err)
-	}
 	return session
 }
 
@@ -190,6 +196,29 @@ func TestGoSDK(t *testing.T) {
 				eventually(t, "the server to cancel", func() bool { return callText(t, session, "fail", "{}") == "1 cancelled" })
 				session.Close()
 				r.expectRecorded(t, map[string]int{"orders": 1, "orders page": 1, "wait cancelled": 1})
+			})
+		})
+	}
+}
+
+func TestCallsFromACachedList(t *testing.T) {
+	t.Parallel()
+	const policy = "{version: 1, servers: {shop: {default: {definition: brief}, tools: {fail: {definition: hide}}}}}"
+	for _, revision := range []string{stateful, stateless} {
+		t.Run(revision, func(t *testing.T) {
+			url := func(t *testing.T) string { return shopURL(t, revision) }
+			eachRoute(t, policy, self("shop"), url, func(t *testing.T, r route) {
+				session := r.connectWithoutListing(t, revision, nil)
+				for _, tt := range [][3]string{
+					{"fail", `{}`, "policy hides"},
+					{"orders", `{"area":"x"}`, "area is not a known key; use region"},
+					{"orders", `{}`, `"orders":[`},
+					{"tokpare_describe", `{"tool":"orders"}`, "x-mcp-header"},
+				} {
+					if got := callText(t, session, tt[0], tt[1]); !strings.Contains(got, tt[2]) {
+						t.Errorf("%s %s gave %s", tt[0], tt[1], got)
+					}
+				}
 			})
 		})
 	}
