@@ -72,6 +72,8 @@ func (s *Shaper) answer(ctx context.Context, o Outcome, answer func(*Outcome) er
 		if o.Output = []byte(o.Err.Error()); o.Call.Recall != ByShell {
 			o.Output = engine.TextResult(o.Output, true)
 		}
+	} else if o.Call.Recall != ByShell {
+		o.Output = s.parsable(Call{Client: o.Call.Client}, o.Output)
 	}
 	return new(s.observe(ctx, o))
 }

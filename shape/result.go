@@ -9,12 +9,13 @@ import (
 	"github.com/tokpare/tokpare/internal/cut/hold"
 	"github.com/tokpare/tokpare/internal/cut/policy"
 	"github.com/tokpare/tokpare/internal/cut/profile"
+	"github.com/tokpare/tokpare/internal/data/format"
 	"github.com/tokpare/tokpare/internal/data/rawjson"
 )
 
 // Result shapes the JSON of an MCP CallToolResult.
 func (s *Shaper) Result(ctx context.Context, call Call, result []byte) Outcome {
-	return s.shape(ctx, call, result, engine.Parse, engine.Shaped.JSON)
+	return s.shape(ctx, call, result, engine.Parse, func(shaped engine.Shaped) []byte { return s.parsable(call, shaped.JSON()) })
 }
 
 // Text shapes a result that is one text. A notice, if any, is its last line.
@@ -40,6 +41,9 @@ func (s *Shaper) shape(ctx context.Context, call Call, input []byte, parse func(
 		opts := s.options(ctx, &o)
 		opts.MayDrop = mayDrop(call, rule, s.definitionOf(call))
 		opts.Fields, _ = engine.ParseFields(s.addedFields(call, rule)) // Intercept refuses those that are wrong
+		if rule.Format != "" && !rule.DropStructured && s.needsJSONText(call, input) {
+			rule.Format = format.Baseline
+		}
 		shaped, err := result.Shape(rule, opts)
 		if o.note(shaped); shaped.Changed {
 			rule.DropStructured = rule.DropStructured || shaped.Dropped

@@ -16,6 +16,9 @@ type Client struct {
 	// ModelAlone is set if no script or page of the client is known to read the
 	// structured data too, so that it can be moved into the text unasked.
 	ModelAlone bool
+	// ParsesText is set if the client makes up for absent structured data by parsing
+	// the first text as JSON, and fails the call if what it gets is not an object.
+	ParsesText bool
 	// Limit is the size above which the model does not get the whole result.
 	// A zero member is no limit. Limits in characters are taken as bytes.
 	Limit Size
@@ -50,12 +53,12 @@ var clients = []Client{
 	},
 	{
 		ID: "codex", Name: "Codex", ReadsStructured: true, announces: []string{"codex"},
-		Limit: Size{Tokens: 10_000}, OverLimit: "is cut in the middle", keepsEnd: true,
+		Limit: Size{Bytes: 48_000}, OverLimit: "is cut in the middle", keepsEnd: true,
 	},
 	{ID: "cursor", Name: "Cursor", ReadsStructured: true, announces: []string{"cursor"}},
 	{
-		ID: "gemini-cli", Name: "Gemini CLI", announces: []string{"gemini-cli"},
-		Limit: Size{Bytes: 40_000}, OverLimit: "is cut short",
+		ID: "gemini-cli", Name: "Gemini CLI", ParsesText: true, announces: []string{"gemini-cli"},
+		Limit: Size{Bytes: 40_000}, OverLimit: "is cut in the middle", keepsEnd: true,
 	},
 	{ID: "openai-agents", Name: "the OpenAI Agents SDK"},
 	{

@@ -301,7 +301,7 @@ func TestUsedFields(t *testing.T) {
 
 func TestOverTheLimit(t *testing.T) {
 	log := logOf(2, "s", "t", asText(flat(600))) + logOf(3, "s", "t", asText(flat(5)))
-	tool := reportOnLog(t, "codex", log).Tools[0]
+	tool := reportOnLog(t, "gemini-cli", log).Tools[0]
 	if last := tool.Suggestions[len(tool.Suggestions)-1]; tool.OverLimit != 2 || last.Rule != "max_tokens: 8000" {
 		t.Errorf("%d over the limit, with suggestions %+v", tool.OverLimit, tool.Suggestions)
 	}

@@ -131,7 +131,7 @@ func TestTheClientDecidesWhatIsShown(t *testing.T) {
 	for id, want := range map[string]struct {
 		least, most int
 		end         string
-	}{"claude-code": {2000, 2200, "limit]"}, "gemini-cli": {39_990, 40_000, "limit]"}, "codex": {20_000, 90_000, "last"}} {
+	}{"claude-code": {2000, 2200, "limit]"}, "gemini-cli": {39_990, 40_000, "last"}, "codex": {47_990, 48_000, "last"}} {
 		f := newFixture(t, parrot(call("large", "{}")))
 		f.Client, _ = profile.Lookup(id)
 		got := f.run()[0]
