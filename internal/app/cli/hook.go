@@ -16,10 +16,10 @@ import (
 
 type hookCommand struct {
 	*app
-	policy    string
-	capture   bool
-	record    recordFlags
-	tokenizer tokenizerFlag
+	policy        string
+	auto, capture bool
+	record        recordFlags
+	tokenizer     tokenizerFlag
 
 	agent   hooks.Agent
 	replied bool
@@ -46,6 +46,7 @@ Whatever goes wrong, the result stays as it was and the exit status is 0.`,
 	// To an agent, the status of wrong usage means that the tool's call is to be blocked.
 	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return c.giveWay(err) })
 	cmd.Flags().StringVar(&c.policy, "policy", "", "shape by the policy in `FILE`, not the automatic one")
+	cmd.Flags().BoolVar(&c.auto, "auto", false, "with --policy, cut what is safe for any tool with no rule")
 	c.record.register(cmd)
 	cmd.Flags().BoolVar(&c.capture, "capture", false, "also store recent arguments and results")
 	c.tokenizer.register(cmd)
@@ -77,6 +78,9 @@ func (c *hookCommand) run(ctx context.Context, args []string) (err error) {
 	hook := hooks.Hook{Agent: c.agent}
 	if hook.Policy, err = loadPolicyOrAuto(c.policy); err != nil {
 		return err
+	}
+	if c.auto {
+		defaultToAuto(hook.Policy)
 	}
 	tokenizer, err := c.resolveTokenizer(ctx, c.tokenizer.name)
 	if err != nil {

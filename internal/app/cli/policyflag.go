@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/tokpare/tokpare/internal/cut/policy"
 	"github.com/tokpare/tokpare/internal/cut/policyfile"
 	"github.com/tokpare/tokpare/internal/data/input"
 	"github.com/tokpare/tokpare/shape"
@@ -42,4 +43,11 @@ func checkPolicyFile(path string, force bool, commands ...string) error {
 		}
 	}
 	return inFile(path, fmt.Errorf("it was edited, or not written by tokpare %s, and is left as it is; name another file, or replace it with --force", commands[0]))
+}
+
+// defaultToAuto is --auto: it gives the automatic rule to the tools that have none.
+func defaultToAuto(rules *shape.Policy) {
+	if file := (*policy.File)(rules); file.Default == nil {
+		file.Default = policy.Auto().Default
+	}
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/tokpare/tokpare/internal/app/wording"
 	"github.com/tokpare/tokpare/internal/cut/hold"
-	"github.com/tokpare/tokpare/internal/cut/policy"
 	"github.com/tokpare/tokpare/internal/cut/profile"
 	"github.com/tokpare/tokpare/internal/measure/metrics"
 	"github.com/tokpare/tokpare/internal/relay/mcpproxy"
@@ -104,8 +103,8 @@ func (c *proxyCommand) prepare(ctx context.Context, args []string) (err error) {
 			return err
 		}
 	}
-	if file := (*policy.File)(c.config.Policy); c.auto && file.Default == nil {
-		file.Default = policy.Auto().Default
+	if c.auto {
+		defaultToAuto(c.config.Policy)
 	}
 	c.config.Cache = shape.NewMemoryCache(cmp.Or(c.cacheBytes, hold.DefaultBytes))
 	c.config.Warn = func(message string) { c.warnf("%s", message) }

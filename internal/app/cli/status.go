@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tokpare/tokpare/internal/base/render"
+	"github.com/tokpare/tokpare/internal/measure/meter"
 	"github.com/tokpare/tokpare/internal/relay/clients"
 	"github.com/tokpare/tokpare/internal/store"
 )
@@ -43,9 +44,8 @@ has saved. Each wrapped server is started and stopped, but no tool is called.`,
 			}
 			var read []string
 			for _, own := range status.Stores() {
-				usual, _ := store.DefaultPath()
-				if path := cmp.Or(db, own, usual); !slices.Contains(read, path) {
-					read, err = append(read, path), errors.Join(err, addSavings(ctx, status, path))
+				if address, _ := store.Resolve(cmp.Or(db, own)); !slices.Contains(read, address) {
+					read, err = append(read, address), errors.Join(err, addSavings(ctx, status, address))
 				}
 			}
 			if ctx.Err() != nil {
@@ -61,17 +61,21 @@ has saved. Each wrapped server is started and stopped, but no tool is called.`,
 	return cmd
 }
 
-func addSavings(ctx context.Context, status *clients.Status, path string) error {
-	s, err := store.OpenReadOnly(ctx, path)
+func addSavings(ctx context.Context, status *clients.Status, address string) error {
+	s, err := store.OpenReadOnly(ctx, address)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, store.ErrEmpty) {
 		return nil
 	} else if err != nil {
 		return err
 	}
 	defer s.Close()
-	definitions, err := s.Definitions(ctx)
-	for _, d := range definitions {
-		status.AddDefinition(d)
+	labels, err := new(labelFlag).resolve() // a team's store has everyone's calls
+	if err != nil {
+		return err
 	}
-	return errors.Join(err, s.EachCall(ctx, status.AddCall))
+	summary, err := s.Summarize(ctx, meter.Query{Filter: meter.Filter{Labels: labels}})
+	if err == nil {
+		status.Add(summary)
+	}
+	return err
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/tokpare/tokpare/internal/app/wording"
 	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/relay/clients"
+	"github.com/tokpare/tokpare/internal/store"
 )
 
 // scopeFlags choose whose settings a command works on.
@@ -111,27 +112,35 @@ func (a *app) completeOptions(opts *clients.Options) (err error) {
 			return err
 		}
 	}
-	// Several clients give a server only a few of the user's variables.
-	store := cmp.Or(opts.Store, os.Getenv("TOKPARE_DB"))
-	switch address, err := url.Parse(store); {
-	case !strings.Contains(store, "://") && store != "":
-		if opts.Store, err = filepath.Abs(store); err != nil {
-			return err
-		}
-	case err == nil && !hasPassword(address):
-		opts.Store = store
-	case opts.Store != "":
-		return usageErrorf("--db would put a password in the settings; keep it in ~/.pgpass")
-	default:
-		a.warnf("TOKPARE_DB holds a password, and is not copied; a server that does not get it records in the default store")
+	if opts.Store, err = a.storeToWrite(opts.Store); err != nil {
+		return err
 	}
 	opts.Program, err = a.ownPath()
 	return err
 }
 
-func hasPassword(address *url.URL) bool {
-	_, found := address.User.Password()
-	return found || address.Query().Has("password")
+// storeToWrite includes the environment's store, since several clients give a
+// server only a few of the user's variables.
+func (a *app) storeToWrite(given string) (string, error) {
+	address := cmp.Or(given, os.Getenv(store.Variable))
+	if address == "" {
+		return "", nil
+	} else if !store.IsServer(address) {
+		return filepath.Abs(address)
+	}
+	if _, err := store.Name(address); err != nil {
+		return "", err
+	}
+	if parsed, err := url.Parse(address); err == nil && !parsed.Query().Has("password") {
+		if _, hasPassword := parsed.User.Password(); !hasPassword {
+			return address, nil
+		}
+	}
+	if given != "" {
+		return "", usageErrorf("--db would put a password in the settings; keep it in ~/.pgpass")
+	}
+	a.warnf("%s holds a password, and is not copied; a server that does not get it records in the default store", store.Variable)
+	return "", nil
 }
 
 // ownPath prefers the link on PATH, which outlives an upgrade, to what it leads to.

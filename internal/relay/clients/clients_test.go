@@ -244,6 +244,7 @@ func TestWhatIsLeftAlone(t *testing.T) {
 		`null`:                                                                          "no command",
 		`{"type": "sse", "url": "http://localhost/"}`:                                   "SSE",
 		`{"url": "http://localhost/sse"}`:                                               "SSE",
+		`{"url": "http://localhost/${API_TOKEN}/mcp"}`:                                  "secret",
 		`{"type": "ws", "url": "ws://localhost/"}`:                                      "ws",
 		`{"url": "http://localhost/mcp?key=1"}`:                                         "secret",
 		`{"url": "http://localhost/", "oauth": {}}`:                                     `"oauth"`,
@@ -283,7 +284,7 @@ func TestWrapAgainUpdates(t *testing.T) {
 	h.wrap(Options{Program: "/new/tokpare", Hooks: true, Policy: "/p.yaml"})
 	for name, want := range map[string]string{
 		".claude.json":          `"/new/tokpare", "args": ["proxy", "--auto", "--name", "a", "--policy", "/p.yaml", "--db", "/a.db", "--", "npx"]`,
-		".claude/settings.json": `"/new/tokpare hook claude-code --db /a.db --policy /p.yaml"`,
+		".claude/settings.json": `"/new/tokpare hook claude-code --db /a.db --policy /p.yaml --auto"`,
 	} {
 		if !strings.Contains(h.text(name), want) {
 			t.Errorf("no %s in %s", want, h.text(name))
@@ -350,7 +351,7 @@ func TestProjectEntryIsStartedOnlyAsItWasWrapped(t *testing.T) {
 func TestProxied(t *testing.T) {
 	h := newHome(t, map[string]string{"work/.mcp.json": `{"mcpServers": {"shared": {"command": "x"}}}`})
 	h.write(".claude.json", fmt.Sprintf(`{"mcpServers": {"mine": {"command": "x"}, "remote": {"url": "https://r.example"}}, "projects": {
-		%q: {"mcpServers": {"here": {"command": "x"}}}, "/elsewhere": {"mcpServers": {"there": {"command": "x"}}}}}`, h.Project))
+		%q: {"mcpServers": {"here": {"command": "x"}}}, "/b": {"history": ["\"mcpServers\": {"], "mcpServers": {}}}}`, h.Project))
 	h.wrap(usual)
 	h.Project = filepath.Join(h.Project, "src")
 	if got, want := catalog[0].Proxied(h.Places), []string{"mine", "here", "shared"}; !slices.Equal(got, want) {

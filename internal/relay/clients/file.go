@@ -3,7 +3,6 @@ package clients
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -108,21 +107,17 @@ func exists(path string) bool {
 
 // read returns a file's text, which is nil if there is no such file.
 func read(path string) ([]byte, error) {
-	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+	switch info, err := os.Stat(path); {
+	case errors.Is(err, fs.ErrNotExist):
 		return nil, nil
-	} else if err == nil && !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s: not a regular file", path)
-	}
-	f, err := os.Open(path)
-	if err != nil {
+	case err != nil:
 		return nil, err
-	}
-	defer f.Close()
-	text, err := io.ReadAll(io.LimitReader(f, MaxFileBytes+1))
-	if len(text) > MaxFileBytes {
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s: not a regular file", path)
+	case info.Size() > MaxFileBytes:
 		return nil, fmt.Errorf("%s: larger than %d MiB", path, MaxFileBytes>>20)
 	}
-	return text, err
+	return os.ReadFile(path)
 }
 
 // parse takes a blank text for one with no settings.

@@ -68,6 +68,9 @@ func (w wrapper) hookLine(client *Client, earlier []string) []string {
 			words = append(words, flag[:]...)
 		}
 	}
+	if w.Policy != "" && !slices.Contains(words, "--auto") {
+		words = append(words, "--auto") // as the proxy has
+	}
 	return words
 }
 

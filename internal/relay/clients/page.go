@@ -100,9 +100,6 @@ func (s Saving) verdict() render.Note {
 	} else if s.DefinitionsSaved < 0 {
 		note.Text += fmt.Sprintf(" The tools' definitions cost %s more.", words.Count(-s.DefinitionsSaved, "token"))
 	}
-	if s.OverLimit > 0 {
-		note.Text += fmt.Sprintf(" This counts in full %s that the client would have cut short.", words.Count(s.OverLimit, "result"))
-	}
 	note.Text += ` "tokpare report" has each tool.`
 	return note
 }

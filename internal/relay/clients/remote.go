@@ -41,7 +41,7 @@ func (w wrapper) remoteObstacle(s server) string {
 		return "it may use the old SSE transport, which the proxy does not speak"
 	case kind != "" && !strings.HasSuffix(kind, "http"):
 		return fmt.Sprintf("the proxy does not speak its type, %s", kind)
-	case strings.ContainsAny(address.Text, "?@"):
+	case mayHoldSecret(address.Text):
 		return "its URL may hold a secret, which would show in the list of processes"
 	case headers != nil && !headers.Is(inplace.Object) || slices.ContainsFunc(headers.Members(), isOddHeader):
 		return "it has a header that is empty or not a text"
@@ -64,10 +64,22 @@ func isOddHeader(header *inplace.Node) bool {
 	return header.Kind != inplace.String || header.Text == "" || header.Key == "" || strings.ContainsAny(header.Key, ": $")
 }
 
-func isCredential(header *inplace.Node) bool {
-	return slices.ContainsFunc([]string{"auth", "key", "token", "secret"}, func(word string) bool {
-		return strings.Contains(strings.ToLower(header.Key), word)
+func isCredential(header *inplace.Node) bool { return namesSecret(header.Key) }
+
+func namesSecret(text string) bool {
+	return slices.ContainsFunc([]string{"auth", "key", "token", "secret", "pass", "sig"}, func(word string) bool {
+		return strings.Contains(strings.ToLower(text), word)
 	})
+}
+
+// mayHoldSecret looks for a password before a URL's host, for a key in its query,
+// and for a variable that is named like one anywhere.
+func mayHoldSecret(address string) bool {
+	_, rest, _ := strings.Cut(address, "://")
+	host, _, _ := strings.Cut(rest, "/")
+	_, query, _ := strings.Cut(address, "?")
+	_, variables, _ := strings.Cut(address, "$")
+	return strings.Contains(host, "@") || namesSecret(query) || namesSecret(variables)
 }
 
 // makeLocal turns all but the URL itself into the members of a command, and notes

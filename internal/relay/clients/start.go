@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -27,7 +26,7 @@ const (
 	Fails      State = "fails"
 	Untried    State = "not tried"
 	NotWrapped State = "not wrapped"
-	InPlace State = "installed" // of a hook
+	InPlace    State = "installed" // of a hook
 )
 
 const (
@@ -102,7 +101,7 @@ func (s server) trialCommand(p Places) (command transport.Command, obstacle stri
 
 // missingFile returns the fault of a command of ours whose program or policy has gone.
 func missingFile(line []string) string {
-	if _, err := exec.LookPath(line[0]); err != nil && !strings.Contains(line[0], "$") {
+	if filepath.IsAbs(line[0]) && !exists(line[0]) {
 		return fmt.Sprintf(`%s is gone; "tokpare wrap" mends that`, line[0])
 	}
 	if i := slices.Index(line[:len(line)-1], "--policy"); i >= 0 && filepath.IsAbs(line[i+1]) && !exists(line[i+1]) {

@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tokpare/tokpare/internal/cut/profile"
+	"github.com/tokpare/tokpare/internal/cut/harm"
 	"github.com/tokpare/tokpare/internal/measure/meter"
 	"github.com/tokpare/tokpare/internal/relay/transport"
 )
@@ -43,8 +43,6 @@ type Saving struct {
 	Calls    int `json:"calls"`
 	Unshaped int `json:"unshaped_tokens"`
 	Saved    int `json:"saved_tokens"` // less any further pages that were asked for
-	// OverLimit counts the results of which the client would have shown only a part.
-	OverLimit int `json:"over_limit"`
 	// DefinitionsSaved is for each request that lists the tools. A primer can make it negative.
 	DefinitionsSaved int `json:"definition_tokens_saved"`
 }
@@ -155,26 +153,24 @@ func (s *Status) entryOf(source meter.Source) *Entry {
 	return entries[max(slices.IndexFunc(entries, func(e *Entry) bool { return e.Client == source.Profile }), 0)]
 }
 
-// AddCall counts a recorded call, if it came through one of the entries.
-func (s *Status) AddCall(call *meter.Call) {
-	e := s.entryOf(call.Source)
-	if e == nil {
-		return
-	}
-	client := profile.Find(call.Profile)
-	unshaped := call.Unshaped(&client)
-	for _, sum := range []*Saving{&e.Saving, &s.Total} {
-		sum.Calls++
-		sum.Unshaped += unshaped.Tokens
-		sum.Saved += unshaped.Tokens - call.Seen(&client).Tokens
-		if client.Exceeds(unshaped) {
-			sum.OverLimit++
+// Add counts what a store has recorded of the entries.
+func (s *Status) Add(summary *meter.Summary) {
+	for _, sum := range summary.Sums {
+		if e := s.entryOf(sum.Source); e != nil && sum.Kind != harm.Script { // which no model is shown
+			for _, saving := range []*Saving{&e.Saving, &s.Total} {
+				saving.Calls += sum.Calls
+				saving.Unshaped += sum.Unshaped
+				saving.Saved += sum.Unshaped - sum.Seen
+			}
 		}
+	}
+	for _, d := range summary.Definitions {
+		s.addDefinition(d)
 	}
 }
 
-// AddDefinition counts a tool's definition, in place of any that was added before.
-func (s *Status) AddDefinition(d meter.Definition) {
+// addDefinition counts a tool's definition, in place of any that was added before.
+func (s *Status) addDefinition(d meter.Definition) {
 	e := s.entryOf(d.Source)
 	if e == nil || e.definitions == nil {
 		return

@@ -2,6 +2,7 @@ package clients
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -151,8 +152,10 @@ func (w wrapper) obstacle(s server) string {
 		return "its command is not the name of a program"
 	case s.args != nil && !s.args.Is(inplace.Array):
 		return "its args are not a list"
-	case s.address() != nil || cmp.Or(s.Get("type").Str(), "stdio") != "stdio":
-		return "it has a command, but also a URL or a type other than stdio"
+	case s.address() != nil:
+		return "it has both a command and a URL"
+	case !strings.EqualFold(cmp.Or(s.Get("type").Str(), "stdio"), "stdio"):
+		return fmt.Sprintf("it has a command, but its type is %q", s.Get("type").Str())
 	case s.Get("remote").Str() == "true" || cmp.Or(s.Get("environment_id").Str(), s.Get("experimental_environment").Str(), "local") != "local":
 		return "it runs on another machine"
 	case strings.HasPrefix(program, "~"):
@@ -192,4 +195,3 @@ func (w wrapper) refresh(s server) (Action, string) {
 	}
 	return Updated, "now with " + shellLine(changes)
 }
-
