@@ -1,8 +1,8 @@
 package inplace
 
 import (
-"bytes"
-"strings"
+	"bytes"
+	"strings"
 )
 
 // HasComments reports whether there are any directly inside an array or an object.
@@ -15,6 +15,14 @@ func (d *Document) HasComments(container *Node) bool {
 		at = child.end
 	}
 	return hasComment(d.text[at:container.end])
+}
+
+// EmptySource returns an array or an object that holds only space, and "" for any other.
+func (d *Document) EmptySource(container *Node) string {
+	if len(container.Children) > 0 || d.HasComments(container) {
+		return ""
+	}
+	return d.Source(container)
 }
 
 // hasComment is for the text between two values.

@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io/fs"
@@ -216,6 +217,21 @@ func TestUnwrapKeepsLaterEdits(t *testing.T) {
 		".claude.json":          `{"mcpServers": {"new": {"command": "x"}, "renamed": {"command": "bunx", "args": ["-y"], "env": {"K": "v"}}}}`,
 		".claude/settings.json": "{\n  \"model\": \"m\"\n}\n",
 	})
+}
+
+func TestUnwrapAfterTheClientHasIndented(t *testing.T) {
+	h := newHome(t, map[string]string{".claude.json": `{"mcpServers": {"a": {"command": "x", "args": []}, "b": {"command": "y"}}}`})
+	indent := func() {
+		var text bytes.Buffer
+		h.check(json.Indent(&text, []byte(h.text(".claude.json")), "", "  "))
+		h.write(".claude.json", text.String())
+	}
+	indent()
+	files := h.files()
+	h.wrap(usual)
+	indent()
+	h.unwrap()
+	h.want(files)
 }
 
 func TestUnwrapNeedsNoReceipt(t *testing.T) {

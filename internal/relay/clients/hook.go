@@ -107,9 +107,7 @@ func (w wrapper) installHook(c *Change) error {
 			c.Steps = append(c.Steps, Step{hookTitle, LeftAlone, strings.Join(container.Path(), ".") + " is not in the form that the agent documents"})
 			return nil
 		}
-		if len(container.Children) == 0 && !doc.HasComments(container) {
-			note.Empty = doc.Source(container)
-		}
+		note.Empty = doc.EmptySource(container)
 		c.Steps, c.note.Hook = append(c.Steps, Step{hookTitle, Installed, shown + ", which " + spec.does}), note
 		return doc.AppendJSON(container, key, []byte(entry))
 	})

@@ -31,9 +31,10 @@ type fileNote struct {
 }
 
 type serverNote struct {
-	Name    string `json:"name"`               // finds the note once the user has renamed the entry
-	Digest  string `json:"digest"`             // of what the user agreed to start
-	HadArgs bool   `json:"had_args,omitempty"` // even if they were empty
+	Name   string `json:"name"`   // finds the note once the user has renamed the entry
+	Digest string `json:"digest"` // of what the user agreed to start
+	// NoArgs is how its arguments are spelled when there are none, and is empty if it had no such list.
+	NoArgs string `json:"no_args,omitempty"`
 
 	// Spellings are a remote server's keys and type as they were, by what took their place.
 	Spellings map[string]string `json:"spellings,omitempty"`

@@ -50,7 +50,8 @@ func unwrap(s server, note *fileNote) (Action, string) {
 	noted, _ := note.on(s)
 	target, ours := s.target(), s.args.Children
 	shown := target.Text
-	if target == s.flagValue("--url") {
+	isRemote := target == s.flagValue("--url")
+	if isRemote {
 		if obstacle := makeRemote(s, noted.Spellings); obstacle != "" {
 			return LeftAlone, obstacle
 		}
@@ -59,10 +60,13 @@ func unwrap(s server, note *fileNote) (Action, string) {
 		ours = ours[:slices.Index(ours, target)+1]
 	}
 	s.doc.Replace(s.command, s.doc.Source(target))
-	if len(ours) == len(s.args.Children) && !noted.HadArgs {
-		s.doc.Remove(s.args)
-	} else {
+	switch {
+	case !isRemote && (len(ours) < len(s.args.Children) || s.doc.HasComments(s.args)):
 		s.doc.Remove(ours...)
+	case noted.NoArgs == "":
+		s.doc.Remove(s.args)
+	default:
+		s.doc.Replace(s.args, noted.NoArgs) // the client may have laid the list out anew
 	}
 	return Unwrapped, "back to " + shown
 }

@@ -102,7 +102,10 @@ func (w wrapper) wrap(s server, note *fileNote) Step {
 	if step.Detail = w.obstacle(s); step.Detail != "" {
 		return step
 	}
-	noted := serverNote{Name: w.names.of(s), HadArgs: s.args != nil}
+	noted := serverNote{Name: w.names.of(s)}
+	if s.args != nil {
+		noted.NoArgs = cmp.Or(s.doc.EmptySource(s.args), "[]")
+	}
 	flags := append(slices.Clone(signature), noted.Name)
 	for _, flag := range w.settings() {
 		flags = append(flags, flag[:]...)
