@@ -41,10 +41,22 @@ func (t *reader) checkKey(l line, name, value string, s *scope) error {
 		return t.refuse(l.at, Ambiguous, "%s may be a key or prose; quote it if it is a key, and send nothing but the answer", excerpt(name))
 	case atRoot && t.isLabel(name) && opensBracket(value) && value != "[]" && !t.want.isRecord() && (startsSentence(name) || len(s.keys) == 0 && t.holdsTheRest(l)):
 		return t.refuse(l.at, Ambiguous, "%s may be a key or a label; send only JSON, or only TOON", excerpt(name))
-	case atRoot && isRemark(name) && wordCount(value) > 2 && value[0] != '"' && !s.isMap() && t.amongKeysOfAnotherStyle(s):
+	case atRoot && t.mayBeRemark(l, name, value, s):
 		return t.refuse(l.at, Ambiguous, "%s may be a field or a remark; quote its text if it is a field, and send nothing but the answer", excerpt(name))
 	}
 	return nil
+}
+
+// mayBeRemark reports whether a field's key stands out from the others as a
+// word of prose, and there is a second sign that it is one.
+func (t *reader) mayBeRemark(l line, name, value string, s *scope) bool {
+	if !isTitle(name) && !isRemark(name) || s.isMap() || strings.HasPrefix(value, `"`) || !t.amongKeysOfAnotherStyle(s) {
+		return false
+	}
+	if value == "" {
+		return len(s.keys) == 0 && l.text == name+":" && t.rest[0].indent <= l.indent
+	}
+	return t.want.isRecord() || l.afterBlank && len(s.keys) > 0 || wordCount(value) > 2 && (isRemark(name) || wordCount(value) > 3 && endsSentence(value))
 }
 
 // isMap reports whether the schema expects keys of the author's choosing.
@@ -62,5 +74,5 @@ func (t *reader) amongKeysOfAnotherStyle(s *scope) bool {
 	if len(s.keys) > 0 {
 		return !startsSentence(s.firstKey)
 	}
-	return len(t.rest) > 0 && !startsSentence(t.rest[0].text)
+	return len(t.rest) > 0 && t.rest[0].margin == "" && t.rest[0].text[0] != '"' && !startsSentence(t.rest[0].text)
 }

@@ -27,10 +27,11 @@ type finder struct {
 	readings  []reading
 	hasFields bool // so a word before a colon is more likely a key than a label
 
-	run      int        // where the lines since the last value in brackets start
-	runRank  prominence // as TOON
-	inData   bool       // the previous line is TOON, and the next may go on with it
-	previous string
+	run         int        // where the lines since the last value in brackets start
+	runRank     prominence // as TOON
+	inData      bool       // the previous line is TOON, and the next may go on with it
+	previous    string
+	pastOpening bool // a line has opened with a bracket
 }
 
 // candidates returns a reading of each candidate in the reply, in order.
@@ -53,11 +54,16 @@ func (r *reply) candidates(parts []part) (readings []reading, err error) {
 	return readings, nil
 }
 
+// hasFields looks for "key: value" outside any brackets.
 func (r *reply) hasFields(p part) bool {
+	depth := 0
 	for l := range r.lines(p.start, p.end) {
-		if l.margin == "" && l.text[0] != '"' && strings.Contains(l.text, ": ") && !strings.ContainsAny(l.text, "[{") && r.rankAsTOON(l) >= stated {
+		opened := strings.Count(l.text, "[") + strings.Count(l.text, "{")
+		key, _, isField := strings.Cut(l.text, ": ")
+		if isField && depth <= 0 && opened == 0 && wordCount(key) < 3 && isPlausibleKey(key) && !isRemark(key) && (l.margin == "" || startsSentence(key)) {
 			return true
 		}
+		depth += opened - strings.Count(l.text, "]") - strings.Count(l.text, "}")
 	}
 	return false
 }
@@ -152,8 +158,11 @@ func (f *finder) opensDense(l line) bool {
 		return true
 	}
 	text := f.text[l.at:f.part.end]
-	return f.readings == nil && f.runRank == talk && opensBracket(text) && jsonOpening().MatchString(text) && !rootHeader().MatchString(l.text) &&
-		strings.Contains(text, " rows: ") && denseTable().MatchString(text) && !isJSON(text)
+	if f.pastOpening || f.runRank != talk || !opensBracket(text) || rootHeader().MatchString(l.text) {
+		return false
+	}
+	f.pastOpening = true
+	return strings.Contains(text, " rows: ") && denseTable().MatchString(text) && !isJSON(text)
 }
 
 func opensBracket(text string) bool { return text != "" && (text[0] == '{' || text[0] == '[') }
@@ -186,7 +195,7 @@ func (f *finder) ownsBrackets(l line) bool {
 		return true
 	}
 	if strings.HasPrefix(l.text, "- ") {
-		return opensBracket(l.text[2:]) || isKeyedLine(l.text[2:]) || rootHeader().MatchString(l.text[2:])
+		return opensBracket(l.text[2:]) || isField(l.text[2:]) && !f.isLabel(keyOf(l.text[2:])) || rootHeader().MatchString(l.text[2:])
 	}
 	i := keyEnd(l.text)
 	if i < 0 || !isField(l.text) {
@@ -206,11 +215,13 @@ func (f *finder) ownsBrackets(l line) bool {
 func (r *reply) rankAsTOON(l line) prominence {
 	key, value, hasColon := strings.Cut(l.text, ":")
 	switch {
-	case r.isFootnote(l.text) || value == "" && r.isLabel(key) && r.nestsNoField(l):
+	case hasColon && value == "" && !isKeyedLine(l.text) && isPlausibleKey(key) && r.nestsFields(l):
+		return stated
+	case r.isFootnote(l.text) || value == "" && r.isLabel(key) && !r.nestsFields(l):
 		return talk
 	case headerLine().MatchString(l.text) || countedHeader().MatchString(l.text) && !isSentence(l.text) || headerAfterTalk().MatchString(l.text):
 		return alone
-	case isData(l.text) && !(startsSentence(l.text) && isField(l.text)) || firstMember().MatchString(l.text):
+	case isData(l.text) && (!startsSentence(l.text) || !isField(l.text)) || firstMember().MatchString(l.text):
 		return alone
 	case hasColon && r.want.declares(key), isKeyedLine(l.text):
 		return stated
@@ -222,10 +233,10 @@ func (r *reply) rankAsTOON(l line) prominence {
 	return talk
 }
 
-// nestsNoField reports whether what follows a line is not indented TOON.
-func (r *reply) nestsNoField(l line) bool {
+// nestsFields reports whether indented TOON follows a line.
+func (r *reply) nestsFields(l line) bool {
 	next, _ := r.firstLine(l.end(), len(r.text))
-	return len(next.margin) <= len(l.margin) || opensBracket(next.text)
+	return len(next.margin) > len(l.margin) && !opensBracket(next.text) && (isField(next.text) || isItem(next.text))
 }
 
 var (
@@ -280,6 +291,8 @@ func (f *finder) place(value *reading, lead, tail string) {
 	tail = strings.Trim(tail, wrapping)
 	introduced := lead == "" || endsSentence(lead) || strings.HasSuffix(lead, ">")
 	switch {
+	case strings.HasPrefix(lead, "- ") && !introduced:
+		value.prominence = mentioned
 	case lead == "" || introduced && tail == "" && !f.inData:
 		value.prominence = f.standingAlone()
 	case introduced || tail == "" || tail[0] == '.' || tail[0] == '!':

@@ -306,6 +306,7 @@ func TestDoubtfulTextIsKeptAndPointedOut(t *testing.T) {
 		"t[3]: a,b,...":            "t[2] is read as the text",
 		"boss: None":               "null",
 		"t[2]{a,b}:\n  A,B\n  x,y": "heading",
+		"Answer: 42":               "not a label",
 		"name: “Ada”":              "the quotes belong",
 		bolts:                      "",
 	} {

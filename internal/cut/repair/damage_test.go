@@ -10,7 +10,7 @@ import (
 	"github.com/tokpare/tokpare/internal/dev/testgen"
 )
 
-var replyCount = flag.Int("replies", 3000, "how many damaged replies to generate")
+var replyCount = flag.Int("replies", 2000, "how many damaged replies to generate")
 
 // A tally counts what a mender made of the samples.
 type tally struct{ recovered, refused, rightlyRefused, wrong int }

@@ -13,6 +13,9 @@ func Doubt(result Result) string {
 	if result.Format != "toon" {
 		return ""
 	}
+	if v := result.Value; v.Is(tape.Object) && v.Len() == 1 && v.First().IsScalar() && startsSentence(string(v.First().Key())) && label().Match(v.First().Key()) {
+		return fmt.Sprintf("%s is read as a key, since that is valid TOON; check that it is not a label", v.First().Path())
+	}
 	for i := range result.Value.Size() {
 		v := result.Value.Doc().Value(result.Value.Index() + i)
 		if v.Is(tape.Array) && v.Len() > 0 && namesItsKeys(v.First()) {

@@ -225,7 +225,7 @@ func (f *flow) container(kind tape.Kind, opening int, closing rune, child func()
 
 var (
 	nextMember = pattern(`^("[^"\n]*"|'[^'\n]*'|“[^”\n]*”|[\pL_$][\w$]*) ?:`)
-	nextItem   = pattern(`^["'“{\[\d-]|^(true|false|null)\b`)
+	nextItem   = pattern(`^(["'“{\[\d-]|(true|false|null|True|False|None)\b)`)
 )
 
 // lacksComma reports whether what comes next can only be a further child. The last one ended at an offset.

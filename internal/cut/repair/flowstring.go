@@ -7,14 +7,14 @@ import (
 )
 
 const (
-	doubleQuotes = `"“”„`
+	doubleQuotes = `"“”„«»`
 	apostrophes  = `'‘’`
 )
 
 func isQuote(c rune) bool { return strings.ContainsRune(doubleQuotes+apostrophes, c) }
 
 var (
-	afterString  = pattern(`^[ \t\x{a0}\x{200b}]*([,:\]})，：\r\n]|//|/\*|# |$)|^ +"[^"\n]*" ?:`)
+	afterString  = pattern(`^([ \t\x{a0}\x{200b}]*([,:\]})，：\r\n]|//|/\*|# |$)| +"[^"\n]*" ?:)`)
 	holdsMembers = pattern(`["”'’] ?(:|, *["“'‘]|[\]}] ?,)`)
 )
 

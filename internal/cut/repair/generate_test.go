@@ -212,7 +212,7 @@ func (g maker) toon(v tape.Value) string {
 
 // In these, @ stands for what is wrapped.
 var (
-	blocks      = []string{"```\n@\n```", "```LANGUAGE\n@\n```", "~~~\n@\n~~~", "<answer>@</answer>", "<output>\n@\n</output>", "<data>\n@\n</data>"}
+	blocks      = []string{"```\n@\n```", "~~~\n@\n~~~", "<answer>@</answer>", "<output>\n@\n</output>", "<data>\n@\n</data>"}
 	inlineLeads = []string{"Answer: @", "Output: @", "**Result:** @", "Sure! @", "Here is the JSON: @ Enjoy!", "The data is @.", "`@`", "Record: @"}
 	leads       = []string{
 		"Here is the data:\n@", "Sure!\n\n@", "Answer:\n@", "**Output:**\n\n@", "## Result\n@", "Certainly, I have listed everything below.\n\n@", "Based on the text [1], here is what I found:\n\n@",
@@ -247,8 +247,10 @@ func (g maker) write(v tape.Value, s *sample) string {
 // answer sets the text apart as a block, as part of a line, or not at all.
 func (g maker) answer(text string, s *sample) (answer string, prefilled bool) {
 	switch n := g.IntN(10); {
+	case n == 0:
+		return "```" + s.notation + "\n" + text + "\n```", false
 	case n < 3:
-		return strings.Replace(g.frame(text, blocks, 1), "LANGUAGE", s.notation, 1), false
+		return g.frame(text, blocks, 1), false
 	case s.notation == "toon":
 	case n < 6:
 		return g.frame(text, inlineLeads, 1), false
@@ -302,12 +304,13 @@ func newSample(seed uint64) sample {
 	if seed%4 >= 2 {
 		s.schema = value.schema
 	}
-	text, prefilled := g.write(mustParse(value.json), &s), false
+	text := g.write(mustParse(value.json), &s)
 	if s.hopeless {
 		s.text = g.frame(g.frame(g.spoil(text, source, &s), leads, 3), slices.Concat(envelopes[:3], envelopes[5:6]), 4)
 		return s
 	}
-	if text, prefilled = g.answer(text, &s); !prefilled {
+	text, prefilled := g.answer(text, &s)
+	if !prefilled {
 		text = g.frame(text, leads, 3)
 	}
 	s.text = g.frame(g.frame(text, signOffs, 3), envelopes, 3)

@@ -215,7 +215,11 @@ func (t *reader) field(l line, s *scope) error {
 		s.afterBlock = true
 		return t.headed(value, l.indent, want, s)
 	}
-	value = value.from(min(1, len(value.text))).trim()
+	if value = value.from(min(1, len(value.text))); strings.HasPrefix(value.text, "\u00a0") {
+		t.fix(value.at, fixPunctuation, "read a no-break space as a space")
+		value, t.misread = value.from(len("\u00a0")), true
+	}
+	value = value.trim()
 	if t.yaml && strings.HasPrefix(value.text, "# ") {
 		value = value.until(0)
 	}

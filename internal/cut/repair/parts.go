@@ -83,7 +83,7 @@ func (r *reply) split(j *journal) ([]part, error) {
 	return nil, r.tooManyAnswers(s.next.start)
 }
 
-func isInvisible(c rune) bool { return c == '\u200b' || c == '\ufeff' || c == '\u2060' }
+func isInvisible(c rune) bool { return c > unicode.MaxLatin1 && unicode.Is(unicode.Cf, c) }
 
 func isBlank(c rune) bool { return unicode.IsSpace(c) || isInvisible(c) }
 
@@ -117,8 +117,8 @@ func (s *splitter) isOnlyData(p part) bool {
 	if s.openThoughtEnd() > 0 {
 		return false
 	}
-	_, err := s.parseStrictly(p)
-	return err == nil
+	_, valid := s.parseStrictly(p)
+	return valid
 }
 
 // openThoughtEnd returns the offset after a think block that the chat template opened itself, or 0.
@@ -176,7 +176,7 @@ func (s *splitter) add(p part) {
 	first := p.start + len(text) - len(strings.TrimLeftFunc(text, isBlank))
 	if i := strings.LastIndexFunc(s.text[p.start:first], isInvisible); i >= 0 {
 		s.fix(p.start, fixWrapping, "ignored an invisible character")
-		p.start += i + len("\u200b")
+		p.start = first - len(strings.TrimLeftFunc(s.text[p.start+i:first], isInvisible))
 	}
 	if last := first + len(inner); strings.Contains(s.text[last:p.end], "\u200b") {
 		s.fix(last, fixWrapping, "ignored an invisible character")

@@ -6,8 +6,8 @@ import "strings"
 // only ever further evidence: where it is missed, a line is refused or quoted.
 
 var (
-	label = pattern(`(?i)^[*_#> ]*((my|the|final|corrected|updated|extracted|json|toon|structured|formatted|action|tool) )*` +
-		`(answer|output|results?|response|json|toon|assistant|solution|reply|input)[*_]*$`)
+	label = pattern(`(?i)^[*_#> ]*((my|the|final|corrected|updated|extracted|json|toon|structured|formatted|action|tool)[ _])*` +
+		`(answer|output|results?|response|json|toon|assistant|solution|reply|input|data)[*_]*$`)
 	remark = pattern(`(?i)^[*_( ]*(notes?|n\.?b\.?|p\.?s\.?|please note|explanation|reason|reasoning|action|observation|rationale|thought|thinking|analysis|assumptions?|caveats?|disclaimer|` +
 		`sources?|references?|tip|hint|important|warning|confidence|correction|edit|update)[*_]*$`)
 	pleasantry = pattern(`(?i)^[*_( ]*((i )?hope (this|that|it)|thanks|thank you|let me know|feel free|please|enjoy|cheers|(best|kind) regards|good luck|` +
@@ -22,6 +22,9 @@ var (
 		`\b(i meant|my (mistake|bad)|i (made|see) (a|an) (mistake|error|typo)|i (forgot|missed|misread|miscounted)|(ignore|disregard) (that|the above)|` +
 		`(that|this|above)('s| is| was) (wrong|incorrect|not (right|correct))|should (have been|read|actually|really)|(is|was) actually)\b|` +
 		`\bshould be (["'\d]|\S+,? (not|instead|rather))|\d, not \d`)
+	courtesy = pattern(`(?i)^((sorry|apologies) (for|about) the (delay|wait)|no, thank you)[.!]?$`)
+	signOff  = pattern(`[^:,|\t"] (I )?(Hope (this|that) helps|Let me know if)[^"]*$`)
+	heading  = pattern(`(?i)^\W*(\w+ )?(name|person|user|item|id|title|town|city|location|place|country|date|time|type|status|value|key|field|column|description|amount|label) ?\d?\W*$`)
 
 	ellipsis = pattern(`^[-#/(\[ ]*(\.\.\.|…|⋮)[.…,|\t )\]]*$|^[(\[]?(?i:etc\.?|and so on\.*)[)\]]?$`)
 	omission = pattern(`(?i)^[-#/(\[ ]*(\.\.\.|…)|\b\d+ (more|other|further|additional)\b|\b(omitted|truncated|and so on)\b|` +
@@ -60,6 +63,9 @@ func isStatement(lead string) bool { return statement().MatchString(lead) }
 func corrects(text string) bool {
 	at := correction().FindStringIndex(text)
 	if at == nil {
+		return false
+	}
+	if courtesy().MatchString(text) {
 		return false
 	}
 	offered := offer().FindStringIndex(text)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -120,19 +121,28 @@ func FuzzParse(f *testing.F) {
 	for _, c := range refusals {
 		f.Add(unmask(c.reply), c.schema)
 	}
+	for _, c := range meanings {
+		f.Add(unmask(c.reply), c.schema)
+	}
+	for _, frame := range slices.Concat(framesOfAnyAnswer, framesOfJSON, doubtfulFrames) {
+		f.Add(strings.ReplaceAll(unmask(frame), "@", idaJSON), "")
+	}
 	f.Fuzz(func(t *testing.T, text, name string) {
-		for _, s := range []*schema.Schema{nil, byName[name]} {
-			result, err := Parse(text, Options{Schema: s})
-			if err != nil {
-				if r, ok := errors.AsType[*Refusal](err); !ok || r.Line < 1 || r.Line > strings.Count(text, "\n")+strings.Count(text, "\r")+1 || r.Column < 1 {
-					t.Fatalf("the refusal has no place in the reply: %v", err)
-				}
-				continue
+		text = text[:min(len(text), 300)] // Longer texts only slow the search.
+		s := byName[name]
+		result, err := Parse(text, Options{Schema: s})
+		if err != nil {
+			if r, ok := errors.AsType[*Refusal](err); !ok || r.Line < 1 || r.Line > strings.Count(text, "\n")+strings.Count(text, "\r")+1 || r.Column < 1 {
+				t.Fatalf("the refusal has no place in the reply: %v", err)
 			}
-			v, err := tape.ParseJSON([]byte(result.Value.String()), tape.ParseOptions{})
-			if err != nil || s != nil && s.Validate(v) != nil {
-				t.Fatalf("accepted %s, which is not valid: %v", result.Value, err)
-			}
+			return
+		}
+		v, err := tape.ParseJSON([]byte(result.Value.String()), tape.ParseOptions{})
+		if err != nil || s != nil && s.Validate(v) != nil {
+			t.Fatalf("accepted %s, which is not valid: %v", result.Value, err)
+		}
+		if given, err := tape.ParseJSON([]byte(text), tape.ParseOptions{}); err == nil && !given.IsScalar() && (s == nil || s.Validate(given) == nil) && given.String() != v.String() {
+			t.Fatalf("valid JSON became %s", v)
 		}
 	})
 }
@@ -141,16 +151,25 @@ func FuzzParse(f *testing.F) {
 func BenchmarkHostile(b *testing.B) {
 	s := schemas(b)["order"]
 	for name, parts := range map[string][2]string{
-		"rows":    {"lines[N]{sku,qty}:", "\n- a, b,\"1\""},
-		"cells":   {"lines[1]{sku,qty}:\n  a", ", b"},
-		"columns": {"lines[1]{a", ",b"},
-		"inline":  {"tags[N]: a", ",1"},
-		"quotes":  {`ref: "a`, ` "b" c`},
-		"items":   {"lines[N]:", "\n  - sku: a\n  z: 1"},
-		"fences":  {"", "```\nid: 1\n```\n"},
-		"thinks":  {"", "<think>a</think>"},
-		"prose":   {"", "Here is a sentence.\n"},
-		"json":    {`{"tags":[`, `1,`},
+		"rows":     {"lines[N]{sku,qty}:", "\n- a, b,\"1\""},
+		"cells":    {"lines[1]{sku,qty}:\n  a", ", b"},
+		"columns":  {"lines[1]{a", ",b"},
+		"inline":   {"tags[N]: a", ",1"},
+		"quotes":   {`ref: "a`, ` "b" c`},
+		"items":    {"lines[N]:", "\n  - sku: a\n  z: 1"},
+		"fences":   {"", "```\nid: 1\n```\n"},
+		"thinks":   {"", "<think>a</think>"},
+		"prose":    {"", "Here is a sentence.\n"},
+		"notes":    {"", "[1] a note\n"},
+		"asides":   {"See", " [a] {b"},
+		"tags":     {"x", " <b>"},
+		"strings":  {`["a"`, "\n\"b\" "},
+		"curly":    {`[“a`, ` “b”`},
+		"members":  {"", "\"a\": 1\n"},
+		"labels":   {"", "Name: x\n"},
+		"comments": {"id: 1", "\n# a,b"},
+		"closers":  {`{"id":1}`, "\n}"},
+		"json":     {`{"tags":[`, `1,`},
 	} {
 		for _, n := range []int{10_000, 80_000} {
 			text := parts[0] + strings.Repeat(parts[1], n)

@@ -25,7 +25,7 @@ var (
 	plausibleKey    = pattern(`^[\pL\pN_$@/.:+-][\pL\pM\pN_$@/.:+#%&()°-]*(( |'s )[\pL\pM\pN_$@/+#%&()°-]+){0,3}$`)
 	numberedItem    = pattern(`^\d+[.)] `)
 	footnote        = pattern(`^\[\^?\d+\](:? +<?https?://| +\pL|: +\S+ \S+ [^,|]*$)`)
-	taggedLine      = pattern(`^<(\w+)>.*</\w+>$`)
+	decoration      = pattern(`^(<\w+>.*</\w+>|"""|'''|===+ .* =+)$`)
 )
 
 func isEllipsis(text string) bool { return text == "..." || text == "…" }
@@ -45,7 +45,7 @@ func isPlausibleKey(text string) bool {
 
 // isFootnote knows "[1] the manual". Written "[1]: text", it is also TOON, if it comes first.
 func (r *reply) isFootnote(text string) bool {
-	return text[0] == '[' && footnote().MatchString(text) && !(strings.Contains(text, "]:") && strings.HasPrefix(strings.TrimSpace(r.text), text))
+	return text[0] == '[' && footnote().MatchString(text) && (!strings.Contains(text, "]:") || !strings.HasPrefix(strings.TrimSpace(r.text), text))
 }
 
 // isRow looks for a delimiter with no space after it, early in the line.
@@ -63,6 +63,11 @@ func startsSentence(text string) bool {
 	first, _ := utf8.DecodeRuneInString(strings.TrimLeft(text, "*_(> "))
 	return unicode.IsUpper(first) || unicode.In(first, unicode.Lo, unicode.So) && first != utf8.RuneError
 }
+
+var title = pattern(`^\p{Lu}(\p{Ll}{2,}|\pL*( \pL+)+)$`)
+
+// isTitle reports whether a key is spelled as in a heading, and not as in a program.
+func isTitle(key string) bool { return title().MatchString(key) }
 
 func wordCount(text string) int { return strings.Count(text, " ") + 1 }
 
@@ -90,7 +95,7 @@ func (r *reply) isTalk(text string, setApart bool) bool {
 		return false
 	case !hasColon && (text == "toon" || text == "TOON" || text == "json" || text == "yaml"):
 		return true // a fence's label, without the fence
-	case r.isFootnote(text), taggedLine().MatchString(text):
+	case r.isFootnote(text), decoration().MatchString(text):
 		return true
 	case hasColon && startsSentence(key) && (isRemark(key) || r.isLabel(key) && strings.Trim(value, "*_") == ""):
 		return r.want.isRecord() || r.isLabel(key) || setApart && (wordCount(text) > 3 || strings.Trim(value, "*_") == "") || strings.HasPrefix(key, "*")

@@ -124,7 +124,7 @@ func (t *reader) skipOpeningTalk() {
 	for len(t.rest) > 1 && !t.part.fenced && !headerAfterTalk().MatchString(t.rest[0].text) {
 		l, next := t.rest[0], t.rest[1]
 		introduces := next.indent > l.indent && !next.afterBlank && wordCount(l.text) < 3
-		if introduces || !t.isTalk(l.text, next.afterBlank) {
+		if introduces || !t.isTalk(l.text, next.afterBlank) && !t.isHeading(l, next) {
 			break
 		}
 		t.rest = t.rest[1:]
@@ -138,6 +138,13 @@ func (t *reader) skipOpeningTalk() {
 	if len(t.rest) > 0 {
 		t.skipLead(&t.rest[0])
 	}
+}
+
+// isHeading knows a line such as "User list:" by its style, above a key in lower case.
+func (t *reader) isHeading(l, next line) bool {
+	key, isKey := strings.CutSuffix(l.text, ":")
+	return isKey && isTitle(key) && !t.want.declares(key) && next.indent <= l.indent && isField(next.text) && !startsSentence(next.text) && next.text[0] != '"' &&
+		(next.afterBlank || wordCount(key) > 1)
 }
 
 // skipLead passes over a label or a sentence on the answer's own first line.
@@ -163,7 +170,7 @@ func (t *reader) atClosingTalk() bool {
 	if len(t.rest) > 1 && t.rest[1].indent > l.indent && isName(strings.TrimSuffix(l.text, ":")) && !t.want.isRecord() {
 		return false // a key such as Notes, with lines nested in it
 	}
-	return l.afterBlank || endsSentence(l.text) || hasPlainWords(l.text) || strings.Contains(l.text, ":")
+	return l.afterBlank || endsSentence(l.text) || hasPlainWords(l.text) || strings.Contains(l.text, ":") || decoration().MatchString(l.text)
 }
 
 func (t *reader) skipClosingTalk() error {

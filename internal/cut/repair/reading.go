@@ -83,8 +83,9 @@ func bracketEnd(text string) int {
 	return len(text)
 }
 
-func (r *reply) parseStrictly(p part) (tape.Value, error) {
-	return tooncodec.Parse([]byte(r.text[p.start:p.end]), tooncodec.DecodeOptions{Limits: r.Limits})
+func (r *reply) parseStrictly(p part) (v tape.Value, valid bool) {
+	v, err := tooncodec.Parse([]byte(r.text[p.start:p.end]), tooncodec.DecodeOptions{Limits: r.Limits})
+	return v, err == nil
 }
 
 // A standing is what the strict decoder and the schema make of a part as written.
@@ -115,6 +116,8 @@ func (r *reply) readTOON(p part, rank prominence) reading {
 	}
 	if read.Format, read.err = "toon", err; err == nil && rank < alone && r.isExcuse(read) {
 		read.err = r.refuse(read.start, NoAnswer, "the reply has no answer in it, only a sentence")
+	} else if text := strings.TrimSpace(r.text[read.start:read.end]); err == nil && !p.fenced && signOff().MatchString(text[strings.LastIndexByte(text, '\n')+1:]) {
+		read.err = r.refuse(read.start+len(text), Ambiguous, "the last value seems to end in a remark; quote it, or send nothing but the answer")
 	}
 	return read
 }
@@ -129,14 +132,15 @@ func (r *reply) isExcuse(read reading) bool {
 		return true
 	}
 	return read.Value.Size() == 2 && !r.want.declares(key) && !strings.Contains(r.text[read.start:read.end], `"`) &&
-		(declines(key) || declines(value) || (isRemark(key) || r.isLabel(key) || key == "Error") && isSentence(value))
+		(declines(key) || declines(value) || (isRemark(key) || r.isLabel(key) || key == "Error") && isSentence(value) || key == "Question" && endsSentence(value))
 }
 
 func (r *reply) standingOf(p part) (strict tape.Value, as standing, err error) {
 	if p.ending == unclosed {
 		return strict, malformed, r.refuse(p.end, CutOff, "the reply was cut off before the end of its block; send all of it")
 	}
-	if strict, err = r.parseStrictly(p); err != nil {
+	strict, valid := r.parseStrictly(p)
+	if !valid {
 		return strict, malformed, nil
 	}
 	if r.Schema != nil && r.Schema.Validate(strict) != nil {

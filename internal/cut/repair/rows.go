@@ -44,7 +44,7 @@ func (tb *table) isSpaced(p piece) bool {
 // readsAsProse reports whether a line has marks of a sentence that the rows above it lack.
 func (b *body) readsAsProse(l line) bool {
 	if len(b.leaves) == 1 {
-		return isPleasantry(l.text) || !b.stops && isSentence(l.text)
+		return isPleasantry(l.text) || !b.stops && isSentence(l.text) && wordCount(l.text) > 2
 	}
 	return b.isSpaced(l.piece) && !strings.Contains(l.text, `"`) &&
 		(!b.spaced && b.found > 0 || isPleasantry(l.text) || !b.stops && endsSentence(l.text))
@@ -120,6 +120,8 @@ func (t *reader) isLevelRow(b *body, l line) (bool, error) {
 		return false, nil
 	case talk && (b.indented || !b.due()), fits && b.readsAsProse(l) && (b.indented || !b.due() || isPleasantry(l.text)):
 		return false, t.unclearRow(l)
+	case fits && b.indented && b.isFull() && b.isAllText(l.piece) && len(b.leaves) > 1:
+		return false, t.unclearRow(l)
 	case b.indented && (!fits || len(b.leaves) == 1 && !b.due()), !fits && !b.due() && !isRow(l.text):
 		return false, nil
 	}
@@ -138,7 +140,7 @@ var summaryRow = pattern(`(?i)^\W*((grand |sub)?totals?|sum|average)\W*[,|\t]`)
 func (t *reader) checkRow(b *body, l line) error {
 	switch {
 	case b.due() || isRule(l.piece) || ellipsis().MatchString(l.text) || omission().MatchString(l.text):
-	case b.fits(l.piece) && b.readsAsProse(l), b.isFull() && summaryRow().MatchString(l.text), b.isFull() && !b.indented && b.isSpaced(l.piece):
+	case b.fits(l.piece) && b.readsAsProse(l), b.isFull() && (summaryRow().MatchString(l.text) || isPleasantry(l.text)), b.isFull() && !b.indented && b.isSpaced(l.piece):
 		return t.unclearRow(l)
 	}
 	return nil
@@ -148,10 +150,10 @@ func (t *reader) unclearRow(l line) error {
 	return t.refuse(l.at, Ambiguous, "the line may be a row or a remark; indent the rows, count them, and send nothing else")
 }
 
-var ruleRow = pattern(`^[-=:|,+; \t]*(---|===|--[,|\t]--)[-=:|,+; \t]*$`)
+var ruleRow = pattern(`^[-=_─:|,+; \t]*(---|===|___|──|--[,|\t]--)[-=_─:|,+; \t]*$`)
 
 func isRule(p piece) bool {
-	return strings.IndexAny(p.text, "-=:|+") == 0 && ruleRow().MatchString(p.text)
+	return strings.IndexAny(p.text, "-=_─:|+") == 0 && ruleRow().MatchString(p.text)
 }
 
 // namesIn counts the cells of a row that spell their own column's name, in any style.
@@ -196,11 +198,32 @@ func (t *reader) withoutHeading(tb *table, rows []piece) ([]piece, error) {
 	case names == len(tb.leaves), underlined && len(rows) == tb.count+1:
 		t.fix(rows[0].at, fixHeader, "ignored a row that repeats the field names")
 		return rows[1:], nil
-	case underlined, len(rows) == tb.count+1 && len(rows) > 1 && (names > 0 || tb.isAllText(rows[0]) && !slices.ContainsFunc(rows[1:], tb.isAllText)):
+	case underlined, tb.count > 0 && len(rows) > tb.count && tb.mayBeHeading(rows[0], rows[1:]):
 		return nil, t.refuse(rows[0].at, Ambiguous, "the line may be a row or a heading; leave out any heading, and correct the count")
 	}
 	return rows, nil
 }
+
+// mayBeHeading reports whether a first row has a mark of a heading that no other row has.
+func (tb *table) mayBeHeading(first piece, others []piece) bool {
+	if !tb.isAllText(first) || strings.Contains(first.text, `"`) {
+		return false
+	}
+	marks := []func(piece) bool{
+		tb.isAllText, tb.isSpaced,
+		func(row piece) bool { return tb.namesIn(row) > 0 },
+		func(row piece) bool {
+			return strings.ToUpper(row.text) == row.text && !strings.ContainsFunc(row.text, isCaseless)
+		},
+		func(row piece) bool { return strings.HasPrefix(row.text, "**") || strings.HasSuffix(row.text, ":") },
+		func(row piece) bool {
+			return every(split(row, tb.delimiter), func(cell piece) bool { return heading().MatchString(cell.text) })
+		},
+	}
+	return slices.ContainsFunc(marks, func(has func(piece) bool) bool { return has(first) && !slices.ContainsFunc(others, has) })
+}
+
+func isCaseless(c rune) bool { return unicode.Is(unicode.Lo, c) }
 
 func (tb *table) isAllText(row piece) bool {
 	return !slices.ContainsFunc(split(row, tb.delimiter), func(cell piece) bool {

@@ -82,13 +82,15 @@ func (r *reply) explains(best, other reading) bool {
 		return best.prominence >= stated && (other.start < best.start || other.prominence < best.prominence)
 	case other.prominence >= min(best.prominence, alone):
 		return false
-	case other.Format == "toon": // so it is prose, which is checked as such
-		return true
+	case other.Format == "toon": // It is prose, and is checked as such, unless it is a whole answer too.
+		return other.err != nil || !other.Value.Is(tape.Object) || other.Value.Len() != best.Value.Len() || !resemble(best.Value, other.Value)
 	case other.offhand && other.Value.Kind() != best.Value.Kind():
 		return true
 	case best.prominence < alone:
 		return false
 	case other.prominence == mentioned && other.start < best.start, holds(best.Value, other.Value):
+		return true
+	case other.start < best.start && other.Value.Is(tape.Array) && best.Value.Is(tape.Object) && other.Value.Size() == other.Value.Len()+1:
 		return true
 	}
 	return best.prominence == fenced && !resemble(best.Value, other.Value) && (other.Value.Exists() || other.prominence == mentioned || other.start < best.start)

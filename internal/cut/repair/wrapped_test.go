@@ -19,7 +19,7 @@ const (
 // In a frame, @ stands for the answer.
 var (
 	framesOfAnyAnswer = []string{
-		"Answer:\n@", "**Output:**\n@", "### Result\n\n@", "Final answer:\n\n@", "Here's the data you requested:\n@", "Sure\n@", "Okay, got it\n\n@",
+		"Answer:\n@", "Data:\n@", "TOON format:\n@", "People:\n\n@", "=== OUTPUT ===\n@", "\"\"\"\n@\n\"\"\"", "\u200c@", "@\n\nSorry for the delay!", "**Output:**\n@", "### Result\n\n@", "Final answer:\n\n@", "Here's the data you requested:\n@", "Sure\n@", "Okay, got it\n\n@",
 		"Voici les données demandées :\n\n@", "好的，结果如下：\n@", "@\nHope this helps, friend", "@\n\nThanks, bye", "@\nLet me know if anything should be changed.",
 		"@\n\nSources:\n[1] the manual\n[2] the wiki", "@\n\n[1]: https://example.com/a", "@\n\n**Note:** all of it comes from the text [1].",
 		"@\n\nExplanation:\n- I took it from the first line.\n- Nothing was guessed.", "@\n\n---\nIs there anything else I can do?",
@@ -35,7 +35,7 @@ var (
 		"´´´\n@\n´´´\nUse ´{\"debug\": true}´ to see more, and ´[]´ for none.",
 	}
 	framesOfJSON = []string{
-		"Result: @", "JSON: @", "A: @", "Person: @", "Antwort: @", "答案：@", "**Answer**: @", "Final Answer: @.", "Sure! @", "sure, @", "ok @ done", "The person is @.", "@ is the answer.",
+		"Result: @", "the answer is: @", "output = @", "Range is [0, 1].\n@", "Steps:\n- read\n- extract\n\n@", "JSON: @", "A: @", "Person: @", "Antwort: @", "答案：@", "**Answer**: @", "Final Answer: @.", "Sure! @", "sure, @", "ok @ done", "The person is @.", "@ is the answer.",
 		"Thought: I need the age.\nAction: extract\nAction Input: @", "Reasoning: she is four\nAnswer: @", "@\nConfidence: high", "Result:\n  @", "json\n@", "result:\n@", "json@",
 		"const person = @;", "return @", "**@**", "Here it is: ´@´.", "Here it is: ´´´json @´´´", "´´´json@´´´", "'''json\n@\n'''", "\"\"\"\n@\n\"\"\"", "<json>@</json>", "<person>@</person>", "> @",
 		"[TOOL_CALLS]@", "[INFO] @", "@}", "@]", "@\n}", "@ [1]", "@ // the person", "@,", "@\n@", "As [1, 2] show, it is @.", "\u00a0@", "\u200e@", "Here is the JSON: @\n- The age is in years",
@@ -172,6 +172,17 @@ var meanings = []struct{ schema, reply, want string }{
 	{"", "**Name:** Ida\n**Age:** 4", refused},
 	{"", "1. name: Ida\n2. age: 4", refused},
 	{"", "name: Ida\nage: 4}", refused},
+	{"", "final_answer: " + idaJSON, refused},
+	{"", "People:\n" + users, refused},
+	{"", "Summary: I found one person.\n" + idaTOON, refused},
+	{"", users + "\n\nCount: 2", refused},
+	{"users", users + "\nTotal: 2 users", refused},
+	{"", idaTOON + " Hope this helps!", refused},
+	{"", "- see {\"a\": 1}\n- b", refused},
+	{"", "name:\u00a0Ida\nage:\u00a04", idaJSON},
+	{"", "Person:\n  Tags: [\"a\"]\n  Age: 4", `{"Person":{"Tags":["a"],"Age":4}}`},
+	{"", "- Name: Ida\n- Tags: [\"a\"]", `[{"Name":"Ida"},{"Tags":["a"]}]`},
+	{"", "Title: The big day is here.\nTags: [\"a\"]", `{"Title":"The big day is here.","Tags":["a"]}`},
 	{"", "rooms:\n  - Flat # 5", refused},
 
 	// No answer
@@ -217,6 +228,12 @@ var meanings = []struct{ schema, reply, want string }{
 	{"", users + "\nDanke, tschüss", refused},
 	{"", users + "\nMary Jane Smith, New York", refused},
 	{"", users + "\n  Total,2", refused},
+	{"", users + "\nThanks,bye", refused},
+	{"", users + "\n希望有帮助,朋友", refused},
+	{"", "users[2]{name,city}:\n  Person,Town\n  Ada,London\n  Bob,Paris", refused},
+	{"", "users[2]{name,city}:\n  WER,WO\n  Ada,London\n  Bob,Paris", refused},
+	{"", "users[2]{name,city}:\n  Here they are, sorted\n  Ada,London\n  Bob,Paris", refused},
+	{"", "users[2]{name,city}:\n  -,-\n  Ada,London\n  Bob,Paris", refused},
 	{"", "´´´\n" + users + "\nThat is all, folks\n´´´", refused},
 	{"", "users[2]{name,city}:\n  Name,Town\n  Ada,London\n  Bob,Paris", refused},
 	{"", "b[2]{size,qty}:\n  Thread,Amount\n  M4,30\n  M6,12", refused},
