@@ -59,6 +59,8 @@ Exit status: 0 done, 1 bad input or failed work, 2 wrong usage, 3 gate not met.`
 		newBenchCommand(a),
 	)
 
+	root.AddCommand(newSidecarCommand(a))
+
 	root.InitDefaultCompletionCmd()
 	a.prepare(root)
 	return root
