@@ -26,7 +26,7 @@ var layers = [][]string{
 	{"internal/model"},
 	{"internal/cut", "shape", "reply"},
 	{"internal/measure"},
-	{"internal/relay"},
+	{"internal/relay", "sdk/mcpgo"},
 	{"internal/prove"},
 	{"internal/store"},
 	{"internal/app", "cmd"},
