@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -20,16 +19,13 @@ import (
 // TestPeerInstalls installs tokpare in each documented way, outside the
 // checkout, and uses it.
 func TestPeerInstalls(t *testing.T) {
-	root, dist := testenv.Root(t), t.TempDir()
-	t.Chdir(root)
-	if err := run("1.2.3", dist, runtime.GOOS+"/"+runtime.GOARCH); err != nil {
-		t.Fatal(err)
-	}
+	root, dist := testenv.Root(t), installed(t).dist
 	shell(t, dist, "sha256sum --check SHA256SUMS")
 	for _, install := range []struct{ name, script, command string }{
 		{"go install", `git clone -q "$ROOT" clone && cd clone && GOBIN=$PWD/../bin go install ./cmd/tokpare`, "bin/tokpare"},
 		{"archive", `tar -xzf "$DIST"/*.tar.gz --strip-components 1 && grep -q spf13/cobra THIRD_PARTY_NOTICES`, "tokpare"},
-		{"npm", `npm install --global --prefix . --cache cache --offline "$DIST"/*.tgz`, "bin/tokpare"},
+		{"npm", `npm install --global --prefix . --cache cache --offline "$DIST"/tokpare-1.2.3.tgz`, "bin/tokpare"},
+		{"npx", `printf '#!/bin/sh\nexec npx --yes --offline --cache cache --package "$DIST/tokpare-1.2.3.tgz" tokpare "$@"' >run && chmod +x run`, "run"},
 		{"wheel", `python3 -m venv . && bin/pip install --no-index --find-links "$DIST" tokpare`, "bin/tokpare"},
 	} {
 		t.Run(install.name, func(t *testing.T) {
@@ -43,6 +39,9 @@ func TestPeerInstalls(t *testing.T) {
 			}
 			if got := shell(t, dir, `"$TOKPARE" --version`); install.name != "go install" && !strings.Contains(got, "v1.2.3") {
 				t.Errorf("the version is %s", got)
+			}
+			if install.name == "npx" {
+				return // its signals are npm's affair
 			}
 			checkProxy(t, dir, func(_ *os.Process, stdin io.Closer) error { return stdin.Close() }, 7)
 			checkProxy(t, dir, func(p *os.Process, _ io.Closer) error { return p.Signal(syscall.SIGTERM) }, 9)
@@ -75,7 +74,7 @@ func checkProxy(t *testing.T, dir string, stop func(*os.Process, io.Closer) erro
 	}
 }
 
-func shell(t *testing.T, dir, script string) string {
+func shell(t testing.TB, dir, script string) string {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), "bash", "-ec", script)
 	cmd.Dir = dir

@@ -1,5 +1,5 @@
 // Command release builds all that a release consists of: an archive for each
-// platform, an npm package and Python wheels that carry the binary, and their
+// platform, the Python and JavaScript libraries with their binaries, and
 // checksums. Run it from the repository's root:
 //
 //	go run ./internal/dev/release -version 0.1.0
@@ -9,6 +9,7 @@ package main
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -23,8 +24,9 @@ func main() {
 	version := flag.String("version", "0.1.0", "the version, as MAJOR.MINOR.PATCH")
 	dir := flag.String("o", "dist", "the directory to write to")
 	only := flag.String("platforms", "", "build only these, such as linux/amd64,darwin/arm64")
+	forRegistry := flag.Bool("registry", false, "have the npm package get its binary from a registry, not from the file beside it")
 	flag.Parse()
-	if err := run(*version, *dir, *only); err != nil {
+	if err := run(release{version: *version, forRegistry: *forRegistry}, *dir, *only); err != nil {
 		fmt.Fprintln(os.Stderr, "release:", err)
 		os.Exit(1)
 	}
@@ -38,26 +40,32 @@ type release struct {
 	readme  []byte
 	legal   []file
 	builds  []build
+
+	python, javascript []file                     // the libraries
+	manifest           map[string]json.RawMessage // the npm package's, less what a release fills in
+	forRegistry        bool
 }
 
-func run(version, dir, only string) error {
-	if !regexp.MustCompile(`^(0|[1-9]\d*)(\.(0|[1-9]\d*)){2}$`).MatchString(version) {
-		return fmt.Errorf("the version %q is not MAJOR.MINOR.PATCH, which npm and Python both accept", version)
+func run(r release, dir, only string) error {
+	if !regexp.MustCompile(`^(0|[1-9]\d*)(\.(0|[1-9]\d*)){2}$`).MatchString(r.version) {
+		return fmt.Errorf("the version %q is not MAJOR.MINOR.PATCH, which npm and Python both accept", r.version)
 	}
 	chosen, err := choosePlatforms(only)
 	if err != nil {
 		return err
 	}
-	r := release{version: version}
 	if r.readme, err = os.ReadFile("README.md"); err != nil {
 		return errors.Join(errors.New("run this from the repository's root"), err)
+	}
+	if err := r.readLibraries(os.DirFS("sdk")); err != nil {
+		return err
 	}
 	if r.legal, err = legalFiles(chosen); err != nil {
 		return err
 	}
 	for _, p := range chosen {
 		fmt.Fprintln(os.Stderr, "building", p)
-		b, err := compile(p, version)
+		b, err := compile(p, r.version)
 		if err != nil {
 			return err
 		}
@@ -69,7 +77,7 @@ func run(version, dir, only string) error {
 func (r release) packages() []bundle {
 	bundles := []bundle{r.npmPackage()}
 	for _, b := range r.builds {
-		bundles = append(bundles, r.archive(b), r.wheel(b))
+		bundles = append(bundles, r.archive(b), r.wheel(b), r.npmBinary(b))
 	}
 	slices.SortFunc(bundles, func(a, b bundle) int { return strings.Compare(a.name, b.name) })
 	return bundles

@@ -2,7 +2,6 @@ package main
 
 import (
 	"crypto/sha256"
-	_ "embed"
 	"encoding/base64"
 	"fmt"
 	"slices"
@@ -23,30 +22,8 @@ func (r release) archive(b build) bundle {
 	return bundle{name + extension, under(name, append(r.documents(), b.file())...)}
 }
 
-//go:embed npm/tokpare.cjs
-var npmLauncher []byte
-
-// npmPackage carries every platform's binary. A package for each, as optional
-// dependencies, would be smaller but can be installed only from a registry.
-func (r release) npmPackage() bundle {
-	manifest := fmt.Appendf(nil, `{
-  "name": "tokpare",
-  "version": %q,
-  "description": %q,
-  "license": "MIT",
-  "bin": {"tokpare": "bin/tokpare.cjs"},
-  "engines": {"node": ">=18"}
-}
-`, r.version, summary)
-	files := append(r.documents(), file{name: "package.json", data: manifest}, file{"bin/tokpare.cjs", npmLauncher, true})
-	for _, b := range r.builds {
-		files = append(files, under("bin/"+b.node, b.file())...)
-	}
-	return bundle{"tokpare-" + r.version + ".tgz", under("package", files...)}
-}
-
 // wheel installs the binary itself as the script, so no launcher stands
-// between it and its caller.
+// between it and its caller. The library finds it there.
 func (r release) wheel(b build) bundle {
 	base := "tokpare-" + r.version
 	metadata := fmt.Appendf(nil, "Metadata-Version: 2.4\nName: tokpare\nVersion: %s\nSummary: %s\nLicense-Expression: MIT\n", r.version, summary)
@@ -61,6 +38,7 @@ func (r release) wheel(b build) bundle {
 	info := base + ".dist-info"
 	files := slices.Concat(
 		under(base+".data/scripts", b.file()),
+		r.python,
 		under(info+"/licenses", r.legal...),
 		under(info, file{name: "METADATA", data: metadata}, file{name: "WHEEL", data: layout}),
 	)

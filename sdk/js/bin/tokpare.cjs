@@ -5,10 +5,21 @@
 
 const { spawn } = require("node:child_process");
 const { constants } = require("node:os");
-const { join } = require("node:path");
+const { binaryPath } = require("../lib/binary.cjs");
 
-const platform = `${process.platform}-${process.arch}`;
-const binary = join(__dirname, platform, process.platform === "win32" ? "tokpare.exe" : "tokpare");
+/** @param {Error} error */
+function fail(error) {
+  console.error(`tokpare: ${error.message}`);
+  return process.exit(1);
+}
+
+function start() {
+  try {
+    return spawn(binaryPath(), process.argv.slice(2), { stdio: "inherit" });
+  } catch (error) {
+    return fail(/** @type {Error} */ (error));
+  }
+}
 
 /** @type {NodeJS.Signals[]} */
 const signals = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"];
@@ -21,13 +32,9 @@ function forward(signal) {
 
 for (const signal of signals) process.on(signal, forward);
 
-const child = spawn(binary, process.argv.slice(2), { stdio: "inherit" });
+const child = start();
 
-child.on("error", (/** @type {NodeJS.ErrnoException} */ error) => {
-  const cause = error.code === "ENOENT" ? `this package has no binary for ${platform}` : error.message;
-  console.error(`tokpare: ${cause}`);
-  process.exit(1);
-});
+child.on("error", fail);
 
 child.on("exit", (code, signal) => {
   if (signal === null) process.exit(code);

@@ -1,0 +1,42 @@
+// JSON with every digit. Not every Node.js has JSON.rawJSON, so a big integer
+// crosses JSON.stringify and JSON.parse as a marked string.
+import { randomUUID } from "node:crypto";
+
+const mark = randomUUID();
+const marked = new RegExp(`"${mark}(-?\\d+)"`, "g");
+
+/**
+ * JSON.stringify alone refuses a BigInt, and writes a Map or a Set as {}.
+ * @param {string} _
+ * @param {unknown} value
+ */
+function replacer(_, value) {
+  if (typeof value !== "object") return typeof value === "bigint" ? mark + value : value;
+  if (value instanceof Map) return Object.fromEntries(value);
+  return value instanceof Set ? [...value] : value;
+}
+
+/** @param {unknown} value */
+export function stringify(value) {
+  const text = JSON.stringify(value, replacer) ?? "null";
+  return text.includes(mark) ? text.replace(marked, "$1") : text;
+}
+
+const stringOrNumber = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+
+/** @param {string} token */
+function isUnsafeInteger(token) {
+  return /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token));
+}
+
+/**
+ * Gives a BigInt for an integer that a number might round.
+ * @param {string} text
+ */
+export function parse(text) {
+  if (!/\d{16}/.test(text)) return JSON.parse(text);
+  return JSON.parse(
+    text.replace(stringOrNumber, (token) => (isUnsafeInteger(token) ? `"${mark}${token}"` : token)),
+    (_, value) => (typeof value === "string" && value.startsWith(mark) ? BigInt(value.slice(mark.length)) : value),
+  );
+}
