@@ -113,7 +113,8 @@ var (
 	denseOpening = pattern(`^(type [\pL_$@][\w$@-]* ?[(=]|\*[\pL_$@][\w$@-]*=)`)
 	denseTable   = pattern(`(?m)[\[{]\d+ rows: [^"]*$`)
 	rootHeader   = pattern(`^\[[^\[\]{}"]{0,12}\] ?[{:]|^\[\]$|^\{[^:"{}]+\} ?(\[.*\])?:$`)
-	taggedValue  = pattern(`^\[[A-Z_]{2,}\] ?\{`)
+	taggedValue  = pattern(`^\[/?[A-Z_]{2,}\] ?\{`)
+	glossedKey   = pattern(`^"\w+": \pL+( \pL+){2,}\.?$`)
 	firstMember  = pattern(`^("[^"]*"|'[^']*') ?:`)
 )
 
@@ -221,6 +222,8 @@ func (r *reply) rankAsTOON(l line) prominence {
 		return talk
 	case headerLine().MatchString(l.text) || countedHeader().MatchString(l.text) && !isSentence(l.text) || headerAfterTalk().MatchString(l.text):
 		return alone
+	case glossedKey().MatchString(l.text):
+		return stated
 	case isData(l.text) && (!startsSentence(l.text) || !isField(l.text)) || firstMember().MatchString(l.text):
 		return alone
 	case hasColon && r.want.declares(key), isKeyedLine(l.text):

@@ -10,7 +10,7 @@ var (
 		`(answer|output|results?|response|json|toon|assistant|solution|reply|input|data)[*_]*$`)
 	remark = pattern(`(?i)^[*_( ]*(notes?|n\.?b\.?|p\.?s\.?|please note|explanation|reason|reasoning|action|observation|rationale|thought|thinking|analysis|assumptions?|caveats?|disclaimer|` +
 		`sources?|references?|tip|hint|important|warning|confidence|correction|edit|update)[*_]*$`)
-	pleasantry = pattern(`(?i)^[*_( ]*((i )?hope (this|that|it)|thanks|thank you|let me know|feel free|please|enjoy|cheers|(best|kind) regards|good luck|` +
+	pleasantry = pattern(`(?i)^[*_( ]*((i )?hope (this|that|it)|thanks|thank you|let me know|feel free|please|enjoy|cheers|((best|kind) )?regards|good luck|` +
 		`happy to|glad to|have a (good|nice|great)|anything else|that'?s (all|it)|that is (all|it)|here('s| is| are| you go| it is)|sure|certainly|of course|okay|(all )?done)($|[ ,.!])`)
 	inability = pattern(`(?i)^\W*(sorry|apologies|unfortunately|as an ai)\b|\b(i|we)(['’]m| am| are| was)? (sorry|afraid|apologi[sz]e|unable|not able|cannot|can['’]?t|` +
 		`could ?n['’o]t|do ?n['’o]t (have|know)|won['’]t|will not|must decline|need more)\b|^(unable to|cannot|can['’]t|could not)\b`)
@@ -18,10 +18,10 @@ var (
 	example   = pattern(`(?i)\b(such as|e\.g\.|for (example|instance)|looks? like|something like|(format|form|shape|template)( (of|is|would be))?|would (be|return))[,:]?$`)
 	statement = pattern(`(?i)(\b(is|are|be|gives?|returns?|get)|[=→])$`)
 
-	correction = pattern(`(?i)(^|[.!?] )[-*_(\[/# ]*(wait|oops|whoops|actually|correction|erratum|edit|hmm+|hold on|no,|sorry|apologies|scratch that|on second thought)(\b|\s)|` +
+	correction = pattern(`(?i)(^|[.!?] )[-*_(\[/# ]*(wait\b ?([,.!:…—-]|no|i |that|a |$)|edit\W*:|oops|whoops|actually|correction|erratum|hmm+|hold on|no,|sorry|apologies|scratch that|on second thought)|` +
 		`\b(i meant|my (mistake|bad)|i (made|see) (a|an) (mistake|error|typo)|i (forgot|missed|misread|miscounted)|(ignore|disregard) (that|the above)|` +
-		`(that|this|above)('s| is| was) (wrong|incorrect|not (right|correct))|should (have been|read|actually|really)|(is|was) actually)\b|` +
-		`\bshould be (["'\d]|\S+,? (not|instead|rather))|\d, not \d`)
+		`(that|this|above)('s| is| was) (wrong|incorrect|not (right|correct))|should (have been|actually|really)|(is|was) actually)\b|` +
+		`\bshould (be|read):? (["'\d]|\S+,? (not|instead|rather))|\d, not \d`)
 	courtesy = pattern(`(?i)^((sorry|apologies) (for|about) the (delay|wait)|no, thank you)[.!]?$`)
 	signOff  = pattern(`[^:,|\t"] (I )?(Hope (this|that) helps|Let me know if)[^"]*$`)
 	heading  = pattern(`(?i)^\W*(\w+ )?(name|person|user|item|id|title|town|city|location|place|country|date|time|type|status|value|key|field|column|description|amount|label) ?\d?\W*$`)

@@ -24,7 +24,7 @@ var (
 	headerAfterTalk = pattern(`^[*_]*\p{Lu}[^"\[{]*[.!:][*_]* +([\w.]*\[(\d+|N)[|\t]?\](\{[^:]*\})?:( [^ ].*)?)$`)
 	plausibleKey    = pattern(`^[\pL\pN_$@/.:+-][\pL\pM\pN_$@/.:+#%&()°-]*(( |'s )[\pL\pM\pN_$@/+#%&()°-]+){0,3}$`)
 	numberedItem    = pattern(`^\d+[.)] `)
-	footnote        = pattern(`^\[\^?\d+\](:? +<?https?://| +\pL|: +\S+ \S+ [^,|]*$)`)
+	footnote        = pattern(`^\[(\^\w+\]|\d+\](:? +<?https?://| +["*]?\pL|: +\S+ \S+ [^,|]*$)|[^\[\]]+\]\(http)`)
 	decoration      = pattern(`^(<\w+>.*</\w+>|"""|'''|===+ .* =+)$`)
 )
 
@@ -93,9 +93,9 @@ func (r *reply) isTalk(text string, setApart bool) bool {
 	switch {
 	case r.want.declares(key) || !hasColon && r.want.declares(firstWord) && !endsSentence(text):
 		return false
-	case !hasColon && (text == "toon" || text == "TOON" || text == "json" || text == "yaml"):
-		return true // a fence's label, without the fence
-	case r.isFootnote(text), decoration().MatchString(text):
+	case !hasColon && (text == "toon" || text == "TOON" || text == "json" || text == "yaml" || text == "assistant"):
+		return true // a fence's label or a role, without its marks
+	case r.isFootnote(text), !hasColon && setApart && isRemark(text), decoration().MatchString(text):
 		return true
 	case hasColon && startsSentence(key) && (isRemark(key) || r.isLabel(key) && strings.Trim(value, "*_") == ""):
 		return r.want.isRecord() || r.isLabel(key) || setApart && (wordCount(text) > 3 || strings.Trim(value, "*_") == "") || strings.HasPrefix(key, "*")

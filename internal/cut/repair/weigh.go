@@ -180,7 +180,9 @@ func (r *reply) checkSequel(l line, answer reading, directly bool) error {
 		return r.refuse(l.at, Ambiguous, "%s takes back the answer above it; send only the right answer", excerpt(l.text))
 	case directly && strings.HasPrefix(l.margin, "  ") && isItem(l.text):
 		return r.refuse(l.at, Ambiguous, "a list item is outside the block; send one answer, in one block")
-	case answer.Format != "toon" && (directly || answer.prominence < fenced) && debris().MatchString(l.text):
+	case answer.Format == "toon" && r.isFootnote(l.text) && strings.HasSuffix(strings.TrimSpace(r.text[answer.start:answer.end]), l.text[:strings.IndexByte(l.text, ']')+1]):
+		return r.refuse(l.at, Ambiguous, "the last value may end in the mark of this footnote; send nothing but the answer")
+	case answer.Format != "toon" && (directly || answer.prominence < fenced) && debris().MatchString(l.text) && !glossedKey().MatchString(l.text):
 		return r.refuse(l.at, Ambiguous, "%s follows the answer's last bracket; check that the brackets match", excerpt(l.text))
 	}
 	return nil

@@ -19,7 +19,9 @@ const (
 // In a frame, @ stands for the answer.
 var (
 	framesOfAnyAnswer = []string{
-		"Answer:\n@", "Data:\n@", "TOON format:\n@", "People:\n\n@", "=== OUTPUT ===\n@", "\"\"\"\n@\n\"\"\"", "\u200c@", "@\n\nSorry for the delay!", "**Output:**\n@", "### Result\n\n@", "Final answer:\n\n@", "Here's the data you requested:\n@", "Sure\n@", "Okay, got it\n\n@",
+		"Answer:\n@", "assistant\n\n@", "@\n\n[^1]: the manual", "@\n\nReferences\n[1] Smith, J. (2020)", "@\n\n[Source](http://a.example)",
+		"´´´\n@\n´´´\nEdit the values as needed. Wait times may vary.", "´´´\n@\n´´´\n\n\"when\": this is left out",
+		"Data:\n@", "TOON format:\n@", "People:\n\n@", "=== OUTPUT ===\n@", "\"\"\"\n@\n\"\"\"", "\u200c@", "@\n\nSorry for the delay!", "**Output:**\n@", "### Result\n\n@", "Final answer:\n\n@", "Here's the data you requested:\n@", "Sure\n@", "Okay, got it\n\n@",
 		"Voici les données demandées :\n\n@", "好的，结果如下：\n@", "@\nHope this helps, friend", "@\n\nThanks, bye", "@\nLet me know if anything should be changed.",
 		"@\n\nSources:\n[1] the manual\n[2] the wiki", "@\n\n[1]: https://example.com/a", "@\n\n**Note:** all of it comes from the text [1].",
 		"@\n\nExplanation:\n- I took it from the first line.\n- Nothing was guessed.", "@\n\n---\nIs there anything else I can do?",
@@ -183,6 +185,7 @@ var meanings = []struct{ schema, reply, want string }{
 	{"", "Person:\n  Tags: [\"a\"]\n  Age: 4", `{"Person":{"Tags":["a"],"Age":4}}`},
 	{"", "- Name: Ida\n- Tags: [\"a\"]", `[{"Name":"Ida"},{"Tags":["a"]}]`},
 	{"", "Title: The big day is here.\nTags: [\"a\"]", `{"Title":"The big day is here.","Tags":["a"]}`},
+	{"", idaTOON + "[1]\n\n[1] the manual", refused},
 	{"", "rooms:\n  - Flat # 5", refused},
 
 	// No answer
