@@ -214,8 +214,10 @@ var (
 	}
 )
 
+var dialects = []dialect{chatDialect, responsesDialect, anthropicDialect, geminiDialect}
+
 func eachDialect(t *testing.T, test func(*testing.T, dialect)) {
-	for _, d := range []dialect{chatDialect, responsesDialect, anthropicDialect, geminiDialect} {
+	for _, d := range dialects {
 		t.Run(d.name, func(t *testing.T) { test(t, d) })
 	}
 }
