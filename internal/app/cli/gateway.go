@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -71,6 +72,7 @@ func (c *gatewayCommand) register(cmd *cobra.Command) {
 	c.tokenizer.register(cmd)
 	c.guard.register(cmd)
 	c.guard.Refuse = gateway.Refuse
+	c.guard.grace = 20 * time.Second // no SDK retries an answer that breaks off
 	flags.Func("max-size", "refuse a conversation over `SIZE` (default 64MiB)", func(text string) (err error) {
 		c.config.MaxBytes, err = parseSize(text)
 		return err

@@ -14,7 +14,10 @@ import (
 )
 
 // guardFlags say whom a command that listens will answer.
-type guardFlags struct{ httpguard.Guard }
+type guardFlags struct {
+	httpguard.Guard
+	grace time.Duration // for calls under way when the command ends; by default a second
+}
 
 func (g *guardFlags) register(cmd *cobra.Command) {
 	g.Names = wording.Flags
@@ -25,7 +28,6 @@ func (g *guardFlags) register(cmd *cobra.Command) {
 // serveHTTP serves behind the guard until ctx ends. Calls under way then have a
 // moment to finish; streams, which never would, are cut.
 func (g *guardFlags) serveHTTP(ctx context.Context, listener net.Listener, handler http.HandlerFunc) error {
-	const grace = time.Second
 	var handling sync.RWMutex // held for reading by each handler
 	server := &http.Server{
 		ReadHeaderTimeout: 10 * time.Second,
@@ -42,7 +44,7 @@ func (g *guardFlags) serveHTTP(ctx context.Context, listener net.Listener, handl
 		return err
 	case <-ctx.Done():
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), max(g.grace, time.Second))
 	defer cancel()
 	if server.Shutdown(ctx) != nil {
 		server.Close()
