@@ -5,14 +5,14 @@ var anthropic = api{
 	declaration: `{"name":%s,"description":%s,"input_schema":%s}`,
 }
 
-func readAnthropic(body object, r *request) {
+func readAnthropic(body node, r *request) {
 	r.tools, r.choice = body.get("tools"), body.get("tool_choice")
-	for _, message := range body.get("messages").objects() {
+	for message := range body.get("messages").elements() {
 		content := message.get("content")
 		if message.str("role") == "user" {
 			r.addUserMessage(content)
 		}
-		for _, b := range content.objects() {
+		for b := range content.elements() {
 			switch b.str("type") {
 			case "tool_use":
 				r.addCall(b.str("id"), call{id: b.str("id"), name: b.str("name"), input: b.get("input"), exact: isIndirect(b)})
@@ -30,7 +30,7 @@ func anthropicTools(tools node) []toolList {
 	list := plainList(tools, "input_schema")
 	for i, t := range list.tools {
 		if !t.entry.get("input_schema").Present() { // the provider defines it, and takes no description
-			list.tools[i].declaration = object{}
+			list.tools[i].declaration = node{}
 		}
 	}
 	return []toolList{list}

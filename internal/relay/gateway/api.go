@@ -8,7 +8,7 @@ import (
 // An api is one protocol for asking a model.
 type api struct {
 	name string
-	read func(body object, r *request)
+	read func(body node, r *request)
 	// lists returns the arrays of definitions in a request's tools. A tool is added to the first.
 	lists func(tools node) []toolList
 	// declaration is the format of a definition, given its name, description and schema as JSON.

@@ -16,8 +16,9 @@ import (
 )
 
 // againstPlainProxy sends a history with one new result directly, through a reverse proxy
-// that reads nothing and through a gateway, in turn. It reports on the medians. The pause
-// lets the gateway finish measuring, as it would while a model thinks.
+// that reads nothing and through a gateway, in turn. It reports on the medians, and on the
+// best times for when the machine is busy. The pause lets the gateway finish measuring, as it
+// would while a model thinks.
 func againstPlainProxy(b *testing.B, d dialect, earlier int, result func(n int) string, pause time.Duration) {
 	provider := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
@@ -53,7 +54,7 @@ func againstPlainProxy(b *testing.B, d dialect, earlier int, result func(n int) 
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(float64(size)/1000, "request-kB")
 	b.ReportMetric(median(ours)-median(direct), "added-ms")
-	b.ReportMetric(median(plain)-median(direct), "plain-added-ms")
+	b.ReportMetric(slices.Min(times[ours])-slices.Min(times[direct]), "best-added-ms")
 	b.ReportMetric(median(plain)/median(ours), "x-plain")
 }
 
@@ -65,7 +66,7 @@ func BenchmarkRatioToPlainProxy(b *testing.B) {
 		pause   time.Duration
 	}{
 		{"small", 0, testgen.Flat(5), time.Millisecond},
-		{"megabyte", 50, testgen.Nested(35), 30 * time.Millisecond},
+		{"megabyte", 50, testgen.Nested(51), 30 * time.Millisecond},
 		{"megabyte-in-small-results", 1000, testgen.Flat(5), 30 * time.Millisecond},
 	} {
 		for _, d := range dialects {

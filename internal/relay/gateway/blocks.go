@@ -10,8 +10,8 @@ import (
 
 // A block is one part of a result.
 type block struct {
-	text    node   // a string, or for Gemini any value; absent for an image or the like
-	element object // of an array, from which it could be removed
+	text    node // a string, or for Gemini any value; absent for an image or the like
+	element node // of an array, from which it could be removed
 
 	wrapper node   // for Gemini, the object that a new text replaces,
 	key     string // as its only member
@@ -24,7 +24,7 @@ func blocksOf(content node) (blocks []block) {
 	} else if !content.IsArray() {
 		return nil
 	}
-	for _, part := range content.objects() {
+	for part := range content.elements() {
 		b := block{element: part}
 		if kind := part.str("type"); (kind == "text" || kind == "input_text") && part.get("text").isString() {
 			b.text = part.get("text")
@@ -141,7 +141,7 @@ func (e *edits) write(blocks []block, placed []placement) {
 		}
 	}
 	if slices.Contains(gone, false) {
-		elements := make([]object, len(blocks))
+		elements := make([]node, len(blocks))
 		for i, b := range blocks {
 			elements[i] = b.element
 		}

@@ -7,22 +7,22 @@ var openAIChat = api{
 	declaration: `{"type":"function","function":{"name":%s,"description":%s,"parameters":%s}}`,
 }
 
-func readChat(body object, r *request) {
+func readChat(body node, r *request) {
 	r.tools, r.choice = body.get("tools"), body.get("tool_choice")
-	for _, message := range body.get("messages").objects() {
+	for message := range body.get("messages").elements() {
 		switch message.str("role") {
 		case "user":
 			r.addUserMessage(message.get("content"))
 		case "assistant":
-			for _, c := range message.get("tool_calls").objects() {
-				id, function := c.str("id"), c.get("function").object()
+			for c := range message.get("tool_calls").elements() {
+				id, function := c.str("id"), c.get("function")
 				if custom := c.get("custom"); custom.Present() {
-					r.addCall(id, call{id: id, name: custom.Get("name").Str(), input: custom.object().get("input"), freeForm: true})
+					r.addCall(id, call{id: id, name: custom.Get("name").Str(), input: custom.get("input"), freeForm: true})
 				} else {
 					r.addCall(id, call{id: id, name: function.str("name"), input: function.get("arguments")})
 				}
 			}
-			if function := message.get("function_call").object(); function.Present() { // the deprecated form
+			if function := message.get("function_call"); function.Present() { // the deprecated form
 				r.addCall(function.str("name"), call{name: function.str("name"), input: function.get("arguments")})
 			}
 		case "tool":
@@ -35,8 +35,8 @@ func readChat(body object, r *request) {
 
 func chatTools(tools node) []toolList {
 	list := toolList{node: tools, schemaKeys: []string{"parameters"}}
-	for _, entry := range tools.objects() {
-		list.tools = append(list.tools, tool{entry, entry.get(entry.str("type")).object()})
+	for entry := range tools.elements() {
+		list.tools = append(list.tools, tool{entry, entry.get(entry.str("type"))})
 	}
 	return []toolList{list}
 }
@@ -48,13 +48,13 @@ var openAIResponses = api{
 
 // readResponses passes over the results of tools that the provider runs, such as
 // mcp_call. The model has read them as they are, and so they are cached.
-func readResponses(body object, r *request) {
+func readResponses(body node, r *request) {
 	r.tools, r.choice = body.get("tools"), body.get("tool_choice")
 	input := body.get("input")
 	if input.isString() {
 		r.addUserMessage(input)
 	}
-	for _, item := range input.objects() {
+	for item := range input.elements() {
 		id := cmp.Or(item.str("call_id"), item.str("id"))
 		c := call{id: id, namespace: item.str("namespace"), name: item.str("name"), exact: isIndirect(item)}
 		switch item.str("type") {
@@ -86,7 +86,7 @@ func readResponses(body object, r *request) {
 
 // streamsOf returns what some commands printed.
 func streamsOf(outputs node) (blocks []block) {
-	for _, output := range outputs.objects() {
+	for output := range outputs.elements() {
 		for _, stream := range []node{output.get("stdout"), output.get("stderr")} {
 			if stream.isString() && len(stream.Value) > len(`""`) {
 				blocks = append(blocks, block{text: stream})
@@ -98,7 +98,7 @@ func streamsOf(outputs node) (blocks []block) {
 
 func responsesTools(tools node) []toolList {
 	lists := []toolList{{node: tools, schemaKeys: []string{"parameters"}}}
-	for _, entry := range tools.objects() {
+	for entry := range tools.elements() {
 		t := tool{entry: entry}
 		switch entry.str("type") {
 		case "function", "custom":

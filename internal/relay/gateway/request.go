@@ -87,14 +87,14 @@ func (r *request) addUserMessage(content node) {
 	if content.isString() {
 		h.Write(content.Value)
 	}
-	for _, part := range content.objects() {
+	for part := range content.elements() {
 		h.Write(part.get("text").Value)
 	}
 	h.Sum(r.session[:0])
 }
 
 // isIndirect reports whether a call was made by code that the model wrote.
-func isIndirect(call object) bool {
+func isIndirect(call node) bool {
 	caller := call.get("caller")
 	return caller.Present() && caller.Get("type").Str() != "direct"
 }

@@ -50,7 +50,8 @@ func (t *turn) shapeResult(ctx context.Context, r result) {
 // keyOf identifies a result in every request that has it.
 func (t *turn) keyOf(r result) digest {
 	c := r.call
-	parts := [][]byte{[]byte(c.id), []byte(c.namespace), []byte(c.name), c.input.Value, {bit(c.freeForm), bit(r.failed)}}
+	const usual = 8 // so that the list needs no memory of its own
+	parts := append(make([][]byte, 0, usual), []byte(c.id), []byte(c.namespace), []byte(c.name), c.input.Value, []byte{bit(c.freeForm), bit(r.failed)})
 	for _, b := range r.blocks {
 		parts = append(parts, b.text.Value)
 	}

@@ -22,21 +22,21 @@ type toolList struct {
 }
 
 type tool struct {
-	entry       object // in the array
-	declaration object // with the name and description; absent if the provider defines the tool
+	entry       node // in the array
+	declaration node // with the name and description; absent if the provider defines the tool
 }
 
 // plainList reads an array whose entries are declarations.
 func plainList(array node, schemaKeys ...string) toolList {
 	list := toolList{node: array, schemaKeys: schemaKeys}
-	for _, entry := range array.objects() {
+	for entry := range array.elements() {
 		list.tools = append(list.tools, tool{entry, entry})
 	}
 	return list
 }
 
 // isDeferred reports whether a tool costs nothing until a search finds it.
-func isDeferred(entry object) bool { return entry.get("defer_loading").isTrue() }
+func isDeferred(entry node) bool { return entry.get("defer_loading").isTrue() }
 
 func (t *turn) shapeTools(ctx context.Context) {
 	if !t.tools.Present() {
@@ -44,7 +44,7 @@ func (t *turn) shapeTools(ctx context.Context) {
 	}
 	shaped := t.remembered(digestOf([]byte(t.api.name), t.tools.Value, t.choice.Value), func() *rewrite {
 		s := toolShaping{turn: t}
-		s.shape(context.WithoutCancel(ctx), t.lists(node{Value: t.tools.Value}))
+		s.shape(context.WithoutCancel(ctx), t.lists(outline(t.tools.Value)))
 		s.made.tools = s.changes.apply(t.tools.Value)
 		return new(s.made)
 	})
@@ -162,7 +162,7 @@ func (s *toolShaping) hide(list toolList, originals []rawjson.Value, hidden []bo
 	if !slices.Contains(hidden, true) {
 		return
 	}
-	entries, remains, tokens := make([]object, len(hidden)), false, 0
+	entries, remains, tokens := make([]node, len(hidden)), false, 0
 	for i, t := range list.tools {
 		if entries[i] = t.entry; hidden[i] {
 			tokens += s.tokensOf(originals[i])

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
+	"slices"
 	"time"
 
 	"github.com/tokpare/tokpare/internal/cut/engine"
@@ -41,11 +42,12 @@ type rewrite struct {
 func (t *turn) rewrite(ctx context.Context, body []byte) (forward []byte) {
 	err := func() (err error) {
 		defer engine.Recover(&err)
-		root := node{Value: body}.object()
+		root := outline(body)
 		t.request.model = cmp.Or(root.str("model"), t.route.model)
 		t.read(root, &t.request)
 		t.shapeTools(ctx)
 		t.held, t.repeats = make(map[string]held), make(map[digest]int)
+		t.edits = slices.Grow(t.edits, len(t.results))
 		for _, r := range t.results {
 			t.shapeResult(ctx, r)
 		}
