@@ -25,6 +25,9 @@ func commandOf(arguments rawjson.Value) (command string, found bool) {
 // shows files anywhere in what feeds a pipeline, so that it is also found behind
 // sudo, ssh, sh -c or find -exec.
 func kindOfCommand(command string) string {
+	if callsReader(command) {
+		return Verbatim
+	}
 	kind := Command
 	pipelines := strings.FieldsFunc(strings.ReplaceAll(command, "||", ";"), func(c rune) bool { return c == ';' || c == '&' || c == '\n' })
 	for _, pipeline := range pipelines {
@@ -40,6 +43,17 @@ func kindOfCommand(command string) string {
 		}
 	}
 	return kind
+}
+
+// callsReader reports whether code that a model wrote calls a tool that reads files,
+// as in Codex's tools.mcp__fs__read_file({...}).
+func callsReader(code string) bool {
+	for _, call := range strings.Split(code, "tools.")[1:] {
+		if name, _, found := strings.Cut(call, "("); found && !strings.ContainsAny(name, " \n") && readsByName(wordsOf(name)) {
+			return true
+		}
+	}
+	return false
 }
 
 var fileShowers = []string{

@@ -31,6 +31,7 @@ func TestKindsOfTools(t *testing.T) {
 func TestKindsOfCommands(t *testing.T) {
 	for want, commands := range map[string][]string{
 		Verbatim: {
+			"text(await tools.mcp__fs__read_text_file({path}))",
 			"cd web && sudo /bin/cat package.json", "ls *.json | xargs sed -n 1,99p", `python -c "print(open('a.json').read())"`,
 			"git show HEAD:package.json", "git log -p", "jq . package.json", "kubectl exec p -- cat /etc/a.json", "tr -d x <a.json",
 			"unzip -p app.jar manifest.json", "iconv -f latin1 a.json",
