@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/iotest"
 )
 
 // A home is a user's, with a project in it.
@@ -361,6 +363,17 @@ func TestProjectEntryIsStartedOnlyAsItWasWrapped(t *testing.T) {
 	}
 	if h.edit("work/.mcp.json", "npx", "other"); isToStart() {
 		t.Error("an entry that someone has changed is tried")
+	}
+}
+
+func TestServerListsAreFoundAcrossReads(t *testing.T) {
+	const state = `{"a": "mcpServers", "mcpServers" : {"x": {"y": "}"}}, "p": {"mcpServers":{}}, "mcpServers": {"torn`
+	lists, found := bufio.NewScanner(iotest.OneByteReader(strings.NewReader(state))), ""
+	for lists.Split(nextServerList); lists.Scan(); {
+		found += lists.Text()
+	}
+	if want := `{"x": {"y": "}"}}{}`; found != want {
+		t.Errorf("got %s, want %s", found, want)
 	}
 }
 

@@ -1,7 +1,9 @@
 package clients
 
 import (
+	"bufio"
 	"bytes"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -16,21 +18,20 @@ func (c *Client) Proxied(p Places) (keys []string) {
 		paths = append(paths, filepath.Join(dir, c.project))
 	}
 	for _, path := range paths {
-		text, _ := read(path)
-		texts, f := [][]byte{text}, file{client: c, path: path, hasServers: true}
+		f := file{client: c, path: path, hasServers: true}
 		if strings.HasSuffix(path, ".claude.json") {
-			texts = serverLists(text)
-		}
-		for _, text := range texts {
-			if bytes.Contains(text, []byte("proxy")) {
-				keys = append(keys, f.proxied(text)...)
-			}
+			keys = append(keys, f.proxiedInState()...)
+		} else if text, err := read(path); err == nil {
+			keys = append(keys, f.proxied(text)...)
 		}
 	}
 	return keys
 }
 
 func (f file) proxied(text []byte) (keys []string) {
+	if !bytes.Contains(text, []byte("proxy")) {
+		return nil
+	}
 	doc, err := f.parse(text)
 	if err != nil {
 		return nil
@@ -43,20 +44,35 @@ func (f file) proxied(text []byte) (keys []string) {
 	return keys
 }
 
-// serverLists returns each list of servers in Claude Code's state, whatever its
-// project, as settings of its own. That file grows to megabytes, which a hook has
-// the time to search but not to skim. Inside a string the key's quotes would be escaped.
-func serverLists(state []byte) (lists [][]byte) {
-	const key = `"` + usualKey + `"`
-	for {
-		// A quote is the commonest byte here, so the search starts after it.
-		_, rest, found := bytes.Cut(state, []byte(key[1:]))
-		if !found {
-			return lists
-		}
-		state = bytes.TrimLeft(rest, ": \t\r\n")
-		if end, whole, _ := (&rawjson.Skimmer{MaxDepth: 100}).End(state); whole {
-			lists, state = append(lists, []byte("{"+key+":"+string(state[:end])+"}")), state[end:]
-		}
+// proxiedInState reads each list of servers in Claude Code's state, whatever its project.
+// That file grows to megabytes, which a hook has the time to search but not to hold.
+func (f file) proxiedInState() (keys []string) {
+	state, err := os.Open(f.path)
+	if err != nil {
+		return nil
 	}
+	defer state.Close()
+	lists := bufio.NewScanner(state)
+	lists.Buffer(make([]byte, 64<<10), MaxFileBytes)
+	for lists.Split(nextServerList); lists.Scan(); {
+		keys = append(keys, f.proxied([]byte(`{"`+usualKey+`":`+lists.Text()+"}"))...)
+	}
+	return keys
+}
+
+// nextServerList is a [bufio.SplitFunc]. Inside a string, the quote after the key would be escaped.
+func nextServerList(text []byte, atEOF bool) (advance int, list []byte, _ error) {
+	const key, maxDepth = usualKey + `"`, 100
+	start := bytes.Index(text, []byte(key))
+	if start < 0 {
+		return max(len(text)-len(key), 0), nil, nil
+	}
+	value := bytes.TrimLeft(text[start+len(key):], ": \t\r\n")
+	switch end, whole, err := (&rawjson.Skimmer{MaxDepth: maxDepth}).End(value); {
+	case whole:
+		return len(text) - len(value) + end, value[:end], nil
+	case err != nil || atEOF:
+		return start + len(key), []byte{}, nil
+	}
+	return start, nil, nil
 }
