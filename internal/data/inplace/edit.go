@@ -171,4 +171,3 @@ func (d *Document) removeComma(after int) {
 		d.splice(comma, comma+1, "")
 	}
 }
-

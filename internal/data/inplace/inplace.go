@@ -101,10 +101,10 @@ func (n *Node) add(child *Node) *Node {
 type Document struct {
 	Root *Node
 
-	text []byte
+	text    []byte
 	newline string
-	isTOML bool
-	edits  []edit
+	isTOML  bool
+	edits   []edit
 }
 
 type edit struct {

@@ -40,7 +40,7 @@ func checkEdit(t *testing.T, before, want string, insert func(*Document), added 
 
 func TestAddAfter(t *testing.T) {
 	for before, want := range map[string]string{
-		`{"t":{"a":1}}`:                           `{"t":{"a":1, "b":2}}`,
+		`{"t":{"a":1}}`: `{"t":{"a":1, "b":2}}`,
 		"\ufeff" + `{"t": {"a" : 1 /* c */,}} //`: "\ufeff" + `{"t": {"a" : 1, "b" : 2 /* c */,}} //`,
 		"{\"t\": {\n\t\"a\": 1\n}}":               "{\"t\": {\n\t\"a\": 1,\n\t\"b\": 2\n}}",
 		"{\"t\": {\n\t\"a\": 1 // c\n}}":          "{\"t\": {\n\t\"a\": 1, // c\n\t\"b\": 2\n}}",
@@ -58,12 +58,12 @@ func TestAddAfter(t *testing.T) {
 
 func TestPrepend(t *testing.T) {
 	for before, want := range map[string]string{
-		`{"a":[]}`:                    `{"a":[1, 2]}`,
-		`{"a":[ /* c */ ]}`:           `{"a":[1, 2 /* c */ ]}`,
-		`{"a":[3,]}`:                  `{"a":[1, 2, 3,]}`,
-		"{\"a\":[ // c\n  3\n]}":      "{\"a\":[ // c\n  1,\n  2,\n  3\n]}",
-		"a = [\n]":                    "a = [1, 2\n]",
-		"a = [ # ]\n  '#', # c\n]\n":  "a = [ # ]\n  1,\n  2,\n  '#', # c\n]\n",
+		`{"a":[]}`:                   `{"a":[1, 2]}`,
+		`{"a":[ /* c */ ]}`:          `{"a":[1, 2 /* c */ ]}`,
+		`{"a":[3,]}`:                 `{"a":[1, 2, 3,]}`,
+		"{\"a\":[ // c\n  3\n]}":     "{\"a\":[ // c\n  1,\n  2,\n  3\n]}",
+		"a = [\n]":                   "a = [1, 2\n]",
+		"a = [ # ]\n  '#', # c\n]\n": "a = [ # ]\n  1,\n  2,\n  '#', # c\n]\n",
 		"a = [1979-05-27 07:32:00Z]": "a = [1, 2, 1979-05-27 07:32:00Z]",
 	} {
 		checkEdit(t, before, want, func(d *Document) { d.Prepend(d.Root.Get("a"), "1", "2") },

@@ -161,4 +161,3 @@ func (r tomlReader) value(n *Node, v *unstable.Node, start int) {
 		n.Kind, n.span, n.Text = Other, spanOf(v), string(v.Data)
 	}
 }
-

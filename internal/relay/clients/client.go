@@ -37,7 +37,9 @@ var catalog = []*Client{
 		urlKeys: []string{"url"}, headers: "headers", expands: true,
 		user: func(p Places) string { return filepath.Join(cmp.Or(p.ClaudeConfig, p.Home), ".claude.json") },
 		hookFile: &hookFile{
-			path:  func(p Places) string { return filepath.Join(cmp.Or(p.ClaudeConfig, p.inHome(".claude")), "settings.json") },
+			path: func(p Places) string {
+				return filepath.Join(cmp.Or(p.ClaudeConfig, p.inHome(".claude")), "settings.json")
+			},
 			event: "PostToolUse", matcher: "^(Bash|PowerShell|Grep|Glob|Read|WebFetch|mcp__.*)$", timeout: 10,
 			does: "shapes and records results",
 		},

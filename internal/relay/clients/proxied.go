@@ -72,7 +72,7 @@ func nextServerList(text []byte, atEOF bool) (advance int, list []byte, _ error)
 	case whole:
 		return len(text) - len(value) + end, value[:end], nil
 	case err != nil || atEOF:
-		return start + len(key), []byte{}, nil
+		return start + len(key), []byte{}, nil //nolint:nilerr // what is no list is passed over
 	}
 	return start, nil, nil
 }

@@ -110,10 +110,10 @@ func (w wrapper) wrap(s server, note *fileNote) Step {
 	for _, flag := range w.settings() {
 		flags = append(flags, flag[:]...)
 	}
-	program, shown := s.command, ""
+	program, shown := s.command, "…"
 	if program == nil {
 		program, noted.Spellings = s.address(), make(map[string]string)
-		flags, shown = append(flags, makeLocal(s, noted.Spellings)...), "…"
+		flags = append(flags, makeLocal(s, noted.Spellings)...)
 	} else {
 		flags, shown = append(flags, "--"), program.Text
 		if len(s.args.Elements()) > 0 {
