@@ -267,7 +267,7 @@ func TestWhatIsLeftAlone(t *testing.T) {
 		`{"url": "http://localhost/mcp?key=1"}`:                                         "secret",
 		`{"url": "http://localhost/", "oauth": {}}`:                                     `"oauth"`,
 		`{"url": "http://localhost/", "headers": {"A": ""}}`:                            "empty",
-		`{"url": "https://r.example", "headers": {"X-A": "1"}}`:                         "tokpare login",
+		`{"url": "https://r.example", "headers": {"X-A": "1"}}`:                         "signed in",
 	} {
 		files := map[string]string{".cursor/mcp.json": `{"mcpServers": {"a": ` + entry + `}}`}
 		h := newHome(t, files)
@@ -310,6 +310,18 @@ func TestWrapAgainUpdates(t *testing.T) {
 	}
 	h.unwrap()
 	h.want(files)
+}
+
+func TestOtherHooksStay(t *testing.T) {
+	for command, want := range map[string]Action{"/bin/rival hook claude-code": Installed, "/bin/tokpare hook claude-code": LeftAlone} {
+		files := map[string]string{".claude/settings.json": `{"hooks": {"PostToolUse": [{"hooks": [{"command": "` + command + `"}]}]}}`}
+		h := newHome(t, files)
+		if got := steps(h.wrap(Options{Program: "/bin/renamed", Hooks: true})); got[0].Action != want {
+			t.Errorf("beside %s: got %v", command, got)
+		}
+		h.unwrap()
+		h.want(files)
+	}
 }
 
 func TestBlankFilesComeBack(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
@@ -37,12 +38,16 @@ func (h *hookFile) entry(command string) string {
 func shellLine(words []string) string { return shellquote.Join(words...) }
 
 // findHook returns the object that runs "tokpare hook", and the words of its command.
-func (c *Client) findHook(doc *inplace.Document) (*inplace.Node, []string) {
+// Other programs have a command of that name too.
+func (c *Client) findHook(doc *inplace.Document, note *fileNote) (*inplace.Node, []string) {
+	isOurs := func(program string) bool {
+		return isTokpare(program) || note.Hook != nil && program == note.Hook.Program
+	}
 	for _, group := range doc.Root.Get("hooks", c.hookFile.event).Elements() {
 		for _, hook := range append([]*inplace.Node{group}, group.Get("hooks").Elements()...) {
 			words, _ := shellquote.Split(hook.Get("command").Str())
 			words = append(words, hook.Get("args").Strings()...)
-			if i := slices.Index(words, "hook"); i > 0 && i+1 < len(words) && words[i+1] == c.ID && (isTokpare(words[i-1]) || i == 1) {
+			if i := slices.Index(words, "hook"); i > 0 && i+1 < len(words) && words[i+1] == c.ID && isOurs(words[i-1]) {
 				return hook, words
 			}
 		}
@@ -51,8 +56,11 @@ func (c *Client) findHook(doc *inplace.Document) (*inplace.Node, []string) {
 }
 
 // isOurHook tells a hook that was installed here from one that a person wrote.
-func isOurHook(hook *inplace.Node, words []string, note *fileNote) bool {
-	return words[1] == "hook" && hook.Get("args") == nil && (note.Hook != nil || filepath.IsAbs(words[0]))
+func (c *Change) isOurHook(hook *inplace.Node, words []string) bool {
+	spec := c.client.hookFile
+	looksOurs := filepath.IsAbs(words[0]) && hook.Get("timeout").Str() == strconv.Itoa(spec.timeout) &&
+		hook.Parent.Parent.Get("matcher").Str() == spec.matcher
+	return words[1] == "hook" && hook.Get("args") == nil && (c.note.Hook != nil || looksOurs)
 }
 
 const hookByHand = "you have installed it yourself"
@@ -80,11 +88,11 @@ func (w wrapper) installHook(c *Change) error {
 		note.Blank, c.after = new(string(c.after)), []byte(spec.blank())
 	}
 	return c.edit(func(doc *inplace.Document) error {
-		hook, earlier := c.client.findHook(doc)
+		hook, earlier := c.client.findHook(doc, c.note)
 		words := w.hookLine(c.client, earlier)
 		shown := "tokpare " + shellLine(words[1:])
 		switch {
-		case hook != nil && !isOurHook(hook, earlier, c.note):
+		case hook != nil && !c.isOurHook(hook, earlier):
 			c.Steps = append(c.Steps, Step{hookTitle, LeftAlone, hookByHand})
 			return nil
 		case slices.Equal(words, earlier):
@@ -92,6 +100,8 @@ func (w wrapper) installHook(c *Change) error {
 			return nil
 		case hook != nil:
 			c.Steps = append(c.Steps, Step{hookTitle, Updated, shown})
+			c.note.Hook = new(*cmp.Or(c.note.Hook, unnoted()))
+			c.note.Hook.Program = words[0]
 			doc.Replace(hook.Get("command"), inplace.Quote(shellLine(words)))
 			return nil
 		}
@@ -107,20 +117,20 @@ func (w wrapper) installHook(c *Change) error {
 			c.Steps = append(c.Steps, Step{hookTitle, LeftAlone, strings.Join(container.Path(), ".") + " is not in the form that the agent documents"})
 			return nil
 		}
-		note.Empty = doc.EmptySource(container)
+		note.Program, note.Empty = words[0], doc.EmptySource(container)
 		c.Steps, c.note.Hook = append(c.Steps, Step{hookTitle, Installed, shown + ", which " + spec.does}), note
 		return doc.AppendJSON(container, key, []byte(entry))
 	})
 }
 
 func removeHook(c *Change) error {
-	note := cmp.Or(c.note.Hook, &hookNote{Made: 2})
+	note := cmp.Or(c.note.Hook, unnoted())
 	defer func() { c.note.Hook = nil }()
 	err := c.edit(func(doc *inplace.Document) error {
-		hook, words := c.client.findHook(doc)
+		hook, words := c.client.findHook(doc, c.note)
 		if hook == nil {
 			return nil
-		} else if !isOurHook(hook, words, c.note) {
+		} else if !c.isOurHook(hook, words) {
 			c.Steps = append(c.Steps, Step{hookTitle, LeftAlone, hookByHand})
 			return nil
 		}

@@ -41,12 +41,16 @@ type serverNote struct {
 }
 
 type hookNote struct {
-	Made   int     `json:"made"`             // how many of "hooks" and its event's list were absent
-	Empty  string  `json:"empty,omitempty"`  // the brackets that were filled, if they held only space
-	Blank  *string `json:"blank,omitempty"`  // the file, if it held only space
-	File   bool    `json:"file,omitempty"`   // the file was made
-	Folder bool    `json:"folder,omitempty"` // and its folder
+	Program string  `json:"program"`          // in case its name does not say that it is tokpare
+	Made    int     `json:"made"`             // how many of "hooks" and its event's list were absent
+	Empty   string  `json:"empty,omitempty"`  // the brackets that were filled, if they held only space
+	Blank   *string `json:"blank,omitempty"`  // the file, if it held only space
+	File    bool    `json:"file,omitempty"`   // the file was made
+	Folder  bool    `json:"folder,omitempty"` // and its folder
 }
+
+// unnoted is what is assumed of a hook whose note is lost.
+func unnoted() *hookNote { return &hookNote{Made: 2} }
 
 func loadReceipt(p Places) (*receipt, error) {
 	r := &receipt{path: filepath.Join(p.Apps, "tokpare", "wrapped.json")}

@@ -57,7 +57,7 @@ func (w wrapper) remoteObstacle(s server) string {
 	if w.AllRemote || isLocal || bearer != nil || slices.ContainsFunc(headers.Members(), isCredential) || w.SignedIn != nil && w.SignedIn(address.Text) {
 		return ""
 	}
-	return fmt.Sprintf(`the client may have signed in to it; run "tokpare login" with its URL and wrap again, or use %s`, w.Names.Of(remedy.AllRemote))
+	return fmt.Sprintf("the client may have signed in to it, which the proxy has not; if it needs no sign-in, use %s", w.Names.Of(remedy.AllRemote))
 }
 
 func isOddHeader(header *inplace.Node) bool {

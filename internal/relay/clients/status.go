@@ -64,14 +64,15 @@ func Inspect(scope Scope, opts Options) (*Status, error) {
 			status.Faults = append(status.Faults, err.Error())
 			continue
 		}
+		note := r.noteOn(f)
 		for _, s := range f.servers(doc) {
-			e := wrapper{Options: opts, Places: scope.Places}.inspect(f, s, r.noteOn(f))
+			e := wrapper{Options: opts, Places: scope.Places}.inspect(f, s, note)
 			status.Servers, status.byName[e.Name] = append(status.Servers, e), append(status.byName[e.Name], e)
 		}
 		if !f.hasHook {
 			continue
 		}
-		if hook, words := f.client.findHook(doc); hook != nil {
+		if hook, words := f.client.findHook(doc, note); hook != nil {
 			status.Hooks = append(status.Hooks, inspectHook(f, words))
 		}
 	}

@@ -90,7 +90,8 @@ func readClaudeCode(event rawjson.Value, r *result) bool {
 		})
 		return response.Get("filenames").IsArray()
 	case r.Tool == "WebFetch":
-		return text("result")
+		// It is a model's answer, whose JSON is a sample for the agent to copy.
+		return r.take(response.Get("result")) != nil
 	case r.Tool == "Read":
 		// Not even a cap is safe: the agent would take the whole file as read.
 		return r.take(response.Get("file", "content")) != nil
