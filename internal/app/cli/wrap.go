@@ -91,7 +91,7 @@ windsurf or zed. With none, it is every one that is found.`,
 	cmd.Flags().BoolVar(&opts.Hooks, "hooks", false, "also install hooks, which reach shell output and built-in tools")
 	cmd.Flags().StringVar(&opts.Policy, "policy", "", "shape results by the policy in `FILE`")
 	where.register(cmd)
-	cmd.Flags().BoolVar(&opts.AllRemote, "all-remote", false, "also wrap remote servers that may need you to sign in")
+	cmd.Flags().BoolVar(&opts.AllRemote, "all-remote", false, "also wrap remote servers whose entry has no credential")
 	cmd.Flags().StringVar(&opts.Store, "db", "", "record in `DB`, a file or a postgres:// URL")
 	consent.register(cmd)
 	return cmd

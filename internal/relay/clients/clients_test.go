@@ -280,18 +280,15 @@ func TestWhatIsLeftAlone(t *testing.T) {
 }
 
 func TestRemoteServerThatMaySignIn(t *testing.T) {
-	for _, opts := range []Options{{AllRemote: true}, {SignedIn: func(url string) bool { return url == "https://r.example" }}} {
-		h := newHome(t, map[string]string{".cursor/mcp.json": `{"mcpServers": {"r": {"url": "https://r.example"}}}`})
-		opts.Program = "/tokpare"
-		h.wrap(opts)
-		want := `{"mcpServers": {"r": {"command": "/tokpare", "args": ["proxy", "--auto", "--name", "r", "--url", "https://r.example"]}}}`
-		if got := h.text(".cursor/mcp.json"); got != want {
-			t.Errorf("got %s", got)
-		}
-		h.edit(".cursor/mcp.json", `]`, `], "env": {"A": "1"}`)
-		if got := steps(h.unwrap()); got[0].Action != LeftAlone {
-			t.Errorf("a variable was dropped: %v", got)
-		}
+	h := newHome(t, map[string]string{".cursor/mcp.json": `{"mcpServers": {"r": {"url": "https://r.example"}}}`})
+	h.wrap(Options{Program: "/tokpare", AllRemote: true})
+	want := `{"mcpServers": {"r": {"command": "/tokpare", "args": ["proxy", "--auto", "--name", "r", "--url", "https://r.example"]}}}`
+	if got := h.text(".cursor/mcp.json"); got != want {
+		t.Errorf("got %s", got)
+	}
+	h.edit(".cursor/mcp.json", `]`, `], "env": {"A": "1"}`)
+	if got := steps(h.unwrap()); got[0].Action != LeftAlone {
+		t.Errorf("a variable was dropped: %v", got)
 	}
 }
 

@@ -54,7 +54,7 @@ func (w wrapper) remoteObstacle(s server) string {
 	}
 	parsed, err := url.Parse(address.Text)
 	isLocal := err == nil && httpguard.IsLoopback(parsed.Host)
-	if w.AllRemote || isLocal || bearer != nil || slices.ContainsFunc(headers.Members(), isCredential) || w.SignedIn != nil && w.SignedIn(address.Text) {
+	if w.AllRemote || isLocal || bearer != nil || slices.ContainsFunc(headers.Members(), isCredential) {
 		return ""
 	}
 	return fmt.Sprintf("the client may have signed in to it, which the proxy has not; if it needs no sign-in, use %s", w.Names.Of(remedy.AllRemote))

@@ -17,11 +17,9 @@ type Options struct {
 	Policy, Store string // if empty, an entry that is already wrapped keeps its own
 	Hooks         bool
 
-	// AllRemote also wraps the remote servers that may need the user to sign in again.
+	// AllRemote also wraps the remote servers to which the client may have signed in.
 	AllRemote bool
-	// SignedIn, if set, reports whether the proxy has its own token for a URL.
-	SignedIn func(url string) bool
-	Names    remedy.Names
+	Names     remedy.Names
 }
 
 // settings returns each flag that the options set, with its value.
