@@ -2,6 +2,9 @@ package cli
 
 import (
 	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -117,5 +120,39 @@ func TestMistakesInBenchAgent(t *testing.T) {
 	} {
 		flags := strings.ReplaceAll(c.flags, "URL", u.server.URL+"/mcp")
 		u.run(c.status, c.says, strings.Fields("bench agent --tasks tasks.yaml --policy policy.yaml --model openai:m --base-url "+u.server.URL+" "+flags)...)
+	}
+}
+
+func TestAnEmptyCursorDoesNotEndAListOfTools(t *testing.T) {
+	page := func(tool, next string) string {
+		return `{"tools":[{"name":"` + tool + `","inputSchema":{"type":"object"}}]` + next + `}`
+	}
+	for name, pages := range map[string]map[string]string{
+		"leads on":     {"": page("a", `,"nextCursor":""`), `""`: page("b", "")},
+		"starts again": {"": page("a", `,"nextCursor":"2"`), `"2"`: page("b", `,"nextCursor":""`), `""`: page("a", `,"nextCursor":"2"`)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				var request struct {
+					ID     json.RawMessage
+					Method string
+					Params struct{ Cursor json.RawMessage }
+				}
+				if json.NewDecoder(r.Body).Decode(&request) != nil || request.ID == nil {
+					w.WriteHeader(http.StatusAccepted)
+					return
+				}
+				result := `{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"s","version":"1"}}`
+				if request.Method == "tools/list" {
+					result = pages[string(request.Params.Cursor)]
+				}
+				w.Header().Set("Content-Type", "application/json")
+				fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"result":%s}`, request.ID, result)
+			}))
+			defer server.Close()
+			u := newModelUser(t, nil)
+			u.run(0, "trials: a, b;", u.asking("bench", "agent", "--dry-run", "--url", server.URL,
+				"--tasks", u.file("t.yaml", "tasks: [{prompt: x, contains: y}]"), "--policy", u.file("p.yaml", "version: 1\ndefault: {format: dense}"))...)
+		})
 	}
 }

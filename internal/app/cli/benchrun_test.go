@@ -176,14 +176,14 @@ func TestAccuracyGate(t *testing.T) {
 func TestMistakesInModelFlags(t *testing.T) {
 	u := newModelUser(t, llmtest.Sequence(llmtest.Response{Status: 401, Text: "bad key"}))
 	for says, flags := range map[string]string{
-		"is not PROVIDER:NAME":              "--model gpt-5",
+		"is not PROVIDER:NAME":                  "--model gpt-5",
 		"requests of both openai and anthropic": "--model anthropic:m",
-		`names "opnai"`:                     "--base-url opnai=" + u.server.URL,
-		"must look like":                    "--base-url localhost",
-		"want tokens":                       "--budget 2.50",
-		"want US dollars":                   "--price cheap",
-		"--concurrency must be 1 or more":   "--concurrency 0",
-		"from 0 to 2":                       "--temperature NaN",
+		`names "opnai"`:                         "--base-url opnai=" + u.server.URL,
+		"must look like":                        "--base-url localhost",
+		"want tokens":                           "--budget 2.50",
+		"want US dollars":                       "--price cheap",
+		"--concurrency must be 1 or more":       "--concurrency 0",
+		"from 0 to 2":                           "--temperature NaN",
 	} {
 		u.run(2, says, u.quiz("openai:m", strings.Fields(flags)...)...)
 	}
