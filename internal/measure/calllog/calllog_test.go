@@ -199,11 +199,17 @@ func TestALargeDocumentIsStreamed(t *testing.T) {
 
 func FuzzRead(f *testing.F) {
 	for _, archive := range fixtures(f) {
-		f.Add(archive.Files[0].Data)
+		f.Add(archive.Files[0].Data, true)
+		for line := range bytes.Lines(archive.Files[0].Data) { // Short inputs keep the search fast.
+			f.Add(line, false)
+		}
 	}
-	f.Fuzz(func(t *testing.T, log []byte) {
-		checkSurvives(t, log, 32)
-		checkSurvives(t, log, defaultWindow)
+	f.Fuzz(func(t *testing.T, log []byte, narrow bool) {
+		window := defaultWindow
+		if narrow {
+			window = 32
+		}
+		checkSurvives(t, log, window)
 	})
 }
 
