@@ -330,7 +330,7 @@ func expected(b Batch, q meter.Query) []string {
 			continue
 		}
 		day := e.Time.Truncate(meter.Day).UTC()
-		i := slices.IndexFunc(exchanges, func(s meter.ExchangeSum) bool { return s.Day == day && s.Model == e.Model && s.Policy == e.Policy })
+		i := slices.IndexFunc(exchanges, func(s meter.ExchangeSum) bool { return s.Day.Equal(day) && s.Model == e.Model && s.Policy == e.Policy })
 		if i < 0 {
 			i, exchanges = len(exchanges), append(exchanges, meter.ExchangeSum{Day: day, Model: e.Model, Policy: e.Policy})
 		}
