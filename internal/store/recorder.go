@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tokpare/tokpare/internal/measure/meter"
@@ -22,6 +23,9 @@ const (
 	writeTimeout = time.Minute
 	// closingTime is how long Close waits for the store to take another batch.
 	closingTime = 5 * time.Second
+	// hurriedTime replaces it for a server that is known to be down. A client may kill
+	// us two seconds after it has asked us to end, and the outbox must come first.
+	hurriedTime = time.Second
 	// choresInterval is how often the outbox and the retention are looked at.
 	choresInterval = 10 * time.Minute
 )
@@ -41,6 +45,7 @@ type Recorder struct {
 	closing, done chan struct{}
 	progress      chan struct{} // told of each batch that is written
 	abort         context.CancelFunc
+	serverIsDown  atomic.Bool
 
 	// These belong to the goroutine that writes.
 	store      *Store
@@ -116,12 +121,16 @@ func (r *Recorder) reserve(bytes int) bool {
 func (r *Recorder) Close() {
 	defer r.abort()
 	close(r.closing)
-	for {
+	wait := closingTime
+	if r.serverIsDown.Load() {
+		wait = hurriedTime
+	}
+	for ; ; wait = closingTime {
 		select {
 		case <-r.done:
 			return
 		case <-r.progress:
-		case <-time.After(closingTime):
+		case <-time.After(wait):
 			r.abort()
 		}
 	}
@@ -246,4 +255,5 @@ func (r *Recorder) report(err error) {
 		r.warn(fmt.Errorf("calls are relayed but cannot be recorded: %w", err))
 	}
 	r.failure = err
+	r.serverIsDown.Store(err != nil && IsServer(r.address))
 }
