@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -151,19 +152,31 @@ func (s server) digest() string {
 
 // names gives each server a name of its own, under which it is recorded and a
 // policy finds it. One server has the same name in every client.
-type names map[string]string // from a name to what it runs
+type names struct {
+	taken    map[string]bool
+	given    map[[2]string]string // by key, and what the entry runs
+	namesake map[string]int       // how many servers with a key found its name taken
+}
+
+func newNames() names {
+	return names{make(map[string]bool), make(map[[2]string]string), make(map[string]int)}
+}
+
+func (s server) identity() [2]string { return [2]string{s.Key, strings.Join(s.inner(), "\x00")} }
+
+func (n names) give(s server, name string) { n.taken[name], n.given[s.identity()] = true, name }
 
 func (n names) of(s server) string {
-	runs := strings.Join(s.inner(), "\x00")
-	name := s.Key
-	if name == "" {
-		name = s.client.ID
+	if name, found := n.given[s.identity()]; found {
+		return name
 	}
-	for i := 1; n[name] != "" && n[name] != runs; i++ {
-		if name = s.Key + "-" + s.client.ID; i > 1 {
-			name = fmt.Sprintf("%s-%d", name, i)
+	name, qualified := cmp.Or(s.Key, s.client.ID), s.Key+"-"+s.client.ID
+	for n.taken[name] {
+		n.namesake[qualified]++
+		if name = qualified; n.namesake[qualified] > 1 {
+			name = fmt.Sprintf("%s-%d", qualified, n.namesake[qualified])
 		}
 	}
-	n[name] = runs
+	n.give(s, name)
 	return name
 }

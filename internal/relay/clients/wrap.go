@@ -46,13 +46,13 @@ func Wrap(scope Scope, opts Options) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := wrapper{opts, scope.Places, make(names)}
+	w := wrapper{opts, scope.Places, newNames()}
 	everywhere, _ := Scope{Places: scope.Places}.files(r) // which fails only for a Config
 	for _, f := range everywhere {
 		if doc, err := f.load(); err == nil {
 			for _, s := range f.servers(doc) {
 				if name := s.flag("--name"); name != "" && IsProxy(s.line()) {
-					w.names[name] = strings.Join(s.inner(), "\x00")
+					w.names.give(s, name)
 				}
 			}
 		}

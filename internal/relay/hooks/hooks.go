@@ -146,8 +146,8 @@ func (h Hook) shape(ctx context.Context, r result) shape.Outcome {
 		apply = shaper.Result
 	}
 	o := apply(ctx, r.Call, r.body)
-	// What the agent will save to a file anyway is of most use there as it came, to jq.
-	if client := profile.Find(h.client.ID); client.Saves && client.Exceeds(profile.Size{Bytes: len(o.Output)}) {
+	// A server's result that the agent will save to a file anyway is of most use there as it came, to jq.
+	if client := profile.Find(h.client.ID); r.fromServer && client.Saves && client.Exceeds(profile.Size{Bytes: len(o.Output)}) {
 		o.Output, o.Records, o.Kept = o.Input, 0, 0
 	}
 	return o
