@@ -119,21 +119,21 @@ func last(array rawjson.Value) rawjson.Value {
 }
 
 const (
-	chatReply = `{"id":"c","object":"chat.completion","created":1,"model":"m","choices":[{"index":0,"finish_reason":%q,"message":{"role":"assistant",%s}}]}`
-	response  = `{"id":"r","object":"response","created_at":1,"model":"m","status":"completed","output":[{"status":"completed",%s}]}`
+	chatReply = `{"id":%q,"object":"chat.completion","created":1,"model":"m","choices":[{"index":0,"finish_reason":%q,"message":{"role":"assistant",%s}}]}`
+	response  = `{"id":"resp_%s","object":"response","created_at":1,"model":"m","status":"completed","output":[{"status":"completed",%s}]}`
 )
 
 func toolCall(isChat bool, id, tool, arguments string) string {
 	function := fmt.Sprintf(`"name":%q,"arguments":%q`, tool, arguments)
 	if isChat {
-		return fmt.Sprintf(chatReply, "tool_calls", fmt.Sprintf(`"tool_calls":[{"id":%q,"type":"function","function":{%s}}]`, id, function))
+		return fmt.Sprintf(chatReply, id, "tool_calls", fmt.Sprintf(`"tool_calls":[{"id":%q,"type":"function","function":{%s}}]`, id, function))
 	}
-	return fmt.Sprintf(response, fmt.Sprintf(`"type":"function_call","id":"fc_%s","call_id":%[1]q,%s`, id, function))
+	return fmt.Sprintf(response, id, fmt.Sprintf(`"type":"function_call","id":"fc_%s","call_id":%[1]q,%s`, id, function))
 }
 
 func message(isChat bool, text string) string {
 	if isChat {
-		return fmt.Sprintf(chatReply, "stop", fmt.Sprintf(`"content":%q`, text))
+		return fmt.Sprintf(chatReply, "last", "stop", fmt.Sprintf(`"content":%q`, text))
 	}
-	return fmt.Sprintf(response, fmt.Sprintf(`"type":"message","id":"m","role":"assistant","content":[{"type":"output_text","text":%q,"annotations":[]}]`, text))
+	return fmt.Sprintf(response, "last", fmt.Sprintf(`"type":"message","id":"m","role":"assistant","content":[{"type":"output_text","text":%q,"annotations":[]}]`, text))
 }
