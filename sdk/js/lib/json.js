@@ -18,7 +18,14 @@ function replacer(_, value) {
 
 /** @param {unknown} value */
 export function stringify(value) {
-  const text = JSON.stringify(value, replacer) ?? "null";
+  try {
+    // A replacer takes several times as long, and most values have no need of one.
+    const plain = JSON.stringify(value) ?? "null";
+    if (!plain.includes("{}")) return plain;
+  } catch {
+    // It has a BigInt, or it fails again below.
+  }
+  const text = JSON.stringify(value, replacer);
   return text.includes(mark) ? text.replace(marked, "$1") : text;
 }
 

@@ -11,6 +11,7 @@ test("every kind of value is exact", async () => {
   const value = { id: 2n ** 70n, at: new Date(0), tags: new Set(["é😀"]), by: new Map([["a", -1n]]), none: undefined };
   const want = '{"id":1180591620717411303424,"at":"1970-01-01T00:00:00.000Z","tags":["é😀"],"by":{"a":-1}}';
   assert.equal(await shaper.encode(value, "json-compact"), want);
+  assert.equal(await shaper.text("t", [new Set([1]), {}]), "[[1],{}]");
 });
 
 test("notations round-trip", async () => {

@@ -90,7 +90,9 @@ def text(tool: str, value: Any, arguments: Arguments, call: Call) -> Job[str]:
         return Frame(head, dump_arguments(arguments), body)
 
     def original() -> str:
-        return str(value) if isinstance(value, str) or body is None else _string(body)
+        if isinstance(value, str):
+            return value
+        return str(value) if body is None else _string(body)
 
     return Job(request, lambda reply: original() if reply.head.get("same") else _string(reply.body), original)
 
