@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -83,4 +84,19 @@ func shell(t testing.TB, dir, script string) string {
 		t.Fatalf("%s: %v\n%s", script, err, out)
 	}
 	return string(out)
+}
+
+// A user may have every platform's file, or have copied only some.
+func TestPeerNpmInstallsOneBinary(t *testing.T) {
+	dist := t.TempDir()
+	if err := write(dist, withEveryPlatform(t).packages()); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("DIST", dist)
+	const script = `rm "$DIST"/tokpare-win32-*
+npm install --silent --prefix . --cache cache --offline "$DIST"/tokpare-1.2.3.tgz
+cat node_modules/@tokpare/*/tokpare`
+	if got, want := shell(t, t.TempDir(), script), runtime.GOOS+"/"+runtime.GOARCH; got != want {
+		t.Errorf("the binaries installed are %s, want %s", got, want)
+	}
 }

@@ -66,6 +66,7 @@ class Process(unittest.TestCase):
             self.assertIn("At length", shaper.intercept("tokpare_describe", {"tool": "find"}, owner="ann").answer or "")
 
     def test_a_hung_child_is_replaced(self) -> None:
+        self.addCleanup(signal.signal, signal.SIGPIPE, signal.signal(signal.SIGPIPE, signal.SIG_DFL))
         with Shaper(timeout=1) as shaper:
             send(shaper, signal.SIGSTOP)
             with self.assertLogs("tokpare"):

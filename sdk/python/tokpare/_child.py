@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import signal
 import struct
 import subprocess
 import threading
@@ -89,6 +90,8 @@ class Child:
         self._process.returncode = 0
 
     def _write(self) -> None:
+        if hasattr(signal, "pthread_sigmask"):  # or a program that restored SIGPIPE would die with the child
+            signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGPIPE})
         # Should a write fail, the reader finds the process gone.
         with contextlib.suppress(OSError), self._stdin:
             while (packed := self._outbox.get()) is not None:
