@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"bytes"
 	"iter"
 
 	"github.com/tokpare/tokpare/internal/data/rawjson"
@@ -74,20 +73,16 @@ func (n node) elements() iter.Seq[node] {
 	}
 }
 
-// get returns the member that has one of some keys. Of two it takes the last, as
-// most servers do.
+// get returns the member that has one of some keys, spelled with no escapes. Of two it
+// takes the last, as most servers do.
 func (n node) get(keys ...string) (member node) {
 	if !n.opens('{') {
 		return member
 	}
 	for i := range n.children() {
 		quoted := n.in.key(i)
-		name := quoted[1 : len(quoted)-1]
-		if bytes.IndexByte(name, '\\') >= 0 {
-			name = []byte(quoted.Str())
-		}
 		for _, key := range keys {
-			if string(name) == key {
+			if string(quoted[1:len(quoted)-1]) == key {
 				member = n.in.node(i)
 			}
 		}

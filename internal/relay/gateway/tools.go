@@ -42,7 +42,7 @@ func (t *turn) shapeTools(ctx context.Context) {
 	if !t.tools.Present() {
 		return
 	}
-	shaped := t.remembered(digestOf([]byte(t.api.name), t.tools.Value, t.choice.Value), func() *rewrite {
+	shaped := t.remembered(digestOf([]byte(t.name), t.tools.Value, t.choice.Value), func() *rewrite {
 		s := toolShaping{turn: t}
 		s.shape(context.WithoutCancel(ctx), t.lists(outline(t.tools.Value)))
 		s.made.tools = s.changes.apply(t.tools.Value)

@@ -31,7 +31,7 @@ func (t *usageTap) Read(p []byte) (int, error) {
 	for _, c := range p[:n] {
 		t.step(c)
 	}
-	t.ended = err == io.EOF //nolint:errorlint // readers return it bare
+	t.ended = err == io.EOF
 	return n, err
 }
 
