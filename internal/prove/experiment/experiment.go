@@ -67,6 +67,7 @@ type Plan struct {
 // An Answer is what asking brought.
 type Answer struct {
 	Text     string
+	Fault    string       // why it is wrong, if asking has found that out
 	Measures trial.Scores // whatever only asking can observe
 }
 

@@ -157,7 +157,7 @@ func (s *Session) send(ctx context.Context, model Model, call *trial.Call, faile
 func (s *Session) run(ctx context.Context, plan Plan, t *trial.Trial) error {
 	answer, err := s.ask(ctx, plan)
 	s.total(t)
-	t.Answer, t.Measures = answer.Text, answer.Measures
+	t.Answer, t.Fault, t.Measures = answer.Text, answer.Fault, answer.Measures
 	switch {
 	case llm.KindOf(err) == llm.Unsupported:
 		t.Status = trial.Unsupported

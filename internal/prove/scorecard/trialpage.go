@@ -51,8 +51,8 @@ func TrialPage(t *trial.Trial) *render.Page {
 		facts = append(facts, render.Fact{Label: "Cost", Value: words.Money(*t.Cost)})
 	}
 	page.Add(facts)
-	if t.Error != "" {
-		page.Add(render.Note{Tone: render.Warning, Label: "Not scored", Text: t.Error})
+	if why := whyFailed(t); why != "" {
+		page.Add(render.Note{Tone: Outcome(t).Tone, Label: "Why", Text: why})
 	}
 	addText(page, "Expected", t.Expected)
 	addText(page, "Answer", t.Answer)

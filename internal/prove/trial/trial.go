@@ -29,6 +29,7 @@ type Trial struct {
 	Error    string `json:"error,omitempty"`
 	Expected string `json:"expected,omitempty"`
 	Answer   string `json:"answer,omitempty"`
+	Fault    string `json:"fault,omitempty"`    // why the answer was refused, if it was checked while asking
 	Measures Scores `json:"measures,omitempty"` // taken while asking
 	Scores   Scores `json:"scores,omitempty"`   // given afterwards, and only if Status is Done
 
@@ -84,6 +85,12 @@ func Bool(yes bool) float64 {
 const (
 	Correct = "correct"  // of every experiment: right in the end
 	OneShot = "one_shot" // generation: right at the first attempt
+)
+
+// The scores that make up an agent's [Correct].
+const (
+	Contains = "contains"
+	Judge    = "judge"
 )
 
 // What generation records besides.

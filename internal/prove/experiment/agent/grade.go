@@ -16,12 +16,6 @@ import (
 	"github.com/tokpare/tokpare/internal/prove/trial"
 )
 
-// The scores that make up [trial.Correct].
-const (
-	containsScore = "contains"
-	judgeScore    = "judge"
-)
-
 // grade passes an answer that every grader of its task passes. With no judge,
 // a reference is unused.
 func (t Task) grade(ctx context.Context, s *experiment.Session, judge string, answer experiment.Answer) (trial.Scores, error) {
@@ -34,14 +28,14 @@ func (t Task) grade(ctx context.Context, s *experiment.Session, judge string, an
 		scores[trial.Correct] *= scores[name]
 	}
 	if len(t.Contains) > 0 {
-		add(containsScore, !slices.ContainsFunc(t.Contains, func(want string) bool { return !contains(answer.Text, want) }))
+		add(trial.Contains, !slices.ContainsFunc(t.Contains, func(want string) bool { return !contains(answer.Text, want) }))
 	}
 	if t.Reference != "" && judge != "" {
 		passed, err := t.askJudge(ctx, s, judge, answer.Text)
 		if err != nil {
 			return nil, err
 		}
-		add(judgeScore, passed)
+		add(trial.Judge, passed)
 	}
 	return scores, nil
 }

@@ -86,9 +86,9 @@ func TestTheJudgeIsBlindAndBothGradersMustPass(t *testing.T) {
 		verdict  string
 		want     trial.Scores
 	}{
-		{nil, "PASS", trial.Scores{trial.Correct: 1, judgeScore: 1}},
-		{[]string{"three"}, "FAIL", trial.Scores{trial.Correct: 0, containsScore: 1, judgeScore: 0}},
-		{[]string{"three", "two"}, "PASS", trial.Scores{trial.Correct: 0, containsScore: 0, judgeScore: 1}},
+		{nil, "PASS", trial.Scores{trial.Correct: 1, trial.Judge: 1}},
+		{[]string{"three"}, "FAIL", trial.Scores{trial.Correct: 0, trial.Contains: 1, trial.Judge: 0}},
+		{[]string{"three", "two"}, "PASS", trial.Scores{trial.Correct: 0, trial.Contains: 0, trial.Judge: 1}},
 	} {
 		f := judged(t, func() string { return "VERDICT: " + c.verdict })
 		f.Tasks[0].Contains = c.contains

@@ -86,7 +86,11 @@ func (j *job) ask(ctx context.Context, s *experiment.Session) (experiment.Answer
 		}
 		fault := j.check(reply.Text)
 		if fault == nil || attempt == j.attempts || reply.CutOff && j.mode == Fair {
-			return experiment.Answer{Text: reply.Text, Measures: trial.Scores{trial.Attempts: float64(attempt)}}, nil
+			answer := experiment.Answer{Text: reply.Text, Measures: trial.Scores{trial.Attempts: float64(attempt)}}
+			if fault != nil {
+				answer.Fault = fault.Error()
+			}
+			return answer, nil
 		}
 		request = j.repair(reply.Text, fault)
 	}
