@@ -54,8 +54,8 @@ A field is a dotted path, which passes through arrays; * stands for any key.`,
 		RunE: c.run,
 	}
 	flags := cmd.Flags()
-	flags.StringSliceVar(&c.options.Fields, "fields", nil, "keep only these `PATHS` of each record, as in a,b.c")
-	flags.StringSliceVar(&c.options.Omit, "omit", nil, "leave these `PATHS` out of each record")
+	flags.Var((*pathsFlag)(&c.options.Fields), "fields", "keep only these `PATHS` of each record, as in a,b.c")
+	flags.Var((*pathsFlag)(&c.options.Omit), "omit", "leave these `PATHS` out of each record")
 	flags.IntVar(&c.options.Limit, "limit", 0, "keep only the first `N` records")
 	flags.StringSliceVar(&c.tokenizers, "tokenizer", []string{tokenizers.Default}, "count with `NAMES`, side by side: built in, a tokenizer.json or PROVIDER:MODEL")
 	completeTokenizer(cmd)
@@ -99,11 +99,6 @@ func (c *compareCommand) run(cmd *cobra.Command, args []string) error {
 // prepare checks the flags, before any file is read.
 func (c *compareCommand) prepare(cmd *cobra.Command) error {
 	opts := &c.options
-	for _, paths := range [][]string{opts.Fields, opts.Omit} {
-		for i, path := range paths {
-			paths[i] = strings.TrimSpace(path)
-		}
-	}
 	switch {
 	case cmd.Flags().Changed("limit") && opts.Limit < 1:
 		return usageErrorf("--limit must be 1 or more")

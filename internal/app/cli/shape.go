@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -32,8 +31,8 @@ func (f *shapeFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.tool, "tool", "", "use the policy's rule for the tool `NAME`")
 	flags.StringVar(&f.rule.Format, "to", "", "write data in the format `ID`")
 	completeFlag(cmd, "to", append(format.IDs(), policy.Smallest)...)
-	flags.StringSliceVar(&f.rule.Fields, "fields", nil, "keep only these `PATHS` of each record")
-	flags.StringSliceVar(&f.rule.Omit, "omit", nil, "leave out these `PATHS` of each record")
+	flags.Var((*pathsFlag)(&f.rule.Fields), "fields", "keep only these `PATHS` of each record")
+	flags.Var((*pathsFlag)(&f.rule.Omit), "omit", "leave out these `PATHS` of each record")
 	positiveFlag(cmd, &f.rule.Limit, "limit", "keep the first `N` records")
 	positiveFlag(cmd, &f.rule.MaxTokens, "max-tokens", "print at most `N` tokens, notice included")
 	flags.StringVar(&f.query, "jq", "", "print the answer to the jq expression `EXPR` instead")
@@ -50,11 +49,6 @@ func positiveFlag(cmd *cobra.Command, target *int, name, usage string) {
 // filter puts the flags over the policy's rule for the tool.
 func (f *shapeFlags) filter(ctx context.Context, a *app) (shell.Filter, error) {
 	filter := shell.Filter{Tool: f.tool, Query: f.query, Warn: func(message string) { a.warnf("%s", message) }}
-	for _, paths := range [][]string{f.rule.Fields, f.rule.Omit} {
-		for i := range paths {
-			paths[i] = strings.TrimSpace(paths[i])
-		}
-	}
 	if err := f.rule.Validate(); err != nil {
 		return filter, usageError{err}
 	}
@@ -172,7 +166,7 @@ notice, and lasts for a day.
 	}
 	cmd.Flags().IntVar(&request.Offset, "offset", 0, "skip `N` records or lines")
 	positiveFlag(cmd, &request.Limit, "limit", "print at most `N` records or lines")
-	cmd.Flags().StringSliceVar(&request.Fields, "fields", nil, "print these `PATHS` of each record; * is all")
+	cmd.Flags().Var((*pathsFlag)(&request.Fields), "fields", "print these `PATHS` of each record; * is all")
 	cmd.Flags().StringVar(&request.Query, "jq", "", "print the answer to the jq expression `EXPR`")
 	cmd.Flags().StringVar(&db, "db", "", "also look among a gateway's handles at the postgres:// `URL`")
 	tokenizer.register(cmd)
