@@ -126,8 +126,10 @@ func (facts Facts) html(h *htmlWriter) {
 	const longValue = 18 // beyond this it is a phrase, not a figure
 	h.printf("<dl>\n")
 	for _, fact := range facts {
-		h.printf("<div><dt>%s</dt><dd%s>%s</dd></div>\n",
+		h.printf("<div><dt>%s</dt><dd%s>%s</dd>",
 			fact.Label, class(fact.Tone.class(), classIf(width(fact.Value) > longValue, "long")), fact.Value)
+		h.optional(`<dd class="detail">%s</dd>`, fact.Detail)
+		h.printf("</div>\n")
 	}
 	h.printf("</dl>\n")
 }

@@ -20,8 +20,8 @@ func (p *Page) Add(blocks ...Block) {
 	p.Blocks = append(p.Blocks, blocks...)
 }
 
-// A Block is a [Heading], [Note], [Facts], [Code], [Table], [BarChart] or
-// [LineChart]. Each is added as a value, not a pointer.
+// A Block is a [Heading], [Note], [Facts], [Code], [Table], [BarChart],
+// [ColumnChart] or [LineChart]. Each is added as a value, not a pointer.
 type Block interface {
 	terminal(*screen)
 	markdown(*markdownWriter)
@@ -60,9 +60,10 @@ type Facts []Fact
 
 // A Fact is one labelled figure.
 type Fact struct {
-	Label string
-	Value string
-	Tone  Tone
+	Label  string
+	Value  string
+	Tone   Tone
+	Detail string // shown faintly below it, in HTML only
 }
 
 // Code is text whose lines and spaces matter, such as a command to copy.

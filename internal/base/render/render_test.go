@@ -49,7 +49,7 @@ func samplePage() *Page {
 	}
 
 	return &Page{Title: "Sample report", Subtitle: "Counted with o200k_base, against compact JSON", Blocks: []Block{
-		Facts{{"Calls", words.Int(1000), Plain}, {"Tokens seen", words.Int(820000), Plain}, {"Saving", words.Percent(0.384), Good}, {"Cost a month", words.Money(1234.5), Plain}},
+		Facts{{"Calls", words.Int(1000), Plain, ""}, {"Tokens seen", words.Int(820000), Plain, ""}, {"Saving", words.Percent(0.384), Good, ""}, {"Cost a month", words.Money(1234.5), Plain, ""}},
 		Heading{"orders.json", "nested, 40 records"},
 		formats,
 		Note{Good, "Verdict", "Use dense. It saves 49.4%, because every order repeats its customer and the same few products."},
@@ -112,7 +112,8 @@ func TestColorChangesNoLayout(t *testing.T) {
 func pageOf(text string) *Page {
 	format := func(float64) string { return text }
 	return &Page{Title: text, Subtitle: text, Blocks: []Block{
-		Heading{text, text}, Note{Text: text}, Note{Bad, text, text}, Facts{{text, text, Plain}},
+		Heading{text, text}, Note{Text: text}, Note{Bad, text, text}, Facts{{text, text, Plain, text}},
+		ColumnChart{Title: text, Periods: []string{text}, Series: []ColumnSeries{{text, []float64{1}, Good}}},
 		Table{Title: text, Columns: []Column{{Header: text, Group: text}, {Header: text, Kind: Prose}}, Rows: []Row{
 			{Cells: Cells(text, text), Strong: true, Remark: text}, {Remark: text},
 		}},
@@ -224,6 +225,7 @@ func TestDegenerateFigures(t *testing.T) {
 			Table{}, Facts{}, BarChart{}, LineChart{},
 			BarChart{Categories: []string{"a", "b", "c"}, Series: []BarSeries{{Values: values}}},
 			LineChart{Series: []LineSeries{{Points: points}}},
+			ColumnChart{Periods: []string{"a", "b", "c"}, Series: []ColumnSeries{{Values: values}, {Values: values}}},
 		}}
 		for _, medium := range []func(io.Writer, *Page) error{Terminal{}.Draw, Markdown, HTMLFragment} {
 			if got := draw(t, medium, page); strings.Contains(got, "NaN") || strings.Contains(got, "Inf") {

@@ -8,6 +8,7 @@ package sources
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -125,13 +126,21 @@ func (s *Set[S]) AnyRead() bool { return s.anyRead }
 
 // EachStore opens each store in turn, calls read, and closes it.
 func (s *Set[S]) EachStore(ctx context.Context, read func(S) error) error {
+	return s.EachStoreOr(ctx, read, func(_ string, err error) error { return err })
+}
+
+// EachStoreOr is [Set.EachStore], but calls failed for a named store that cannot be
+// opened, and goes on if that returns nil.
+func (s *Set[S]) EachStoreOr(ctx context.Context, read func(S) error, failed func(path string, err error) error) error {
 	for _, f := range s.stores {
 		db, err := s.access.OpenStore(ctx, f.path)
-		if err != nil && !f.named {
-			s.skip(f.path, err)
+		if err != nil {
+			if !f.named {
+				s.skip(f.path, err)
+			} else if err := failed(f.path, err); err != nil {
+				return err
+			}
 			continue
-		} else if err != nil {
-			return err
 		}
 		if err := errors.Join(read(db), db.Close()); err != nil {
 			return err
@@ -139,6 +148,21 @@ func (s *Set[S]) EachStore(ctx context.Context, read func(S) error) error {
 		s.anyRead = true
 	}
 	return nil
+}
+
+// LogStamp changes when a log does. If one is a pipe, which can be read only once,
+// it never changes.
+func (s *Set[S]) LogStamp() string {
+	stamp := []byte("files")
+	for _, f := range s.logs {
+		info, err := os.Stat(f.path)
+		if f.path == stdin || err == nil && !info.Mode().IsRegular() {
+			return "pipe"
+		} else if err == nil {
+			stamp = fmt.Appendln(stamp, f.path, info.Size(), info.ModTime().UnixNano())
+		}
+	}
+	return string(stamp)
 }
 
 // EachLog calls read, such as [calllog.Reader.Read], with each log. Call it after

@@ -30,6 +30,8 @@ type Charge struct {
 	RereadTokens int    `json:"reread_tokens"`  // read again on its later turns
 	SavedTokens  int    `json:"saved_tokens"`   // of both, by the lossless advice
 	Cost         *Spend `json:"cost,omitempty"` // nil if the price is unknown
+
+	perToken float64 // dollars for a new token, and for reading it again
 }
 
 // contextTokens is the results after which a conversation is taken to start afresh,
@@ -40,8 +42,8 @@ const contextTokens = 200_000
 func newCharge(tokens, saved, rereads float64, p *price.Price) Charge {
 	c := Charge{NewTokens: round(tokens), RereadTokens: round(tokens * rereads), SavedTokens: round(saved * (1 + rereads))}
 	if p != nil {
-		each := (p.CacheWrite + rereads*p.Cached) / 1e6
-		c.Cost = &Spend{tokens * each, saved * each}
+		c.perToken = (p.CacheWrite + rereads*p.Cached) / 1e6
+		c.Cost = &Spend{tokens * c.perToken, saved * c.perToken}
 	}
 	return c
 }
@@ -49,7 +51,7 @@ func newCharge(tokens, saved, rereads float64, p *price.Price) Charge {
 func round(x float64) int { return int(math.Round(x)) }
 
 func (c Charge) plus(other Charge) Charge {
-	sum := Charge{c.NewTokens + other.NewTokens, c.RereadTokens + other.RereadTokens, c.SavedTokens + other.SavedTokens, nil}
+	sum := Charge{NewTokens: c.NewTokens + other.NewTokens, RereadTokens: c.RereadTokens + other.RereadTokens, SavedTokens: c.SavedTokens + other.SavedTokens}
 	if c.Cost != nil {
 		sum.Cost = &Spend{c.Cost.Dollars + other.Cost.Dollars, c.Cost.Saving + other.Cost.Saving}
 	}
@@ -73,8 +75,9 @@ func (l *Ledger) bill(r *Report, calls int) *Bill {
 	turns := float64(calls) / float64(b.Conversations)
 
 	var listed, trimmed float64
-	for _, s := range r.Servers {
+	for i, s := range r.Servers {
 		conversations := max(1, share(s.Sessions, sessions)*float64(b.Conversations))
+		r.Servers[i].conversations = conversations
 		listed, trimmed = listed+conversations*float64(s.sent), trimmed+conversations*float64(s.sentSavings)
 	}
 	var rates *price.Price

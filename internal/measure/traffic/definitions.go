@@ -37,8 +37,10 @@ type Server struct {
 	Hide     []Idle `json:"hide_suggestions,omitempty"` // the costliest first
 
 	deferredBy        string
-	sent, sentSavings int               // of the tokens on each request, and of those that the advice saves
-	levels            map[string]string // in force, for each of the server's own tools
+	sent, sentSavings int                // of the tokens on each request, and of those that the advice saves
+	levels            map[string]string  // in force, for each of the server's own tools
+	perTool           map[string]Amounts // of the tokens on each request
+	conversations     float64            // that the bill charges them to
 }
 
 // Idle is a costly tool that was never called.
@@ -62,22 +64,24 @@ func (l *Ledger) serverList(m meter.Meter) []Server {
 
 func (l *Ledger) serverReport(name string, m meter.Meter) Server {
 	account := l.servers[name]
-	s := Server{Server: name, Sessions: len(account.sessions), levels: make(map[string]string)}
+	s := Server{Server: name, Sessions: len(account.sessions), levels: make(map[string]string), perTool: make(map[string]Amounts)}
 	describes := false
 	for _, d := range current(account.definitions) {
 		level, ours := policyfile.ParseRule(d.Policy).Definition, d.Before.Tokens == 0
 		if !ours {
 			s.levels[d.Tool] = level
 		}
+		client, idle := cmp.Or(l.opts.Client, new(profile.Find(d.Profile))), l.tools[toolKey{name, d.Tool}] == nil
+		trim, brief := atLevels(d, level)
+		if !idle || !client.Defers {
+			s.perTool[d.Tool] = Amounts{Definitions: float64(d.After.Tokens), Saved: float64(d.Before.Tokens - d.After.Tokens), Savable: float64(d.After.Tokens - trim)}
+		}
 		if d.After.Tokens == 0 {
 			continue // it is hidden
 		}
 		describes = describes || d.Tool == definition.DescribeTool
-		trim, brief := atLevels(d, level)
 		s.Definitions, s.DefinitionTokens = s.Definitions+1, s.DefinitionTokens+d.After.Tokens
 		s.TrimTokens, s.BriefTokens = s.TrimTokens+trim, s.BriefTokens+brief
-
-		client, idle := cmp.Or(l.opts.Client, new(profile.Find(d.Profile))), l.tools[toolKey{name, d.Tool}] == nil
 		if client.Defers {
 			s.Deferred, s.deferredBy = true, client.Name
 		}

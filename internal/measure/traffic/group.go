@@ -53,6 +53,8 @@ func joined(by []Dimension) string {
 	return strings.Join(names, ", ")
 }
 
+func (d Dimension) title() string { return strings.ToUpper(string(d[:1])) + string(d[1:]) }
+
 // step returns the length of a period, and 0 for any other dimension.
 func (d Dimension) step() time.Duration {
 	return map[Dimension]time.Duration{ByHour: time.Hour, ByDay: meter.Day, ByWeek: meter.Week}[d]
@@ -167,7 +169,7 @@ func sortGroups(groups []Group, by []Dimension) {
 func (r *Report) addGroups(p *render.Page) {
 	var table render.Table
 	for _, d := range r.by {
-		table.Columns = append(table.Columns, render.Column{Header: strings.ToUpper(string(d[:1])) + string(d[1:])})
+		table.Columns = append(table.Columns, render.Column{Header: d.title()})
 	}
 	table.Columns = append(table.Columns, numbers("Calls", "Tokens", "Share", "Saved", "Savable")...)
 	if r.Cost != nil {

@@ -172,6 +172,8 @@ func briefly(rule string) string {
 	return strings.Replace(strings.TrimPrefix(rule, "format: "), "structured: drop", "drop", 1)
 }
 
+const howToWritePolicy = " --write-policy FILE writes the rules."
+
 func (r *Report) verdict() render.Note {
 	note := render.Note{Label: "Verdict"}
 	changed := r.toolsWhere(func(t *Tool) bool { return t.Recommended.Change })
@@ -194,7 +196,7 @@ func (r *Report) verdict() render.Note {
 	} else if primers > 0 {
 		note.Text += fmt.Sprintf(" That is after %s tokens of primers.", words.Int(primers))
 	}
-	note.Text += " --write-policy FILE writes the rules."
+	note.Text += howToWritePolicy
 	return note
 }
 
