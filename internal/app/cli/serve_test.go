@@ -53,8 +53,9 @@ func TestServe(t *testing.T) {
 	}
 
 	for says, args := range map[string][]string{
-		"--listen":  {"serve", "--listen", address},
-		"absent.db": {"serve", "--listen", "0", "--db", filepath.Join(t.TempDir(), "absent.db")},
+		"--listen":            {"serve", "--listen", address, filepath.Join(t.TempDir(), "later.db")},
+		"absent.jsonl":        {"serve", "--listen", "0", filepath.Join(t.TempDir(), "absent.jsonl")},
+		"not a tokpare store": {"serve", "--listen", "0", "--db", "serve_test.go"},
 	} {
 		var message strings.Builder
 		if got := Run(ctx, args, Streams{Out: io.Discard, Err: &message}); got != 1 || !strings.Contains(message.String(), says) {

@@ -17,10 +17,10 @@ import (
 // TestPeerChromium runs testdata/browser.mjs against the real command. With
 // TOKPARE_SCREENSHOTS=DIR it also saves each page in light, dark and narrow.
 func TestPeerChromium(t *testing.T) {
-	binary, db := testenv.Binary(t), sampleStore(t)
+	binary, db, home := testenv.Binary(t), sampleStore(t), t.TempDir()
 	stored := must(os.ReadFile(db))
-	server := exec.CommandContext(t.Context(), binary, "serve", "--listen", "0", "--db", db, "--max-size", "8MiB")
-	server.Env = []string{"HOME=" + t.TempDir()}
+	server := exec.CommandContext(t.Context(), binary, "serve", "--listen", "0", "--db", db, "--max-size", "4MiB")
+	server.Env = []string{"HOME=" + home}
 	stderr := bufio.NewReader(must(server.StderrPipe()))
 	must(0, server.Start())
 	greeting, _ := stderr.ReadString('\n')
@@ -33,7 +33,8 @@ func TestPeerChromium(t *testing.T) {
 	browser.Env = append(os.Environ(),
 		"PLAYWRIGHT="+testenv.Peer(t, "chromium", "node_modules", "playwright-core", "index.mjs"),
 		"CHROMIUM="+must(exec.LookPath(cmp.Or(os.Getenv("TOKPARE_CHROMIUM"), "chromium"))),
-		"ADDRESS="+address, "TOKPARE="+binary, "STORE="+db, "ROOT="+testenv.Root(t), "SCRATCH="+t.TempDir())
+		"ADDRESS="+address, "TOKPARE="+binary, "STORE="+db, "TEAM="+teamStore(t), "SERVER_HOME="+home,
+		"ROOT="+testenv.Root(t), "SCRATCH="+t.TempDir())
 	output, err := browser.CombinedOutput()
 	t.Logf("%s", output)
 	if err != nil {

@@ -1,21 +1,17 @@
 package web
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"net/http"
-	"net/url"
 	"slices"
-	"strconv"
 	"sync"
 
 	"github.com/tokpare/tokpare/internal/base/render"
 	"github.com/tokpare/tokpare/internal/base/words"
-	"github.com/tokpare/tokpare/internal/cut/policy"
 	"github.com/tokpare/tokpare/internal/data/format"
 	"github.com/tokpare/tokpare/internal/data/input"
 	"github.com/tokpare/tokpare/internal/data/tape"
@@ -27,21 +23,16 @@ import (
 // maxFields is how many fields get a tick box.
 const maxFields = 400
 
-// A question is what the page's controls say.
-type question struct {
-	name      string // of the file, if there was one
-	from      string
-	tokenizer *token.Encoding
-	omit      []string
-	limit     int
-}
-
 // An answer has either a problem or a measurement. Its types are repeated in
 // app/api.js. Bad input is what a half-typed document is, so it is no HTTP error.
 type answer struct {
 	Excerpt     excerpt      `json:"excerpt"`
 	Problem     *problem     `json:"problem,omitempty"`
 	Measurement *measurement `json:"measurement,omitempty"`
+	Shaped      *shaped      `json:"shaped"`
+	File        string       `json:"file"` // what the commands call the document
+	Tokenizer   string       `json:"tokenizer"`
+	PriceNote   string       `json:"price_note"`
 }
 
 type measurement struct {
@@ -50,6 +41,8 @@ type measurement struct {
 	Warnings    []string     `json:"warnings,omitempty"`
 	Before      int          `json:"before"` // all of the data, as compact JSON
 	After       int          `json:"after"`  // what is kept, in the best format
+	PriceBefore string       `json:"price_before"`
+	PriceAfter  string       `json:"price_after"`
 	Change      change       `json:"change"`
 	CutChange   string       `json:"cut_change,omitempty"` // from leaving things out, before any format
 	Records     int          `json:"records"`
@@ -65,6 +58,7 @@ type formatCost struct {
 	Tokens  int     `json:"tokens"`
 	Whole   int     `json:"whole"` // with nothing left out
 	Change  change  `json:"change"`
+	Price   string  `json:"price"`
 	Caveat  string  `json:"caveat"`
 	Skipped string  `json:"skipped"`
 	Preview preview `json:"preview"`
@@ -81,65 +75,35 @@ func changeOf(tokens, baseline int) change {
 	return change{cell.Text, map[render.Tone]string{render.Good: "good", render.Bad: "bad"}[cell.Tone]}
 }
 
-func (s *server) measure(w http.ResponseWriter, r *http.Request) {
-	q, err := s.question(r.URL.Query())
+func (s *server) measure(ctx context.Context, q question, data []byte) ([]byte, error) {
+	a, err := s.answer(ctx, q, data)
 	if err != nil {
-		http.Error(w, err.Error(), http.StatusBadRequest)
-		return
+		return nil, err
 	}
-	select {
-	case s.turns <- struct{}{}:
-		defer func() { <-s.turns }()
-	case <-r.Context().Done():
-		return
-	}
-	data, err := io.ReadAll(http.MaxBytesReader(w, r.Body, int64(s.Limits.MaxBytes)))
-	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		http.Error(w, s.tooLarge(), http.StatusRequestEntityTooLarge)
-		return
-	}
-	var a answer
-	if err == nil {
-		a, err = s.answer(r.Context(), q, data)
-	}
-	if err != nil {
-		http.Error(w, err.Error(), http.StatusBadRequest)
-		return
-	}
-	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(a) // fails only if the browser has gone
+	return json.Marshal(a)
 }
-
-func (s *server) tooLarge() string {
-	size := words.Bytes(s.Limits.MaxBytes)
-	if s.Limits.MaxBytes%(1<<20) == 0 {
-		size = fmt.Sprintf("%d MiB", s.Limits.MaxBytes>>20)
-	}
-	return "The playground takes up to " + size + ". Start tokpare serve with a larger --max-size, or use tokpare compare."
-}
-
-func (s *server) question(query url.Values) (question, error) {
-	q := question{name: query.Get("name"), from: query.Get("from"), tokenizer: s.tokenizer(query.Get("tokenizer")), omit: query["omit"]}
-	var err error
-	if q.limit, err = strconv.Atoi(cmp.Or(query.Get("limit"), "0")); err != nil {
-		return q, errors.New("the cap must be a whole number")
-	}
-	return q, q.policy().Validate()
-}
-
-func (q question) policy() policy.Policy { return policy.Policy{Omit: q.omit, Limit: q.limit} }
 
 func (s *server) answer(ctx context.Context, q question, data []byte) (answer, error) {
+	a := answer{Tokenizer: q.tokenizer.Name(), PriceNote: q.priceNote()}
 	var warnings []string
-	opts := input.Options{Limits: s.Limits, Format: q.from, Names: controls, Warn: func(message string) { warnings = append(warnings, message) }}
-	doc, err := input.Parse(cmp.Or(q.name, unnamed), data, opts)
-	if err != nil {
-		p := problemOf(err)
-		return answer{Problem: p, Excerpt: excerptAt(readableText(data, s.Limits), p.Line, p.Column)}, nil
+	var line, column int
+	if doc, err := s.parse(q, data, func(message string) { warnings = append(warnings, message) }); err != nil {
+		a.Problem, a.File = problemOf(err), q.file("txt")
+		line, column = a.Problem.Line, a.Problem.Column
+		q.omit, q.limit = nil, 0 // their controls are out of sight
+	} else {
+		m, err := q.measure(ctx, doc)
+		if err != nil {
+			return a, err
+		}
+		m.Warnings = warnings
+		a.Measurement, a.File = &m, q.file(doc.Format)
 	}
-	m, err := q.measure(ctx, doc)
-	m.Warnings = warnings
-	return answer{Measurement: &m, Excerpt: excerptAt(doc.Text, 0, 0)}, err
+	text, err := readableText(data, s.Limits)
+	a.Excerpt = excerptAt(text, line, column)
+	a.Excerpt.Editable, a.Excerpt.Decoded = err == nil, !bytes.Equal(text, data)
+	a.Shaped = q.shaped(ctx, data, a.File)
+	return a, ctx.Err()
 }
 
 func (q question) measure(ctx context.Context, doc input.Document) (measurement, error) {
@@ -164,7 +128,7 @@ func (q question) measure(ctx context.Context, doc input.Document) (measurement,
 		Records: kept.Omission.Records, RecordsKept: kept.Omission.Kept,
 		Policy: q.policyFile(file.Best), Command: q.command(doc.Format),
 	}
-	m.Change = changeOf(m.After, m.Before)
+	m.Change, m.PriceBefore, m.PriceAfter = changeOf(m.After, m.Before), q.price(m.Before), q.price(m.After)
 	if !kept.Omission.IsEmpty() {
 		m.CutChange = changeOf(file.Formats.Baseline().Tokens, m.Before).Text
 	}
@@ -176,12 +140,12 @@ func (q question) measure(ctx context.Context, doc input.Document) (measurement,
 		profile.Add(doc.Root, counter)
 		m.Fields = profile.Tree(maxFields)
 	})
-	m.Formats = formatCosts(file.Formats, whole, kept.Value, counter)
+	m.Formats = q.formatCosts(file.Formats, whole, kept.Value, counter)
 	wg.Wait()
 	return m, ctx.Err()
 }
 
-func formatCosts(costs, whole compare.Costs, kept tape.Value, counter cancellable) []formatCost {
+func (q question) formatCosts(costs, whole compare.Costs, kept tape.Value, counter cancellable) []formatCost {
 	var fit, unfit []formatCost
 	for _, c := range costs {
 		f := formatCost{ID: c.Format.ID, Caveat: c.Format.Caveat, Skipped: c.Skipped}
@@ -189,7 +153,7 @@ func formatCosts(costs, whole compare.Costs, kept tape.Value, counter cancellabl
 			unfit = append(unfit, f)
 			continue
 		}
-		f.Tokens, f.Whole = c.Tokens, whole.Of(f.ID).Tokens
+		f.Tokens, f.Whole, f.Price = c.Tokens, whole.Of(f.ID).Tokens, q.price(c.Tokens)
 		if f.ID != format.Baseline {
 			f.Change = changeOf(c.Tokens, costs.Baseline().Tokens)
 		}

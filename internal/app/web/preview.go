@@ -31,6 +31,10 @@ func previewOf(v tape.Value, f *format.Format, encoding *token.Encoding) preview
 	if f.Write(&out, v, format.Options{}) != nil || out.Flush() != nil {
 		return preview{}
 	}
+	return previewOfText(text, encoding)
+}
+
+func previewOfText(text head, encoding *token.Encoding) preview {
 	// Near a cut, tokens are not those of the whole text.
 	const margin = 1 << 10
 	p := preview{Joined: make(map[int]int)}

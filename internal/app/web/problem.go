@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -17,7 +18,8 @@ import (
 )
 
 // A browser's text box takes seconds over a few megabytes. Above editableBytes
-// the page keeps the document aside, and shows only an excerpt.
+// the page keeps the document aside, and shows only an excerpt, which it splices
+// back in when that is edited.
 const (
 	editableBytes = 256 << 10
 	excerptBytes  = 16 << 10
@@ -63,6 +65,11 @@ type excerpt struct {
 	Before string `json:"before"`
 	After  string `json:"after"`
 	Whole  bool   `json:"whole"`
+	// Start and End are its place in the decoded text, in bytes.
+	Start    int  `json:"start"`
+	End      int  `json:"end"`
+	Decoded  bool `json:"decoded"`  // that text differs from the file's bytes
+	Editable bool `json:"editable"` // all of the file could be decoded
 }
 
 // excerptAt takes a line and a column from 1, or zeros for the start.
@@ -77,19 +84,26 @@ func excerptAt(text []byte, line, column int) excerpt {
 		_, size := utf8.DecodeRune(text[at:])
 		at += size
 	}
-	if len(text) <= editableBytes {
-		return excerpt{string(text[:at]), string(text[at:]), true}
+	start, end := 0, len(text)
+	if len(text) > editableBytes {
+		start, end = boundary(text, max(0, at-excerptBytes)), boundary(text, min(len(text), at+excerptBytes))
 	}
-	whole := func(part []byte) string { return strings.ToValidUTF8(string(part), "") }
-	return excerpt{Before: whole(text[max(0, at-excerptBytes):at]), After: whole(text[at:min(len(text), at+excerptBytes)])}
+	return excerpt{Before: string(text[start:at]), After: string(text[at:end]), Whole: len(text) <= editableBytes, Start: start, End: end}
 }
 
-// readableText returns as much of a faulty file as can be decoded.
-func readableText(data []byte, limits tape.Limits) []byte {
+// boundary moves an offset back out of a character, or out of a CRLF.
+func boundary(text []byte, at int) int {
+	for limit := max(0, at-utf8.UTFMax); at > limit && at < len(text) && (!utf8.RuneStart(text[at]) || string(text[at-1:at+1]) == "\r\n"); {
+		at--
+	}
+	return at
+}
+
+// readableText returns as much of a file as can be decoded.
+func readableText(data []byte, limits tape.Limits) ([]byte, error) {
 	f, err := input.NewFile(unnamed, bytes.NewReader(data), input.Options{Limits: limits})
 	if err != nil {
-		return nil
+		return nil, err
 	}
-	text, _ := io.ReadAll(io.LimitReader(f, int64(limits.MaxBytes))) // the fault has been reported
-	return text
+	return io.ReadAll(http.MaxBytesReader(nil, io.NopCloser(f), int64(limits.MaxBytes)))
 }

@@ -11,13 +11,12 @@ import (
 
 	"github.com/tokpare/tokpare/internal/base/render"
 	"github.com/tokpare/tokpare/internal/base/words"
-	"github.com/tokpare/tokpare/internal/measure/traffic"
 	"github.com/tokpare/tokpare/internal/prove/scorecard"
 	"github.com/tokpare/tokpare/internal/prove/trial"
+	"github.com/tokpare/tokpare/internal/store"
 )
 
-// A view is one of the store's pages. The store is read anew for each, so a
-// reload shows what a running proxy or benchmark has added.
+// A view is one of the pages that show [Sources].
 type view struct {
 	above markup
 	page  *render.Page
@@ -31,10 +30,7 @@ func (e notFound) Error() string { return string(e) }
 
 func (s *server) storePage(current tab, build func(*http.Request) (view, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		v, err := view{}, error(notFound("This page shows a store. Start tokpare serve with --db FILE."))
-		if s.Store != nil {
-			v, err = build(r)
-		}
+		v, err := build(r)
 		status := http.StatusOK
 		if err != nil {
 			status = http.StatusInternalServerError
@@ -42,6 +38,7 @@ func (s *server) storePage(current tab, build func(*http.Request) (view, error))
 				status = http.StatusNotFound
 			}
 			v = view{page: &render.Page{Title: http.StatusText(status), Blocks: []render.Block{render.Note{Tone: render.Bad, Text: controls.Word(err).Error()}}}}
+			v.below = markupf(`<p><a href="%s">Back to %s</a></p>`, current.path, current.name)
 		}
 		s.writePage(w, status, current, v.page.Title, markupf(`<main class="document">%s%s%s</main>`, v.above, draw(v.page), v.below))
 	}
@@ -53,33 +50,25 @@ func draw(page *render.Page) markup {
 	return markup(fragment.String())
 }
 
-func (s *server) traffic(r *http.Request) (view, error) {
-	ledger := traffic.NewLedger(traffic.Options{})
-	if err := ledger.AddStore(r.Context(), s.Store); err != nil {
-		return view{}, err
-	}
-	tokenizer := s.Tokenizers[0]
-	if recorded := ledger.Tokenizers(); len(recorded) > 0 { // a store cannot be counted again
-		tokenizer = s.tokenizer(recorded[0])
-	}
-	report := ledger.Report(traffic.ReportOptions{Tokenizer: tokenizer})
-	page := report.Page(traffic.DefaultTopTools)
-	if report.Total.Calls > 0 {
-		text, _ := report.Policy() // its comments name the conflicts too
-		page.Add(render.Heading{Text: "The advice as a policy"}, render.Code{Text: string(text)})
-	}
-	return view{page: page}, nil
-}
-
 // experimentPath is the same for all trials that share a report.
 func experimentPath(t *trial.Trial) string {
 	sum := sha256.Sum256([]byte(t.Experiment + " " + t.Setup.String()))
 	return fmt.Sprintf("%s/%x", experimentsTab.path, sum[:6])
 }
 
-func (s *server) trialSets(r *http.Request) ([]scorecard.Trials, error) {
-	trials, err := s.Store.Trials(r.Context())
-	return scorecard.Split(scorecard.Of(trials)), err
+func (s *server) trialSets(r *http.Request) (sets []scorecard.Trials, awaited []string, err error) {
+	var trials []trial.Trial
+	known := make(map[string]bool) // one store may be a copy of another
+	_, awaited, err = s.Sources.eachStore(r.Context(), func(db *store.Store) error {
+		more, err := db.Trials(r.Context())
+		for _, t := range more {
+			if !known[t.ID] {
+				known[t.ID], trials = true, append(trials, t)
+			}
+		}
+		return err
+	})
+	return scorecard.Split(scorecard.Of(trials)), awaited, err
 }
 
 func lastRun(set scorecard.Trials) time.Time {
@@ -87,7 +76,7 @@ func lastRun(set scorecard.Trials) time.Time {
 }
 
 func (s *server) experiments(r *http.Request) (view, error) {
-	sets, err := s.trialSets(r)
+	sets, awaited, err := s.trialSets(r)
 	slices.SortStableFunc(sets, func(a, b scorecard.Trials) int { return lastRun(b).Compare(lastRun(a)) })
 	table := render.Table{Columns: []render.Column{
 		{Header: "Experiment"}, {Header: "Models"}, {Header: "Setup", Kind: render.Prose}, {Header: "Arms", Kind: render.Number},
@@ -99,15 +88,19 @@ func (s *server) experiments(r *http.Request) (view, error) {
 		cells[0].Link, cells[2].Tone = experimentPath(set[0]), render.Muted
 		table.Add(cells...)
 	}
-	page := &render.Page{Title: experimentsTab.name, Subtitle: s.Store.Path(), Blocks: []render.Block{table}}
+	page := &render.Page{Title: experimentsTab.name, Blocks: []render.Block{table}}
 	if len(sets) == 0 {
-		page.Add(render.Note{Text: "There are no trials here yet. tokpare bench retrieval, generation and agent save them."})
+		flags := " --model PROVIDER:NAME" + s.Sources.dbFlag()
+		return view{page: page, below: steps{
+			{"See how well a model reads each format:", "tokpare bench retrieval" + flags},
+			{"Or how well it writes them:", "tokpare bench generation" + flags},
+		}.draw(nothingYet("trials", awaited))}, err
 	}
 	return view{page: page}, err
 }
 
 func (s *server) experiment(r *http.Request) (view, error) {
-	sets, err := s.trialSets(r)
+	sets, _, err := s.trialSets(r)
 	if err != nil {
 		return view{}, err
 	}

@@ -1,9 +1,12 @@
 package web
 
 import (
+	"bytes"
+	"context"
 	"fmt"
 	"html"
 	"net/http"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -11,7 +14,10 @@ import (
 
 	"github.com/tokpare/tokpare/examples"
 	"github.com/tokpare/tokpare/internal/cut/engine"
+	"github.com/tokpare/tokpare/internal/data/input"
 	"github.com/tokpare/tokpare/internal/measure/meter"
+	"github.com/tokpare/tokpare/internal/measure/sources"
+	"github.com/tokpare/tokpare/internal/measure/traffic"
 	"github.com/tokpare/tokpare/internal/model/llm"
 	"github.com/tokpare/tokpare/internal/prove/scorecard"
 	"github.com/tokpare/tokpare/internal/prove/trial"
@@ -64,9 +70,22 @@ func sampleStore(t *testing.T) string {
 	return path
 }
 
+// sourcesAt stands for the command's own, and reads only plain files.
+func sourcesAt(stores []string, logs ...string) Sources {
+	access := sources.Access[*store.Store]{
+		IsStore: store.IsDatabase, OpenStore: store.OpenReadOnly,
+		WithText: func(_ context.Context, path string, read func(*input.File) error) error {
+			return read(must(input.NewFile(path, bytes.NewReader(must(os.ReadFile(path))), input.Options{})))
+		},
+	}
+	return Sources{
+		Find: func() (*sources.Set[*store.Store], error) { return sources.Find(access, stores, logs), nil },
+		Logs: &traffic.KeptLogs{Meter: meter.Meter{Tokenizer: o200k.Encoding()}}, Stores: stores,
+	}
+}
+
 func TestStorePages(t *testing.T) {
-	s := must(store.OpenReadOnly(t.Context(), sampleStore(t)))
-	defer s.Close()
+	config := Config{Sources: sourcesAt([]string{sampleStore(t)})}
 	// A link that someone has kept must go on working.
 	const experiment = "/experiments/f16a82a12484"
 	for _, c := range []struct {
@@ -86,7 +105,7 @@ func TestStorePages(t *testing.T) {
 		{"/trials/absent", 404, "no such trial", 1},
 		{"/experiments/absent", 404, "no such experiment", 1},
 	} {
-		w := request(Config{Store: s}, http.MethodGet, c.target, nil)
+		w := request(config, http.MethodGet, c.target, nil)
 		page := w.Body.String()
 		if times := strings.Count(page, c.text); w.Code != c.status || times != c.times || strings.Contains(page, "<img src=x") {
 			t.Errorf("%s: status %d, and %q %d times in:\n%s", c.target, w.Code, c.text, times, page)

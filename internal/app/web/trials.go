@@ -10,6 +10,7 @@ import (
 	"github.com/tokpare/tokpare/internal/base/words"
 	"github.com/tokpare/tokpare/internal/prove/scorecard"
 	"github.com/tokpare/tokpare/internal/prove/trial"
+	"github.com/tokpare/tokpare/internal/store"
 )
 
 const trialsPerPage = 50
@@ -40,19 +41,30 @@ func trialList(set scorecard.Trials, query url.Values) markup {
 		return markupf(`<a href="?%s#trials">%s</a>`, query.Encode(), text)
 	}
 	table := scorecard.TrialTable(shown[(number-1)*trialsPerPage:min(number*trialsPerPage, len(shown))], trialPath)
+	list := &render.Page{Blocks: []render.Block{table}}
+	if len(shown) == 0 {
+		list.Add(render.Note{Tone: render.Muted, Text: "No trial matches. Set a filter back to any."})
+	}
 	return markupf(`<section id="trials">%s<form class="filters" action="#trials">%s<button>Filter</button></form>%s`+
 		`<nav class="trail">%s<span>Page %d of %d</span>%s</nav></section>`,
 		draw(&render.Page{Blocks: []render.Block{render.Heading{Text: "Trials", Detail: words.Int(len(shown)) + " of " + words.Int(len(set))}}}),
-		filters, draw(&render.Page{Blocks: []render.Block{table}}), link(number-1, "← Previous"), number, pages, link(number+1, "Next →"))
+		filters, draw(list), link(number-1, "← Previous"), number, pages, link(number+1, "Next →"))
 }
 
 func (s *server) trial(r *http.Request) (view, error) {
-	t, ok, err := s.Store.Trial(r.Context(), r.PathValue("id"))
-	if err != nil || !ok {
+	var t trial.Trial
+	found := false
+	_, _, err := s.Sources.eachStore(r.Context(), func(db *store.Store) (err error) {
+		if found {
+			return nil
+		}
+		if t, found, err = db.Trial(r.Context(), r.PathValue("id")); found {
+			t.Calls, err = db.TrialCalls(r.Context(), t.ID)
+		}
+		return err
+	})
+	if err != nil || !found {
 		return view{}, cmp.Or(err, error(notFound("The store has no such trial.")))
-	}
-	if t.Calls, err = s.Store.TrialCalls(r.Context(), t.ID); err != nil {
-		return view{}, err
 	}
 	return view{
 		above: markupf(`<nav class="trail"><a href="%s#trials">← All trials of this experiment</a></nav>`, experimentPath(&t)),

@@ -1,8 +1,8 @@
-// Package web is the playground, and a read-only view of a store.
+// Package web is the playground, and a read-only view of stores and logs.
 //
 // It computes nothing of its own. The playground's page, in the directory app,
-// posts a document and draws what package compare found. The store's pages are
-// the reports that the commands print, drawn by package render.
+// posts a document and draws what packages compare and shape made of it. The other
+// pages are the reports that the commands print, drawn by package render.
 package web
 
 import (
@@ -20,7 +20,7 @@ import (
 	"github.com/tokpare/tokpare/internal/base/render"
 	"github.com/tokpare/tokpare/internal/data/input"
 	"github.com/tokpare/tokpare/internal/data/tape"
-	"github.com/tokpare/tokpare/internal/store"
+	"github.com/tokpare/tokpare/internal/measure/compare"
 	"github.com/tokpare/tokpare/token"
 )
 
@@ -34,6 +34,8 @@ var (
 	layout string
 	//go:embed playground.html
 	playground string
+	//go:embed traffic.html
+	trafficPage string
 )
 
 // securityPolicy lets a page load only our own files, and forbids its scripts
@@ -43,9 +45,11 @@ const securityPolicy = "default-src 'none'; script-src 'self'; style-src 'self';
 
 // Config says what to serve.
 type Config struct {
-	Tokenizers []*token.Encoding // on offer; at least one, and the first is preselected
-	Limits     tape.Limits       // a MaxBytes of 0 means [DefaultMaxBytes]
-	Store      *store.Store      // nil leaves out its pages
+	Tokenizers    []*token.Encoding // on offer; at least one, and the first is preselected
+	TokenizerPath string            // of the first, if it is not built in
+	Model         *compare.Model    // preselected; may be nil
+	Limits        tape.Limits       // a MaxBytes of 0 means [DefaultMaxBytes]
+	Sources       Sources
 }
 
 type server struct {
@@ -68,7 +72,11 @@ func Handler(config Config) http.Handler {
 	routes.HandleFunc("GET /experiments/{id}", s.storePage(experimentsTab, s.experiment))
 	routes.HandleFunc("GET /trials/{id}", s.storePage(experimentsTab, s.trial))
 
-	routes.HandleFunc("POST /app/measure", s.measure)
+	const text = "text/plain; charset=utf-8"
+	routes.HandleFunc("POST /app/measure", s.answering("application/json", s.measure))
+	routes.HandleFunc("POST /app/encoding", s.answering(text, s.encoding))
+	routes.HandleFunc("POST /app/shaped", s.answering(text, s.shapedText))
+	routes.HandleFunc("POST /app/decoded", s.answering(text, s.decodedText))
 	routes.HandleFunc("GET /app/{file}", serveAsset)
 	routes.Handle("GET /app/examples/{file}", http.StripPrefix("/app/examples", http.FileServerFS(examples.Documents)))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -142,10 +150,8 @@ func fill(template string, values map[string]markup) markup {
 
 func (s *server) writePage(w http.ResponseWriter, status int, current tab, title string, content markup) {
 	var tabs markup
-	if s.Store != nil {
-		for _, t := range []tab{playgroundTab, trafficTab, experimentsTab} {
-			tabs += markupf(`<a href="%s" aria-current="%t">%s</a>`, t.path, t == current, t.name)
-		}
+	for _, t := range []tab{playgroundTab, trafficTab, experimentsTab} {
+		tabs += markupf(`<a href="%s" aria-current="%t">%s</a>`, t.path, t == current, t.name)
 	}
 	page := fill(layout, map[string]markup{"title": markupf("%s", title), "tabs": tabs, "content": content})
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
@@ -163,6 +169,7 @@ func (s *server) playground(w http.ResponseWriter, _ *http.Request) {
 		"examples":       buttons,
 		"formats":        options(input.Formats(), ""),
 		"tokenizers":     options(s.tokenizerNames(), ""),
+		"model":          modelBox(s.modelName(nil)),
 		"max-bytes":      markup(strconv.Itoa(s.Limits.MaxBytes)),
 		"editable-bytes": markup(strconv.Itoa(editableBytes)),
 		"too-large":      markupf("%s", s.tooLarge()),

@@ -61,7 +61,7 @@ func TestPolicyGivesTheFiguresShown(t *testing.T) {
 		omit []string
 	}{
 		"orders":   {must(examples.Documents.ReadFile("orders.json")), []string{"url", "customer.email"}},
-		"odd keys": {[]byte(`[{"a, b":1,"no":2,"#: \"x":3,"id":4},{"a, b":5,"no":6,"#: \"x":7,"id":8},{"id":9}]`), []string{"a, b", "no", `#: "x`}},
+		"odd keys": {[]byte(`[{" s ":0,"a, b":1,"no":2,"#: \"x":3,"id":4},{"a, b":5,"no":6,"#: \"x":7,"id":8},{"id":9}]`), []string{" s ", "a, b", "no", `#: "x`}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := ask(t, url.Values{"omit": append(c.omit, "edited_away"), "limit": {"2"}}, c.text).Measurement
@@ -152,7 +152,7 @@ func TestRefusals(t *testing.T) {
 		{"POST", "/app/measure?limit=some", nil, 400, "whole number"},
 		{"POST", "/app/measure?limit=-1", nil, 400, "negative"},
 		{"POST", "/traffic", nil, 405, ""},
-		{"GET", "/traffic", nil, 404, "--db FILE"},
+		{"POST", "/app/encoding?format=yaml", []byte("[1,?]"), 400, "data:1:4"},
 		{"GET", "/app/absent.js", nil, 404, ""},
 	} {
 		w := request(small, c.method, c.target, c.body)

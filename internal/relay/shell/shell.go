@@ -4,6 +4,7 @@ package shell
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -26,6 +27,7 @@ type Filter struct {
 	Tool    string
 	Command []string // that printed the output, if that is known
 	Counter shape.Counter
+	Cache   shape.Cache // for what is left out; by default, a [hold.Disk]
 	Warn    func(message string)
 }
 
@@ -52,7 +54,7 @@ func (f Filter) Copy(ctx context.Context, w io.Writer, r io.Reader) error {
 			f.Warn(fmt.Sprintf("%v; here is the output instead", err)) // the command may not be safe to run again
 		}
 	}
-	o := newShaper(f.Rule, f.Counter, hold.Disk{}).Text(ctx, f.call(text), text)
+	o := newShaper(f.Rule, f.Counter, cmp.Or[shape.Cache](f.Cache, hold.Disk{})).Text(ctx, f.call(text), text)
 	if o.Err != nil {
 		f.Warn(fmt.Sprintf("the output goes through as it is: %v", o.Err))
 	}

@@ -40,8 +40,9 @@ class Row {
   #track = make("span", "track", this.#whole, this.#kept);
   #tokens = make("span", "tokens");
   #change = make("span", "change");
+  #price = make("span", "price");
   #why = make("span", "why");
-  button = make("button", "", this.#track, this.#tokens, this.#change, this.#why);
+  button = make("button", "", this.#track, this.#tokens, this.#change, this.#price, this.#why);
   item = make("li", "", this.button);
 
   /**
@@ -65,6 +66,8 @@ class Row {
     this.button.disabled = skipped;
     this.button.title = cost.skipped || (cost.caveat && `${cost.id} ${cost.caveat}`);
     this.#track.hidden = this.#tokens.hidden = this.#change.hidden = skipped;
+    this.#price.hidden = !cost.price;
+    this.#price.textContent = cost.price;
     this.#why.hidden = !skipped;
     this.#why.textContent = skipped ? `skipped: ${cost.skipped}` : "";
     this.#tokens.textContent = int(cost.tokens);

@@ -43,9 +43,10 @@ export class Cut {
     return Math.min(Math.max(Math.floor(Number(this.#cap.value)), 0), 2 ** 31 - 1);
   }
 
-  reset() {
-    this.#omitted.clear();
-    this.#cap.value = "";
+  /** @param {string[]} omit */
+  reset(omit = [], limit = 0) {
+    this.#omitted = new Set(omit);
+    this.#cap.value = String(limit || "");
     this.#draw();
   }
 
