@@ -44,24 +44,25 @@ func (p *planner) newValues() []tape.Value {
 // addGroup adds a field for each key of the group at p.fields[index], which is the last.
 func (p *planner) addGroup(index, depth int) {
 	group := p.fields[index]
-	// next and left step through the members of each record's object.
-	next, left, parents := p.newValues(), make([]int, p.sampled), 0
+	// A cursor steps through the members of one record's object.
+	var room [sampleSize]struct{ next, end int }
+	cursors, parents := room[:p.sampled], 0
 	for i, object := range group.values {
 		if object.Exists() && p.family(object) == group.family {
-			next[i], left[i] = object.First(), object.Len()
+			cursors[i].next, cursors[i].end = object.Index()+1, object.Next().Index()
 			parents++
 		}
 	}
+	nodes := p.doc.Nodes()
 	for _, key := range group.family.keys {
 		f := field{key: key, end: len(p.fields) + 1, values: p.newValues(), parents: parents, parent: index}
 		if f.path = slices.Clip(group.path); index > 0 {
 			f.path = append(f.path, '.')
 		}
-		f.path = appendKey(f.path, p.root.Doc().KeyName(key))
-		for i, member := range next {
-			if left[i] > 0 && member.KeyID() == key {
-				f.values[i], next[i] = member, member.Next()
-				left[i]--
+		f.path = appendKey(f.path, p.doc.KeyName(key))
+		for i := range cursors {
+			if c := &cursors[i]; c.next < c.end && nodes[c.next].KeyID() == key {
+				f.values[i], c.next = p.doc.Value(c.next), nodes[c.next].After(c.next)
 			}
 		}
 		p.measure(&f)
@@ -80,33 +81,39 @@ func (p *planner) cellCost(v tape.Value) int {
 	if !v.Exists() {
 		return absentCost
 	}
-	if p.isRepeated(v) {
+	return p.costOf(v.Kind(), p.fact(v))
+}
+
+func (p *planner) costOf(kind tape.Kind, f *fact) int {
+	if p.repeats[f.repeat].count > 1 {
 		return referenceCost
 	}
-	return valueCost(v.Kind(), p.size(v))
+	return valueCost(kind, int(f.size))
 }
 
 // measure prices a field as a column, and shares its value if that never varies.
 func (p *planner) measure(f *field) {
 	var first tape.Value
-	present, same, containerSize := 0, 0, 0
+	var firstHash uint64
+	present, same, cost, containerSize := 0, 0, 0, 0
 	for _, v := range f.values {
-		cost := p.cellCost(v)
-		if f.columnCost += cost; !v.Exists() {
+		if !v.Exists() {
 			continue
 		}
-		f.namedCost += keyCost(len(f.path)) + cost
+		kind, fact := v.Kind(), p.fact(v)
 		if present++; present == 1 {
-			first = v
+			first, firstHash = v, fact.hash
 		}
-		if p.fact(v).hash == p.fact(first).hash {
+		if fact.hash == firstHash {
 			same++
 		}
-		f.holdsContainers = f.holdsContainers || !v.IsScalar()
-		if !v.IsScalar() && !p.isRepeated(v) {
-			containerSize += p.size(v)
+		if cost += p.costOf(kind, fact); kind >= tape.Array {
+			if f.holdsContainers = true; !p.isRepeated(v) {
+				containerSize += int(fact.size)
+			}
 		}
 	}
+	f.columnCost, f.namedCost = cost+(p.sampled-present)*absentCost, cost+present*keyCost(len(f.path))
 	f.mustBeNamed = containerSize > present*bulkySize
 	f.makeColumn()
 	if same == f.parents && same > 1 {
@@ -169,20 +176,26 @@ func (p *planner) confirmShared(members []tape.Value) {
 // chooseRole takes an open field out of the columns if it is sparse, bulky or
 // nearly always the same.
 func (p *planner) chooseRole(f *field, wide bool) {
-	name, usual := keyCost(len(f.path)), p.majority(f.values)
-	excepted, exceptions := (f.parents-p.sampled)*(name+absentCost), f.parents-p.sampled
-	for _, v := range f.values {
-		if !usual.Exists() || !v.Exists() || p.fact(v).hash != p.fact(usual).hash {
-			excepted, exceptions = excepted+name+p.cellCost(v), exceptions+1
-		}
-	}
 	if f.mustBeNamed || f.namedCost < f.cost {
 		f.isColumn, f.cost = false, f.namedCost
+	}
+	if f.isSource {
+		return
+	}
+	name, usual := keyCost(len(f.path)), p.majority(f.values)
+	if !usual.Exists() {
+		return
+	}
+	excepted, exceptions := (f.parents-p.sampled)*(name+absentCost), f.parents-p.sampled
+	for _, v := range f.values {
+		if !v.Exists() || p.fact(v).hash != p.fact(usual).hash {
+			excepted, exceptions = excepted+name+p.cellCost(v), exceptions+1
+		}
 	}
 	// To count or filter by a value that is mostly unwritten is hard, so a short one
 	// that varies stays a column, unless there are too many and it varies rarely.
 	worthwhile := wide && exceptions*rareException <= p.sampled || excepted+longValueSaving*p.sampled < f.cost
-	if !f.isSource && usual.Exists() && worthwhile && excepted < f.cost {
+	if worthwhile && excepted < f.cost {
 		f.role, f.shared, f.isColumn, f.cost = roleShared, usual, false, excepted
 	}
 }
@@ -250,33 +263,31 @@ func (p *planner) keepOneColumn() {
 
 // majority returns the value that more than half of the records have, if there is one.
 func (p *planner) majority(values []tape.Value) tape.Value {
-	hash := func(v tape.Value) uint64 {
-		if !v.Exists() {
-			return 0
+	var room [sampleSize]uint64
+	hashes := room[:len(values)] // zero for an absent value
+	leader, lead, votes := 0, 0, 0
+	for i, v := range values { // Boyer and Moore's vote
+		if v.Exists() {
+			hashes[i] = p.fact(v).hash
 		}
-		return p.fact(v).hash
-	}
-	var leader tape.Value
-	lead, votes := 0, 0
-	for _, v := range values { // Boyer and Moore's vote
 		switch {
 		case lead == 0:
-			leader, lead = v, 1
-		case hash(v) == hash(leader):
+			leader, lead = i, 1
+		case hashes[i] == hashes[leader]:
 			lead++
 		default:
 			lead--
 		}
 	}
-	for _, v := range values {
-		if hash(v) == hash(leader) {
+	for _, hash := range hashes {
+		if hash == hashes[leader] {
 			votes++
 		}
 	}
 	if 2*votes <= len(values) {
 		return tape.Value{}
 	}
-	return leader
+	return values[leader]
 }
 
 func (p *planner) columnsIn(group int) int {

@@ -15,29 +15,28 @@ type EncodeOptions struct {
 // Encode adds v to out as dense, with no final newline. Where the notation
 // would not clearly repay its legend, that is plain compact JSON.
 func Encode(out *tape.Output, v tape.Value, opts EncodeOptions) {
-	start := len(out.Buf)
-	var ok bool
-	if out.Buf, ok = appendDense(out.Buf, v, opts); !ok {
-		out.Buf = tape.AppendJSON(out.Buf[:start], v)
-	}
+	out.Buf = appendText(out.Buf, v, opts, (*survey).cheaperJSON)
 	out.Spill()
 }
 
-// appendDense appends v in the notation, and reports whether to keep that.
-func appendDense(dst []byte, v tape.Value, opts EncodeOptions) (text []byte, ok bool) {
+// appendText appends v in the notation, unless instead finds JSON to put in its place.
+func appendText(dst []byte, v tape.Value, opts EncodeOptions, instead func(s *survey, text []byte) []byte) []byte {
 	if v.IsScalar() {
-		return dst, false
+		return tape.AppendJSON(dst, v)
 	}
 	s := newSurvey(v, !opts.NoReferences)
 	defer s.release()
 	planShapes(s, findFamilies(s), !opts.NoTemplates)
-	text = write(dst, s)
-	written := text[len(dst):]
-	if !s.beatsJSON(written) {
-		return text, false
+	start := len(dst)
+	dst = write(dst, s)
+	if json := instead(s, dst[start:]); json != nil {
+		return append(dst[:start], json...)
 	}
-	missing, ok := shortfall(written, s.size(v))
-	return padLegend(text, len(dst), missing), ok
+	missing, ok := shortfall(dst[start:], s.size(v))
+	if !ok {
+		return tape.AppendJSON(dst[:start], v)
+	}
+	return padLegend(dst, start, missing)
 }
 
 // shortfall returns how much longer text must be for a decoder with the default

@@ -1,9 +1,13 @@
 package densecodec
 
 import (
+	"math/bits"
+	"slices"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/tokpare/tokpare/internal/data/tape"
+	"github.com/tokpare/tokpare/internal/data/vector"
 )
 
 // The encoder knows no tokenizer. Its costs are rough counts of tokens, from
@@ -37,8 +41,8 @@ func valueCost(kind tape.Kind, size int) int {
 	return 1 + size/4
 }
 
-// beatsJSON reports whether text surely costs fewer tokens than the document as compact JSON.
-func (s *survey) beatsJSON(text []byte) bool {
+// cheaperJSON returns the document as compact JSON, or nil if text surely costs fewer tokens.
+func (s *survey) cheaperJSON(text []byte) []byte {
 	// Quotes are nearly free, so only what is gone beside them counts.
 	const clearBytes, clearPercent = 400, 15
 	// So many bytes repay the longest legend even if all of them were in rulers.
@@ -47,15 +51,18 @@ func (s *survey) beatsJSON(text []byte) bool {
 	gain := size - s.quotes - len(text) - size/100*clearPercent
 	ruled := gain <= clearRulerBytes && hasRuler(text)
 	if gain > clearBytes && !ruled {
-		return true
+		return nil
 	}
-	json := tape.AppendJSON(make([]byte, 0, size+size/16), s.root)
-	if ruled {
-		text, json = shortenRulers(text), shortenRulers(json)
+	json := tape.AppendJSON(slices.Grow(s.scratch.text[:0], size+size/16), s.root)
+	priced := json
+	if s.scratch.text = json; ruled {
+		text, priced = shortenRulers(text), shortenRulers(json)
 	}
 	const marginTokens, marginPercent = 6, 2
-	plain := estimateTokens(json)
-	return estimateTokens(text)+marginTokens+plain*marginPercent/100 < plain
+	if plain := estimateTokens(priced); estimateTokens(text)+marginTokens+plain*marginPercent/100 < plain {
+		return nil
+	}
+	return json
 }
 
 // A ruler is a long run of padding or of one mark, such as ------ or ──────.
@@ -101,34 +108,53 @@ func shortenRulers(text []byte) []byte {
 	return short
 }
 
-// estimateTokens cuts text into runs of letters, digits and punctuation, and prices each by its length.
+// The masks by which tokens are estimated. What is in neither of the first two is a letter.
+const (
+	digitMask = iota
+	punctuationMask
+	spaceMask
+	newlineMask
+	smallLetterMask
+	absentMask
+)
+
+var tokenClassifier = sync.OnceValue(func() *vector.Classifier {
+	return vector.NewClassifier(
+		vector.NewSet(isDigit), vector.NewSet(func(c byte) bool { return !isLetter(c) && !isDigit(c) }),
+		vector.SetOf(" "), vector.SetOf("\n"), vector.NewSet(func(c byte) bool { return 'a' <= c && c <= 'z' }),
+		vector.SetOf(string(absentMark)))
+})
+
+// estimateTokens cuts text into runs of letters, digits and punctuation, and
+// prices each by its length. It takes a block at a time, up to its last run.
 func estimateTokens(text []byte) int {
 	const whole = 8 // prices are in eighths of a token
-	total := 0
-	for i := 0; i < len(text); {
-		start := i
-		switch c := text[i]; {
-		case isLetter(c):
-			for i++; i < len(text) && isLetter(text[i]); i++ {
-			}
-			total += whole + max(0, i-start-6)
-		case isDigit(c):
-			i = digitsEnd(text, i)
-			total += whole * ((i - start + 2) / 3)
-		default:
-			for ; i < len(text) && !isLetter(text[i]) && !isDigit(text[i]); i++ {
-				if text[i] == absentMark {
-					total += whole
-				}
-			}
-			switch joinsWord := i == start+1 && i < len(text) && isLetter(text[i]); {
-			case joinsWord && c == ' ':
-			case joinsWord && c != '\n' && text[i] >= 'a' && text[i] <= 'z':
-				total += whole * 7 / 8
-			default:
-				total += whole * ((i - start + 3) / 4)
-			}
+	total, classifier := 0, tokenClassifier()
+	var m vector.Masks
+	var padded [vector.BlockSize]byte
+	for len(text) > 0 {
+		block, size := &padded, min(len(text), len(padded))
+		if size == len(padded) {
+			block = (*[vector.BlockSize]byte)(text)
+		} else {
+			copy(padded[:], text)
 		}
+		classifier.Classify(&m, block)
+		inText := uint64(1)<<size - 1
+		digits, marks := m[digitMask]&inText, m[punctuationMask]&inText
+		letters := inText &^ (digits | marks)
+		if starts := (digits ^ digits<<1 | marks ^ marks<<1) &^ 1; size < len(text) && starts != 0 {
+			size = bits.Len64(starts) - 1
+		}
+		count := func(mask uint64) int { return bits.OnesCount64(mask & (1<<size - 1)) }
+
+		pairs := letters & (letters << 1)
+		pastSixth := pairs & (pairs << 2) & (pairs << 4) & (letters << 6)
+		leads := marks &^ (marks << 1) & (letters >> 1) // one mark may be part of the word after it
+		free, cheap := leads&m[spaceMask], leads&^(m[spaceMask]|m[newlineMask])&(m[smallLetterMask]>>1)
+		tokens := letters&^pairs | vector.EveryNth(digits, 3) | vector.EveryNth(marks, 4)&^free
+		total += whole*(count(tokens)+count(m[absentMask])) + count(pastSixth) - count(cheap)
+		text = text[size:]
 	}
 	return total / whole
 }

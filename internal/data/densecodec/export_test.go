@@ -4,10 +4,7 @@ import "github.com/tokpare/tokpare/internal/data/tape"
 
 // Force returns v in the notation even where that is dearer than JSON.
 func Force(v tape.Value, opts EncodeOptions) []byte {
-	if text, _ := appendDense(nil, v, opts); len(text) > 0 {
-		return text
-	}
-	return tape.AppendJSON(nil, v)
+	return appendText(nil, v, opts, func(*survey, []byte) []byte { return nil })
 }
 
 // Clauses returns every clause that a legend can have.

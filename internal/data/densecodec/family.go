@@ -50,6 +50,8 @@ const (
 	familiesPerClue = 6
 	// Past so many families the keys are probably data, and a layout that occurs once founds no more.
 	manyFamilies = 256
+	// Past so many layouts that occur once and have a key of their own, no more join a family.
+	manyStrays = 64
 	// These bound the work of finding a new order for a family's keys.
 	mostReorders, mostReorderedKeys = 24, 4096
 )
@@ -61,12 +63,13 @@ type familyFinder struct {
 	byPlace  map[tape.KeyID][]*family
 	byKey    map[tape.KeyID][]*family // under their first key
 	rank     []int32                  // by key: 1 + its index in the layout at hand
+	strays   int                      // layouts seen that occur once and have a key of their own
 }
 
 func findFamilies(s *survey) []*family {
 	f := familyFinder{
 		survey: s, byPlace: map[tape.KeyID][]*family{}, byKey: map[tape.KeyID][]*family{},
-		rank: make([]int32, s.root.Doc().KeyCount()),
+		rank: make([]int32, s.doc.KeyCount()),
 	}
 	f.walk(s.root, place{})
 	return f.families
@@ -81,16 +84,17 @@ func (f *familyFinder) walk(v tape.Value, at place) {
 		f.repeats[fact.repeat].seen = true
 	}
 	collection := isCollection(v)
-	if l := f.layouts[fact.layout]; l != nil {
-		if l.family == nil {
+	if l := &f.layouts[fact.layout]; fact.layout != 0 {
+		if l.family == nil && f.mayAdopt(l) {
 			f.adopt(l, at)
 		}
 		if l.family != nil {
 			l.family.add(v, int64(fact.size), collection)
 		}
 	}
-	for child, n := v.First(), v.Len(); n > 0; child, n = child.Next(), n-1 {
-		if !child.IsScalar() {
+	nodes := f.doc.Nodes()
+	for i, end := v.Index()+1, v.Next().Index(); i < end; i = nodes[i].After(i) {
+		if child := f.doc.Value(i); !nodes[i].IsScalar() {
 			f.walk(child, at.of(child, collection))
 		}
 	}
@@ -107,7 +111,7 @@ func (p place) of(child tape.Value, inCollection bool) place {
 // isCollection reports whether v is an array, or an object that seems to map names to like objects.
 func isCollection(v tape.Value) bool {
 	const fewestEntries = 3
-	if v.Kind() == tape.Array || v.Len() < fewestEntries {
+	if v.Kind() == tape.Array || v.Len() < fewestEntries || v.First().IsScalar() {
 		return v.Kind() == tape.Array
 	}
 	alike, previous := 0, tape.NoKey
@@ -123,6 +127,16 @@ func isCollection(v tape.Value) bool {
 		}
 	}
 	return 2*alike >= v.Len()-1
+}
+
+// mayAdopt keeps records that each have keys of their own from being compared
+// with families, which takes far longer than writing them and saves nothing.
+func (f *familyFinder) mayAdopt(l *layout) bool {
+	if l.recurs || !slices.ContainsFunc(l.keys, func(key tape.KeyID) bool { return f.keyLayouts[key] == 1 }) {
+		return true
+	}
+	f.strays++
+	return f.strays <= manyStrays
 }
 
 // adopt puts a layout in the likest family that can take it, or in a new one.

@@ -54,7 +54,7 @@ func (w *writer) trueNoun(all places) string {
 		return nouns[0]
 	}
 	shared := lastWord(nouns[0])
-	if _, isKey := w.root.Doc().Lookup(shared); isKey || len(shared) < 3 || isDigit(shared[0]) ||
+	if _, isKey := w.doc.Lookup(shared); isKey || len(shared) < 3 || isDigit(shared[0]) ||
 		slices.ContainsFunc(nouns, func(noun string) bool { return noun == shared || lastWord(noun) != shared }) {
 		return ""
 	}
@@ -101,7 +101,7 @@ func (w *writer) contentName(sh *shape) string {
 // noun returns a word for the value at a place, or "": user for an element of users.
 func (w *writer) noun(at place) string {
 	const longest = 24
-	word := slug(w.root.Doc().KeyName(at.key), longest)
+	word := slug(w.doc.KeyName(at.key), longest)
 	switch {
 	case word == "" || isDigit(word[0]):
 		return ""

@@ -69,7 +69,7 @@ func (p *parser) unexpectedAt(at int, want string) error {
 	}
 	_, size := utf8.DecodeRune(rest)
 	found := tape.Excerpt(rest[:max(size, bareEnd(rest, 0))])
-	if endsBare[rest[0]] && at > 0 && !endsBare[p.src[at-1]] && bytes.IndexByte([]byte(`:("\`), rest[0]) >= 0 {
+	if endsBare.Has(rest[0]) && at > 0 && !endsBare.Has(p.src[at-1]) && bytes.IndexByte([]byte(`:("\`), rest[0]) >= 0 {
 		return p.failf(at, "found %s where dense needs %s; a string that holds it needs quotes", found, want)
 	}
 	return p.failf(at, "found %s where dense needs %s", found, want)

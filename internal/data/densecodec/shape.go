@@ -96,7 +96,10 @@ func planShapes(s *survey, families []*family, templates bool) {
 	slices.SortStableFunc(families, func(a, b *family) int {
 		return cmp.Compare(b.size/int64(len(b.members)), a.size/int64(len(a.members)))
 	})
-	p := planner{survey: s, templates: templates}
+	p := planner{survey: s, templates: templates, fields: s.scratch.fields, arena: s.scratch.sample}
+	defer func() { // without their pointers into the document
+		s.scratch.fields, s.scratch.sample = zeroed(p.fields, cap(p.fields)), zeroed(p.arena, cap(p.arena))
+	}()
 	for _, f := range families {
 		f.members = slices.DeleteFunc(f.members, func(v tape.Value) bool { return s.fact(v).hidden })
 		if f.shape = nil; len(f.members) >= 2 && !f.isDictionary() {
@@ -185,7 +188,7 @@ func (p *planner) patternPays(legend int) bool {
 
 // declaredCost is what a field adds to the pattern.
 func (p *planner) declaredCost(f *field) int {
-	cost := keyCost(len(p.root.Doc().KeyName(f.key)))
+	cost := keyCost(len(p.doc.KeyName(f.key)))
 	switch f.role {
 	case roleShared:
 		cost += p.cellCost(f.shared)
@@ -201,7 +204,7 @@ func (p *planner) price(sh *shape, legend int) {
 	naming := 0 // what records outside a table pay for the columns past their positions
 	for i := 1; i < len(sh.fields); i++ {
 		f := &sh.fields[i]
-		key := keyCost(len(p.root.Doc().KeyName(f.key)))
+		key := keyCost(len(p.doc.KeyName(f.key)))
 		for _, v := range f.values {
 			if v.Exists() {
 				saved += key
@@ -262,15 +265,14 @@ func (p *planner) hideHeld(sh *shape, members []tape.Value) {
 
 // bind sets cells[i] to an object's value for each field i inside a group.
 func (s *survey) bind(sh *shape, group int, object tape.Value, cells []tape.Value) {
-	member, left := object.First(), object.Len()
-	for i := group + 1; left > 0; {
-		f := &sh.fields[i]
-		if member.KeyID() == f.key {
-			if cells[i] = member; f.role == roleGroup && s.family(member) == f.family {
-				s.bind(sh, i, member, cells)
+	nodes, fields := s.doc.Nodes(), sh.fields
+	for i, member, end := group+1, object.Index()+1, object.Next().Index(); member < end; i = fields[i].end {
+		if n, f := nodes[member], &fields[i]; n.KeyID() == f.key {
+			v := s.doc.Value(member)
+			if cells[i] = v; f.role == roleGroup && s.family(v) == f.family {
+				s.bind(sh, i, v, cells)
 			}
-			member, left = member.Next(), left-1
+			member = n.After(member)
 		}
-		i = f.end
 	}
 }

@@ -1,10 +1,7 @@
 package densecodec
 
 import (
-	"bytes"
-	"hash/maphash"
 	"math"
-	"math/bits"
 	"slices"
 	"sync"
 
@@ -18,20 +15,35 @@ const shortestReferred = 64
 // A survey is what the encoder knows about each value of a document.
 type survey struct {
 	root   tape.Value
-	facts  []fact // by index from the root
-	quotes int    // that its JSON has around keys and strings
+	doc    *tape.Doc
+	nodes  []tape.Node // these and the facts go by index from the root
+	facts  []fact
+	base   int // the root's index
+	quotes int // that its JSON has around keys and strings
 
-	layouts      []*layout // the first is nil
-	layoutByHash map[uint64]int32
+	keyLayouts   []int32  // by ID: how many layouts have it
+	layouts      []layout // the first stands for none
+	layoutKeys   []tape.KeyID
+	layoutByHash hashIndex
 
 	findRepeats  bool
 	repeats      []repeat // the first is unused
-	repeatByHash map[uint64]int32
+	repeatByHash hashIndex
+
+	scratch scratch
+}
+
+// scratch is memory that the later passes keep from one document to the next.
+type scratch struct {
+	sample []tape.Value
+	fields []field
+	text   []byte
+	gaps   []gap
 }
 
 type fact struct {
 	hash   uint64
-	size   int32 // as compact JSON, without escapes
+	size   int32 // as compact JSON, without the escapes in values
 	layout int32 // of an object that has keys
 	repeat int32 // of a long value
 	hidden bool  // a pattern holds it, so it will not be written as a value
@@ -46,45 +58,53 @@ type layout struct {
 
 // A repeat stands for all occurrences of a long value.
 type repeat struct {
-	count int32
-	seen  bool // while finding families
+	count   int32
+	written int32 // 1 + the index of its declaration
+	seen    bool  // while finding families
 }
 
-var surveys = sync.Pool{New: func() any {
-	return &survey{layoutByHash: map[uint64]int32{}, repeatByHash: map[uint64]int32{}}
-}}
+var surveys = sync.Pool{New: func() any { return new(survey) }}
 
-func newSurvey(root tape.Value, findRepeats bool) *survey {
-	s := surveys.Get().(*survey)
-	s.root, s.quotes, s.findRepeats = root, 0, findRepeats
-	s.facts = slices.Grow(s.facts[:0], root.Size())[:root.Size()]
-	s.layouts, s.repeats = append(s.layouts[:0], nil), append(s.repeats[:0], repeat{})
-	s.visit(root)
+// zeroed returns n zeros, in s's memory if they fit.
+func zeroed[T any](s []T, n int) []T {
+	s = slices.Grow(s[:0], n)[:n]
+	clear(s)
 	return s
 }
 
-// release offers s's memory to the next document, unless clearing it would cost a small one too much.
+func newSurvey(root tape.Value, findRepeats bool) *survey {
+	s := surveys.Get().(*survey)
+	s.root, s.doc, s.base, s.quotes, s.findRepeats = root, root.Doc(), root.Index(), 0, findRepeats
+	s.nodes = s.doc.Nodes()[s.base:][:root.Size()]
+	s.facts = slices.Grow(s.facts[:0], root.Size())[:root.Size()]
+	s.keyLayouts = zeroed(s.keyLayouts, s.doc.KeyCount())
+	s.layouts, s.layoutKeys, s.repeats = zeroed(s.layouts, 1), s.layoutKeys[:0], zeroed(s.repeats, 1)
+	s.layoutByHash.reset()
+	s.repeatByHash.reset()
+	s.visitScalars()
+	for i := len(s.nodes) - 1; i >= 0; i-- { // so that children come before their parents
+		if !s.nodes[i].IsScalar() {
+			s.visitContainer(i)
+		}
+	}
+	return s
+}
+
+// release offers s's memory to the next document, unless there is too much to keep.
 func (s *survey) release() {
-	const mostKept = 1 << 18
-	if len(s.facts) <= mostKept {
-		s.root = tape.Value{}
+	const mostValues, mostText = 1 << 18, 4 << 20
+	if len(s.facts) <= mostValues && cap(s.scratch.text) <= mostText {
+		s.root, s.doc, s.nodes = tape.Value{}, nil, nil
 		clear(s.layouts)
-		clear(s.layoutByHash)
-		clear(s.repeatByHash)
 		surveys.Put(s)
 	}
 }
 
-func (s *survey) fact(v tape.Value) *fact { return &s.facts[v.Index()-s.root.Index()] }
+func (s *survey) fact(v tape.Value) *fact { return &s.facts[v.Index()-s.base] }
 func (s *survey) size(v tape.Value) int   { return int(s.fact(v).size) }
 
 // family returns the family of an object that has one, and nil for any other value.
-func (s *survey) family(v tape.Value) *family {
-	if l := s.layouts[s.fact(v).layout]; l != nil {
-		return l.family
-	}
-	return nil
-}
+func (s *survey) family(v tape.Value) *family { return s.layouts[s.fact(v).layout].family }
 
 // isRepeated reports whether v is a long value that the document has more than once.
 func (s *survey) isRepeated(v tape.Value) bool { return s.repeats[s.fact(v).repeat].count > 1 }
@@ -94,96 +114,99 @@ func (s *survey) isReferable(v tape.Value) bool {
 	return s.size(v) >= referableRecord && s.isRepeated(v)
 }
 
-// The seed differs between runs, but the output depends only on which hashes are equal.
-var hashSeed = maphash.MakeSeed()
-
-func mix(a, b uint64) uint64 {
-	high, low := bits.Mul64(a^0x9e3779b97f4a7c15, b^0xd6e8feb86659fd93)
-	return high ^ low
+func (s *survey) visitScalars() {
+	for i := s.visitShortScalars(0); i < len(s.nodes); i = s.visitShortScalars(i + 1) {
+		n, f := s.nodes[i], &s.facts[i]
+		text := s.doc.Text(n)
+		quotes := quotesOf(n.Kind())
+		*f, s.quotes = fact{hash: hashText(text) + uint64(n.Kind()), size: int32(len(text) + quotes)}, s.quotes+quotes
+		if f.size >= shortestReferred {
+			s.countRepeat(f)
+		}
+	}
 }
 
-func (s *survey) visit(v tape.Value) *fact {
-	f, kind := s.fact(v), v.Kind()
-	if kind < tape.Array {
-		text := v.Text()
-		*f = fact{hash: maphash.Bytes(hashSeed, text) + uint64(kind), size: int32(len(text))}
-		if kind == tape.String {
-			f.size, s.quotes = f.size+2, s.quotes+2
+// visitShortScalars goes from an index to the next scalar that needs a call to
+// hash it. Without calls, the loop keeps its variables in registers.
+func (s *survey) visitShortScalars(i int) int {
+	nodes, facts := s.nodes, s.facts[:len(s.nodes)]
+	for ; uint(i) < uint(len(nodes)); i++ {
+		if n := nodes[i]; n.IsScalar() {
+			text, quotes := s.doc.Text(n), quotesOf(n.Kind())
+			if len(text) > 16 || cap(text) < 16 {
+				break
+			}
+			facts[i] = fact{hash: hashShort((*[16]byte)(text[:16]), len(text)) + uint64(n.Kind()), size: int32(len(text) + quotes)}
+			s.quotes += quotes
 		}
-	} else {
-		s.visitChildren(v, f)
 	}
-	if f.size >= shortestReferred && s.findRepeats {
-		index, found := s.repeatByHash[f.hash]
-		if !found {
-			index = int32(len(s.repeats))
-			s.repeats, s.repeatByHash[f.hash] = append(s.repeats, repeat{}), index
-		}
-		f.repeat = index
-		s.repeats[index].count++
-	}
-	return f
+	return i
 }
 
-func (s *survey) visitChildren(v tape.Value, f *fact) {
-	isObject := v.Kind() == tape.Object
-	hash, keysHash, size := uint64(v.Kind()), uint64(0), int64(max(2, v.Len()+1))
-	for child, n := v.First(), v.Len(); n > 0; child, n = child.Next(), n-1 {
-		inner := s.visit(child)
-		hash, size = mix(hash, inner.hash), size+int64(inner.size)
-		if isObject {
-			keysHash = mix(keysHash, uint64(child.KeyID()))
-			size += int64(len(child.Key()) + len(`"":`))
-		}
+func quotesOf(kind tape.Kind) int {
+	if kind == tape.String {
+		return 2
 	}
+	return 0
+}
+
+func (s *survey) visitContainer(index int) {
+	container, nodes, facts := s.nodes[index], s.nodes, s.facts[:len(s.nodes)]
+	hash, keysHash, size := uint64(container.Kind()), uint64(0), int64(max(2, container.Len()+1))
+	for i, left := index+1, container.Len(); left > 0; left-- {
+		n, key := nodes[i], nodes[i].KeyID()
+		hash, keysHash = mix(hash, facts[i].hash), mix(keysHash, uint64(key))
+		size += int64(facts[i].size) + int64(s.doc.KeySize(key))
+		i = n.After(s.base+i) - s.base
+	}
+	f := &s.facts[index]
 	*f = fact{hash: mix(hash, keysHash), size: int32(min(size, math.MaxInt32))}
-	if isObject && v.Len() > 0 {
-		f.layout, s.quotes = s.layoutOf(v, keysHash), s.quotes+2*v.Len()
+	if container.Kind() == tape.Object && container.Len() > 0 {
+		f.layout, s.quotes = s.layoutOf(index, keysHash), s.quotes+2*container.Len()
+	}
+	if f.size >= shortestReferred {
+		s.countRepeat(f)
 	}
 }
 
-// layoutOf returns the index of an object's layout, or 0 if another has its hash.
-func (s *survey) layoutOf(object tape.Value, hash uint64) int32 {
-	index, found := s.layoutByHash[hash]
-	if !found {
-		l := &layout{keys: make([]tape.KeyID, 0, object.Len())}
-		for member := range object.Children() {
-			l.keys = append(l.keys, member.KeyID())
+func (s *survey) countRepeat(f *fact) {
+	if !s.findRepeats {
+		return
+	}
+	if f.repeat = s.repeatByHash.findOrAdd(f.hash, len(s.repeats)); int(f.repeat) == len(s.repeats) {
+		s.repeats = append(s.repeats, repeat{})
+	}
+	s.repeats[f.repeat].count++
+}
+
+// layoutOf returns the index of the layout of the object at an index, or 0 if another has its hash.
+func (s *survey) layoutOf(object int, hash uint64) int32 {
+	nodes, member, length := s.doc.Nodes(), s.base+object+1, s.nodes[object].Len()
+	index := s.layoutByHash.findOrAdd(hash, len(s.layouts))
+	if int(index) == len(s.layouts) {
+		for range length {
+			s.keyLayouts[nodes[member].KeyID()]++
+			s.layoutKeys, member = append(s.layoutKeys, nodes[member].KeyID()), nodes[member].After(member)
 		}
-		index = int32(len(s.layouts))
-		s.layouts, s.layoutByHash[hash] = append(s.layouts, l), index
+		s.layouts = append(s.layouts, layout{keys: slices.Clip(s.layoutKeys[len(s.layoutKeys)-length:])})
 		return index
 	}
-	keys, member := s.layouts[index].keys, object.First()
-	if len(keys) != object.Len() {
+	l := &s.layouts[index]
+	if len(l.keys) != length {
 		return 0
 	}
-	for _, key := range keys {
-		if member.KeyID() != key {
+	for _, key := range l.keys {
+		n := nodes[member]
+		if n.KeyID() != key {
 			return 0
 		}
-		member = member.Next()
+		member = n.After(member)
 	}
-	s.layouts[index].recurs = true
+	l.recurs = true
 	return index
 }
 
 // identical reports whether two values are the same to the last digit and in key order.
 func (s *survey) identical(a, b tape.Value) bool {
-	return a == b || s.fact(a).hash == s.fact(b).hash && sameText(a, b)
-}
-
-func sameText(a, b tape.Value) bool {
-	if a.Kind() != b.Kind() || a.Len() != b.Len() {
-		return false
-	}
-	if a.IsScalar() {
-		return bytes.Equal(a.Text(), b.Text())
-	}
-	for x, y, n := a.First(), b.First(), a.Len(); n > 0; x, y, n = x.Next(), y.Next(), n-1 {
-		if x.KeyID() != y.KeyID() || !sameText(x, y) {
-			return false
-		}
-	}
-	return true
+	return a == b || s.fact(a).hash == s.fact(b).hash && tape.Identical(a, b)
 }

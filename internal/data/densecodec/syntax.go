@@ -2,10 +2,12 @@ package densecodec
 
 import (
 	"bytes"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/tokpare/tokpare/internal/data/tape"
+	"github.com/tokpare/tokpare/internal/data/vector"
 )
 
 // This file holds the words of the grammar, for both encoder and decoder.
@@ -19,15 +21,8 @@ const (
 	rowsKeyword = "rows: "
 )
 
-// endsBare is set for the bytes at which a bare string may stop.
-var endsBare = [256]bool{
-	0: true, 1: true, 2: true, 3: true, 4: true, 5: true, 6: true, 7: true,
-	8: true, 9: true, 10: true, 11: true, 12: true, 13: true, 14: true, 15: true,
-	16: true, 17: true, 18: true, 19: true, 20: true, 21: true, 22: true, 23: true,
-	24: true, 25: true, 26: true, 27: true, 28: true, 29: true, 30: true, 31: true,
-	',': true, ':': true, '"': true, '\\': true,
-	'[': true, ']': true, '{': true, '}': true, '(': true, ')': true,
-}
+// endsBare has the bytes at which a bare string may stop.
+var endsBare = vector.NewSet(func(c byte) bool { return tape.NeedsEscape(c) || strings.IndexByte(",:[]{}()", c) >= 0 })
 
 func isDigit(c byte) bool  { return c-'0' < 10 }
 func isLetter(c byte) bool { return (c|0x20)-'a' < 26 || c >= utf8.RuneSelf }
@@ -50,8 +45,10 @@ func bareEnd(src []byte, start int) int {
 	i, aside, sawColon := start, 0, false // aside is the offset of an open parenthesis
 scan:
 	for ; i < len(src); i++ {
+		if i += endsBare.Index(src[i:]); i == len(src) {
+			break
+		}
 		switch c := src[i]; {
-		case !endsBare[c]:
 		case c == '(' && aside == 0 && i > start && src[i-1] == ' ':
 			aside = i
 		case c == ')' && aside > 0:
@@ -92,8 +89,11 @@ func bareKind(text []byte) tape.Kind {
 
 // canBeBare reports whether a string reads the same without quotes, to a
 // decoder and to a person.
-func canBeBare(text []byte) bool {
-	if len(text) == 0 || bareEnd(text, 0) != len(text) || hasBlankEdge(text) {
+func canBeBare(text []byte, withoutColons bool) bool {
+	if len(text) == 0 || hasBlankEdge(text) {
+		return false
+	}
+	if i := endsBare.Index(text); i < len(text) && (withoutColons && bytes.IndexByte(text[i:], ':') >= 0 || bareEnd(text, 0) < len(text)) {
 		return false
 	}
 	switch c := text[0]; {
@@ -131,9 +131,13 @@ func resemblesNumber(text []byte) bool {
 	return dots < 2 && letters < 2 && !isLetter(text[len(text)-1])
 }
 
+func isBareKey(key []byte) bool {
+	return len(key) > 0 && nameEnd(key, 0) == len(key) && !hasBlankEdge(key)
+}
+
 // appendKey appends a key, in quotes unless it is a name.
 func appendKey(dst, key []byte) []byte {
-	if len(key) > 0 && nameEnd(key, 0) == len(key) && !hasBlankEdge(key) {
+	if isBareKey(key) {
 		return append(dst, key...)
 	}
 	return tape.AppendQuoted(dst, key)

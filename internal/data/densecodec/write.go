@@ -2,6 +2,7 @@ package densecodec
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/tokpare/tokpare/internal/data/tape"
 )
@@ -38,16 +39,17 @@ type writer struct {
 	passage
 	used         marks
 	declarations []*declaration // each after those that it uses
-	repeated     map[int32]*declaration
+	repeated     []*declaration
 	cells        []tape.Value // of the open records
-	keys         [][]byte     // by ID, as written, with the colon
+	bareKeys     []bool       // by ID: known to need no quotes
 	inLine       bool         // within a record or a declaration, where lines are not broken freely
 }
 
 // write appends the surveyed document, with its legend and declarations.
 func write(dst []byte, s *survey) []byte {
-	w := writer{survey: s, repeated: map[int32]*declaration{}, keys: make([][]byte, s.root.Doc().KeyCount())}
-	w.text = make([]byte, 0, s.size(s.root)/2)
+	w := writer{survey: s, bareKeys: make([]bool, s.doc.KeyCount())}
+	w.text, w.gaps = slices.Grow(s.scratch.text[:0], s.size(s.root)/2), s.scratch.gaps[:0]
+	defer func() { s.scratch.text, s.scratch.gaps = w.text, zeroed(w.gaps, cap(w.gaps)) }()
 	w.spellOut(s.root, place{})
 	return w.assemble(dst)
 }
@@ -63,13 +65,14 @@ func (w *writer) value(v tape.Value, at place) {
 
 // leaveGap stands a gap in for a repeated value, writing it aside the first time.
 func (w *writer) leaveGap(v tape.Value, at place) bool {
-	index := w.fact(v).repeat
-	d := w.repeated[index]
-	if d == nil {
-		d = &declaration{value: v, places: places{at}}
-		w.repeated[index] = d
+	r := &w.repeats[w.fact(v).repeat]
+	if r.written == 0 {
+		d := &declaration{value: v, places: places{at}}
+		w.repeated = append(w.repeated, d)
+		r.written = int32(len(w.repeated))
 		w.declare(d, func() { w.spellOut(v, at) })
 	}
+	d := w.repeated[r.written-1]
 	if !d.done || !w.identical(v, d.value) {
 		return false
 	}
@@ -108,9 +111,9 @@ func (w *writer) declare(d *declaration, body func()) {
 }
 
 func (w *writer) spellOut(v tape.Value, at place) {
-	switch v.Kind() {
+	switch n := v.Node(); n.Kind() {
 	case tape.String:
-		w.string(v.Text())
+		w.string(n)
 	case tape.Array, tape.Object:
 		if sh := w.tableShape(v); sh != nil {
 			w.table(v, sh, at)
@@ -118,30 +121,34 @@ func (w *writer) spellOut(v tape.Value, at place) {
 			w.list(v, at)
 		}
 	default:
-		w.text = append(w.text, v.Text()...)
+		w.text = tape.AppendShort(w.text, w.doc.Text(n))
 	}
 }
 
-func (w *writer) string(text []byte) {
+func (w *writer) string(n tape.Node) {
 	// A colon in a string that follows a key would blur where the key ends.
 	afterKey := len(w.text) > 0 && w.text[len(w.text)-1] == ':'
-	if afterKey && bytes.IndexByte(text, ':') >= 0 || !canBeBare(text) {
-		w.text = tape.AppendQuoted(w.text, text)
-	} else {
-		w.text = append(w.text, text...)
+	text := w.doc.Text(n)
+	if !canBeBare(text, afterKey) {
+		quoted := w.doc.Quoted(n)
+		if quoted == nil {
+			w.text = tape.AppendQuoted(w.text, text)
+			return
+		}
+		text = quoted
 	}
+	w.text = tape.AppendShort(w.text, text)
 }
 
 // key writes a member's key and its colon.
 func (w *writer) key(member tape.Value) {
-	written := &w.keys[member.KeyID()]
-	if *written == nil {
-		start := len(w.text)
-		w.text = append(appendKey(w.text, member.Key()), ':')
-		*written = bytes.Clone(w.text[start:])
-		return
+	id := member.KeyID()
+	key := w.doc.KeyName(id)
+	if w.bareKeys[id] = w.bareKeys[id] || isBareKey(key); w.bareKeys[id] {
+		w.text = append(tape.AppendShort(w.text, key), ':')
+	} else {
+		w.text = append(tape.AppendQuoted(w.text, key), ':')
 	}
-	w.text = append(w.text, *written...)
 }
 
 // brackets returns those that enclose a container.

@@ -237,7 +237,7 @@ func (w *writer) pattern(sh *shape, group int) {
 			w.byte(',')
 		}
 		f := &sh.fields[i]
-		if w.text = appendKey(w.text, w.root.Doc().KeyName(f.key)); f.role != roleOpen {
+		if w.text = appendKey(w.text, w.doc.KeyName(f.key)); f.role != roleOpen {
 			w.byte(':')
 		}
 		switch f.role {

@@ -140,7 +140,7 @@ func (b *Builder) Scalar(kind Kind, text []byte) {
 // Member is UniqueKey and Scalar in one step.
 func (b *Builder) Member(id KeyID, kind Kind, text []byte) {
 	d := b.doc
-	d.nodes = append(d.nodes, node{uint32(id)<<keyShift | ownText | uint32(kind), uint32(len(d.text[1])), uint32(len(text))})
+	d.nodes = append(d.nodes, Node{uint32(id)<<keyShift | ownText | uint32(kind), uint32(len(d.text[1])), uint32(len(text))})
 	d.text[1] = AppendShort(d.text[1], text)
 	b.open[len(b.open)-1].count++
 }
@@ -198,7 +198,7 @@ func (b *Builder) Close() {
 }
 
 func (b *Builder) add(meta, x, y uint32) {
-	b.doc.nodes = append(b.doc.nodes, node{meta | uint32(b.key)<<keyShift, x, y})
+	b.doc.nodes = append(b.doc.nodes, Node{meta | uint32(b.key)<<keyShift, x, y})
 	b.key = NoKey
 	if n := len(b.open); n > 0 {
 		b.open[n-1].count++

@@ -49,6 +49,26 @@ func SameLayout(a, b Value) bool {
 }
 
 // sameShape is true of any two scalars, and of containers of one kind and length.
-func (n node) sameShape(other node) bool {
+func (n Node) sameShape(other Node) bool {
 	return Kind((n.meta|other.meta)&kindMask) < Array || (n.meta^other.meta)&kindMask == 0 && n.a == other.a
+}
+
+// Identical reports whether two values of one document are the same to the last
+// digit and in key order.
+func Identical(a, b Value) bool {
+	d := a.doc
+	x, y := d.nodes[a.index:a.Next().index], d.nodes[b.index:b.Next().index]
+	if len(x) != len(y) || x[0].Kind() != y[0].Kind() {
+		return false
+	}
+	for i, m := range x {
+		n := y[i]
+		if i > 0 && (m.meta^n.meta)&^ownText != 0 {
+			return false
+		}
+		if m.IsScalar() && !bytes.Equal(d.Text(m), d.Text(n)) || !m.IsScalar() && m.a != n.a {
+			return false
+		}
+	}
+	return true
 }

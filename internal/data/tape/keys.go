@@ -2,8 +2,9 @@ package tape
 
 import (
 	"bytes"
-	"encoding/binary"
 	"hash/maphash"
+
+	"github.com/tokpare/tokpare/internal/data/vector"
 )
 
 // KeyID identifies a key within one document: equal keys have equal IDs.
@@ -27,7 +28,7 @@ type keyTable struct {
 type keyEntry struct {
 	name   span      // unescaped
 	quoted span      // as JSON writes it, with the colon
-	head   [2]uint64 // the first 16 bytes of quoted
+	head   [2]uint64 // the first 16 bytes of quoted, as [vector.Complement] gives them
 	owner  uint32    // 1 + the number of the innermost open object with this key
 	first  KeyID     // the first key of the object that was last under this key
 
@@ -55,7 +56,7 @@ func (t *keyTable) reset() {
 	}
 	t.slots = t.slots[:initialSlots]
 	clear(t.slots)
-	t.entries = append(t.entries[:0], keyEntry{})
+	t.entries = append(t.entries[:0], keyEntry{head: [2]uint64{1}}) // which starts no text
 	t.text = t.text[:0]
 	t.shadows = t.shadows[:0]
 }
@@ -97,7 +98,7 @@ func (t *keyTable) intern(name []byte) KeyID {
 	}
 	var head [16]byte
 	copy(head[:], t.text[start:end])
-	entry.head = [2]uint64{binary.LittleEndian.Uint64(head[:8]), binary.LittleEndian.Uint64(head[8:])}
+	entry.head[0], entry.head[1] = vector.Complement(&head, uint(min(end-start, 16)))
 	id := KeyID(len(t.entries))
 	*slot = id
 	t.entries = append(t.entries, entry)
@@ -119,22 +120,21 @@ func (t *keyTable) guess(under, previous KeyID) KeyID {
 	if previous == NoKey {
 		return t.entries[under].first
 	}
-	entry := &t.entries[previous]
-	if entry.under == under {
-		return entry.next
-	}
-	return entry.otherwise
+	return t.entries[previous].after(under)
 }
 
-// matchShort returns the length of the key and its colon if that is at most 16
-// bytes and text starts with them, and otherwise 0.
-func (e *keyEntry) matchShort(text *[16]byte) int {
-	n := e.quoted.end - e.quoted.start
-	low, high := binary.LittleEndian.Uint64(text[:8])^e.head[0], binary.LittleEndian.Uint64(text[8:])^e.head[1]
-	if n > 8 && n <= 16 && low|high<<((128-8*n)&63) == 0 || n <= 8 && low<<((64-8*n)&63) == 0 {
-		return int(n)
+// after returns the likely key after this one, in an object under a key.
+func (e *keyEntry) after(under KeyID) KeyID {
+	if e.under == under {
+		return e.next
 	}
-	return 0
+	return e.otherwise
+}
+
+// starts reports whether text agrees with the key and its colon, up to 16 bytes.
+func (e *keyEntry) starts(text *[16]byte) bool {
+	lo, hi := vector.Complement(text, uint(min(e.quoted.end-e.quoted.start, 16)))
+	return (lo^e.head[0])|(hi^e.head[1]) == 0
 }
 
 // learn corrects a wrong guess.

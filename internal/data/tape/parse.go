@@ -2,10 +2,8 @@ package tape
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"math/bits"
 	"slices"
 	"unicode/utf8"
 )
@@ -91,16 +89,11 @@ func (p *parser) value(i int, key, under KeyID) int {
 	var end int
 	switch c {
 	case '"':
-		for end = i + 1; end+8 <= len(src); end += 8 {
-			if found := Escapes(binary.LittleEndian.Uint64(src[end : end+8])); found != 0 {
-				if end += bits.TrailingZeros64(found) / 8; src[end] != '"' {
-					break
-				}
-				p.nodes = append(p.nodes, node{meta | uint32(String), uint32(i + 1), uint32(end - i - 1)})
-				return end + 1
-			}
+		if end = PlainEnd(src, i+1); end == len(src) || src[end] != '"' {
+			return p.copiedString(i, meta)
 		}
-		return p.copiedString(i, meta)
+		p.nodes = append(p.nodes, Node{meta | uint32(String), uint32(i + 1), uint32(end - i - 1)})
+		return end + 1
 	case '{':
 		return p.object(i, meta, under)
 	case '[':
@@ -117,7 +110,7 @@ func (p *parser) value(i int, key, under KeyID) int {
 	if end == i {
 		return p.unexpected(i, "a value")
 	}
-	p.nodes = append(p.nodes, node{meta, uint32(i), uint32(end - i)})
+	p.nodes = append(p.nodes, Node{meta, uint32(i), uint32(end - i)})
 	return end
 }
 
@@ -128,7 +121,7 @@ func literalEnd(src []byte, i int, literal string) int {
 	return i
 }
 
-// copiedString reads a string that has escapes or is at the very end of the source.
+// copiedString reads a string that has escapes.
 func (p *parser) copiedString(i int, meta uint32) int {
 	start := len(p.text[1])
 	text, end, err := AppendUnquoted(p.text[1], p.src, i)
@@ -136,7 +129,7 @@ func (p *parser) copiedString(i int, meta uint32) int {
 		return p.fail(end, err)
 	}
 	p.text[1] = text
-	p.nodes = append(p.nodes, node{meta | ownText | uint32(String), uint32(start), uint32(len(text) - start)})
+	p.nodes = append(p.nodes, Node{meta | ownText | uint32(String), uint32(start), uint32(len(text) - start)})
 	return end
 }
 
@@ -145,10 +138,10 @@ func (p *parser) array(i int, meta uint32, under KeyID) int {
 		return p.fail(i, p.opts.DepthError())
 	}
 	at, count := len(p.nodes), uint32(0)
-	p.nodes = append(p.nodes, node{})
+	p.nodes = append(p.nodes, Node{})
 	c, i := p.peek(i + 1)
 	for more := c != ']'; more; count++ {
-		if i = p.value(i, NoKey, under); i == failed {
+		if i = p.value(p.usualElements(i, &count), NoKey, under); i == failed {
 			p.err.Path = PrependPath(IndexStep(int(count)), p.err.Path)
 			return failed
 		}
@@ -158,47 +151,59 @@ func (p *parser) array(i int, meta uint32, under KeyID) int {
 			return failed
 		}
 	}
-	p.nodes[at] = node{meta | uint32(Array), count, uint32(len(p.nodes))}
+	p.nodes[at] = Node{meta | uint32(Array), count, uint32(len(p.nodes))}
 	p.depthLeft++
 	return i + 1
+}
+
+// usualElements reads strings without escapes for as long as another follows each at once.
+func (p *parser) usualElements(i int, count *uint32) int {
+	for src := p.src; i < len(src) && src[i] == '"'; *count++ {
+		end := PlainEnd(src, i+1)
+		if end > len(src)-3 || string(src[end:end+3]) != `","` {
+			break
+		}
+		p.nodes = append(p.nodes, Node{uint32(String), uint32(i + 1), uint32(end - i - 1)})
+		i = end + 2
+	}
+	return i
 }
 
 func (p *parser) object(i int, meta uint32, under KeyID) int {
 	if p.depthLeft--; p.depthLeft < 0 {
 		return p.fail(i, p.opts.DepthError())
 	}
-	src, keys := p.src, &p.keys
-	at, claims, count, previous := len(p.nodes), len(keys.shadows), uint32(0), NoKey
-	p.nodes = append(p.nodes, node{})
+	at, claims, count, key := len(p.nodes), len(p.keys.shadows), uint32(0), NoKey
+	p.nodes = append(p.nodes, Node{})
 	c := byte('"')
-	if i++; i == len(src) || src[i] != c {
+	if i++; i == len(p.src) || p.src[i] != c {
 		c, i = p.peek(i)
 	}
-	for more := c != '}'; more; count++ {
-		start, key := i, keys.guess(under, previous)
-		if i <= len(src)-16 {
-			i += keys.entries[key].matchShort((*[16]byte)(src[i : i+16]))
-		}
-		if i == start {
-			if quoted := keys.quoted(key); key != NoKey && bytes.HasPrefix(src[i:], quoted) {
-				i += len(quoted)
-			} else if key, i = p.key(i); i == failed {
-				return failed
-			} else {
-				keys.learn(under, previous, key)
+	for guess, more := p.keys.entries[under].first, c != '}'; more; count++ {
+		const window = 16
+		src, entry := p.src, &p.keys.entries[guess]
+		start := i + int(entry.quoted.end-entry.quoted.start)
+		// The key's last owner has usually closed, and so needs no shadow to get it back.
+		if start < len(src)-window && entry.starts((*[window]byte)(src[i:i+window])) &&
+			(start <= i+window || string(src[i:start]) == string(p.keys.quoted(guess))) &&
+			(entry.owner == 0 || p.nodes[entry.owner-1].b != 0) {
+			key, entry.owner = guess, uint32(at)+1
+			if src[start] == '"' { // most often a string without escapes, and then another member
+				if end := PlainEnd(src, start+1); end < len(src)-2 && string(src[end:end+3]) == `","` {
+					p.nodes = append(p.nodes, Node{uint32(key)<<keyShift | uint32(String), uint32(start + 1), uint32(end - start - 1)})
+					i, guess = end+2, entry.after(under)
+					continue
+				}
 			}
-		}
-		if !keys.claim(key, at) {
-			if p.sawDuplicate = true; !p.opts.LastKeyWins {
-				return p.fail(start, DuplicateKeyError(keys.name(key)))
-			}
-		}
-		if i = p.value(i, key, key); i == failed {
-			p.err.Path = PrependPath(KeyStep(keys.name(key)), p.err.Path)
+		} else if key, start = p.claimKey(i, at, under, key); start == failed {
 			return failed
 		}
-		previous = key
-		if i+1 < len(src) && src[i] == ',' && src[i+1] == '"' {
+		if i = p.value(start, key, key); i == failed {
+			p.err.Path = PrependPath(KeyStep(p.keys.name(key)), p.err.Path)
+			return failed
+		}
+		guess = p.keys.entries[key].after(under)
+		if src := p.src; i+1 < len(src) && string(src[i:i+2]) == `,"` {
 			i++
 		} else if i < len(src) && src[i] == '}' {
 			more = false
@@ -206,16 +211,38 @@ func (p *parser) object(i int, meta uint32, under KeyID) int {
 			return failed
 		}
 	}
-	keys.release(claims)
-	p.nodes[at] = node{meta | uint32(Object), count, uint32(len(p.nodes))}
+	p.keys.release(claims)
+	p.nodes[at] = Node{meta | uint32(Object), count, uint32(len(p.nodes))}
 	p.depthLeft++
 	return i + 1
+}
+
+// claimKey reads any key of the open object at a node, and checks that it is new there.
+func (p *parser) claimKey(i, object int, under, previous KeyID) (KeyID, int) {
+	key := p.keys.guess(under, previous)
+	quoted := p.keys.quoted(key)
+	end := i + len(quoted)
+	if key == NoKey || !bytes.HasPrefix(p.src[i:], quoted) {
+		if key, end = p.key(i); end == failed {
+			return NoKey, failed
+		}
+		p.keys.learn(under, previous, key)
+	}
+	if !p.keys.claim(key, object) {
+		if p.sawDuplicate = true; !p.opts.LastKeyWins {
+			return NoKey, p.fail(i, DuplicateKeyError(p.keys.name(key)))
+		}
+	}
+	return key, end
 }
 
 // key reads a key that was not guessed, and its colon.
 func (p *parser) key(i int) (KeyID, int) {
 	if i == len(p.src) || p.src[i] != '"' {
 		return NoKey, p.unexpected(i, "a key in double quotes")
+	}
+	if end := PlainEnd(p.src, i+1); end+1 < len(p.src) && string(p.src[end:end+2]) == `":` {
+		return p.keys.intern(p.src[i+1 : end]), end + 2
 	}
 	kept := len(p.text[1])
 	text, end, err := AppendUnquoted(p.text[1], p.src, i)
@@ -248,7 +275,7 @@ func (p *parser) separator(i int, closer byte) (next int, more bool) {
 }
 
 func (p *parser) sequence() {
-	p.nodes = append(p.nodes, node{})
+	p.nodes = append(p.nodes, Node{})
 	count := uint32(0)
 	for i := p.skipSpace(0); i < len(p.src); count++ {
 		end := p.value(i, NoKey, NoKey)
@@ -262,7 +289,7 @@ func (p *parser) sequence() {
 			return
 		}
 	}
-	p.nodes[0] = node{uint32(Array), count, uint32(len(p.nodes))}
+	p.nodes[0] = Node{uint32(Array), count, uint32(len(p.nodes))}
 }
 
 // peek returns the next significant byte and its offset, or 0 at the end.
@@ -275,13 +302,17 @@ func (p *parser) peek(i int) (byte, int) {
 
 func (p *parser) skipSpace(i int) int {
 	for src := p.src; i < len(src); i++ {
-		if c := src[i]; c == '/' && p.opts.Relaxed {
+		if c := src[i]; c > '/' || c == '"' {
+			break
+		} else if c == '\n' {
+			i += Indentation(src[i+1:]) // which is half of an indented text
+		} else if c == '/' && p.opts.Relaxed {
 			end := commentEnd(src, i)
 			if end == i {
 				break
 			}
 			i = end - 1
-		} else if c != ' ' && c != '\n' && c != '\t' && c != '\r' {
+		} else if c != ' ' && c != '\t' && c != '\r' {
 			break
 		}
 	}

@@ -2,4 +2,4 @@
 
 package tape
 
-func preferHugePages[T byte | node]([]T) {}
+func preferHugePages[T byte | Node]([]T) {}

@@ -11,7 +11,6 @@ package tape
 
 import (
 	"iter"
-	"math"
 )
 
 // Kind is one of JSON's six types.
@@ -32,24 +31,9 @@ func (k Kind) String() string {
 	return [...]string{"null", "boolean", "number", "string", "array", "object"}[k]
 }
 
-// A node is one value. A scalar's text is text[a:a+b]. A container has a
-// children, which follow it, and b is the index after its last descendant.
-type node struct {
-	meta uint32 // kind, text buffer and key
-	a, b uint32
-}
-
-const (
-	kindMask = 1<<3 - 1
-	ownText  = 1 << 3 // the text is in Doc.text[1]
-	keyShift = 4
-
-	maxText = math.MaxInt32 // what an offset can address on every platform
-)
-
 // Doc is a parsed document. The zero Doc is ready for [Doc.ParseJSON].
 type Doc struct {
-	nodes []node
+	nodes []Node
 	// text[0] is the JSON source, and text[1] holds what is not in the source
 	// as it stands: unescaped strings, and all that a Builder was given.
 	text      [2][]byte
@@ -70,6 +54,12 @@ func (d *Doc) KeyCount() int { return len(d.keys.entries) }
 
 // KeyName returns the key that has the given ID.
 func (d *Doc) KeyName(id KeyID) []byte { return d.keys.name(id) }
+
+// KeySize returns the length of a key as JSON, with its colon, and 0 for NoKey.
+func (d *Doc) KeySize(id KeyID) int {
+	quoted := d.keys.entries[id].quoted
+	return int(quoted.end - quoted.start)
+}
 
 // Lookup returns the ID of a key, if any object in the document has that key.
 func (d *Doc) Lookup(name string) (KeyID, bool) {

@@ -3,6 +3,8 @@ package tape
 import (
 	"encoding/binary"
 	"math/bits"
+
+	"github.com/tokpare/tokpare/internal/data/vector"
 )
 
 // Keys and values are mostly a few bytes long, and a call to copy or compare
@@ -16,34 +18,32 @@ const (
 	Highs = 0x8080808080808080
 )
 
-// Escapes sets the high bit of the first byte in w that a JSON string cannot
-// hold as it is. It may set that of later bytes too.
-func Escapes(w uint64) uint64 {
-	// Flipping bit 1 moves the quote to just above the control bytes.
-	return (((w ^ Ones*2) - Ones*0x21) | ((w ^ Ones*'\\') - Ones)) &^ w & Highs
-}
+// NeedsEscape reports whether a JSON string cannot hold c as it is.
+func NeedsEscape(c byte) bool { return c < ' ' || c == '"' || c == '\\' }
 
-// PlainEnd returns the offset of the first byte from i on that a JSON string
-// cannot hold as it is, or len(text).
-func PlainEnd(text []byte, i int) int {
-	for room := text[:cap(text)]; i < len(text) && i+8 <= len(room); i += 8 {
-		if found := Escapes(binary.LittleEndian.Uint64(room[i : i+8])); found != 0 {
-			return min(i+bits.TrailingZeros64(found)/8, len(text))
+var escapes = vector.NewSet(NeedsEscape)
+
+// PlainEnd returns the offset of the first byte from i on that needs an escape, or len(text).
+func PlainEnd(text []byte, i int) int { return i + escapes.Index(text[i:]) }
+
+// Indentation counts leading spaces, stopping short in the last word of text.
+func Indentation(text []byte) (spaces int) {
+	for ; spaces <= len(text)-8; spaces += 8 {
+		if other := binary.LittleEndian.Uint64(text[spaces:spaces+8]) ^ Ones*' '; other != 0 {
+			return spaces + bits.TrailingZeros64(other)>>3
 		}
 	}
-	for i < len(text) && text[i] >= ' ' && text[i] != '"' && text[i] != '\\' {
-		i++
-	}
-	return min(i, len(text))
+	return spaces
 }
 
 // AppendShort is append(dst, text...) for text that is usually short.
 func AppendShort(dst, text []byte) []byte {
 	n := len(dst)
-	if len(text) > 16 || cap(text) < 16 || cap(dst)-n < 16 {
+	if len(text) > 32 || cap(text) < 32 || cap(dst)-n < 32 {
 		return append(dst, text...)
 	}
-	*(*[16]byte)(dst[n : n+16]) = [16]byte(text[:16])
+	to, from := (*[32]byte)(dst[n:n+32]), (*[32]byte)(text[:32])
+	*(*[16]byte)(to[:]), *(*[16]byte)(to[16:]) = [16]byte(from[:]), [16]byte(from[16:])
 	return dst[:n+len(text)]
 }
 

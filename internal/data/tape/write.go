@@ -16,9 +16,18 @@ func AppendJSON(dst []byte, v Value) []byte {
 		return append(dst, opener[kind], closer[kind])
 	default:
 		separator := opener[kind]
-		for child := range v.Children() {
-			dst = append(append(dst, separator), d.keys.quoted(child.KeyID())...)
-			dst, separator = AppendJSON(dst, child), ','
+		for i := int(v.index) + 1; i < int(n.b); separator = ',' {
+			child := d.nodes[i]
+			dst = AppendShort(append(dst, separator), d.keys.quoted(child.KeyID()))
+			switch {
+			case child.Kind() < String:
+				dst = AppendShort(dst, d.Text(child))
+			case child.Kind() == String && child.meta&ownText == 0:
+				dst = AppendShort(dst, d.Quoted(child))
+			default:
+				dst = AppendJSON(dst, d.Value(i))
+			}
+			i = child.After(i)
 		}
 		return append(dst, closer[kind])
 	}

@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/tokpare/tokpare/internal/data/tape"
+	"github.com/tokpare/tokpare/internal/data/vector"
 )
 
 // DefaultIndent is the number of spaces per level unless an option says otherwise.
@@ -29,12 +30,12 @@ type EncodeOptions struct {
 func Encode(out *tape.Output, v tape.Value, opts EncodeOptions) {
 	e := encoders.Get().(*encoder)
 	e.Output, e.indent, e.delimiter = *out, cmp.Or(opts.Indent, DefaultIndent), cmp.Or(opts.Delimiter, ',')
-	e.special = specialClass(e.delimiter)
+	e.doc, e.special = v.Doc(), quotedFor(e.delimiter)
 	e.keySpans = slices.Grow(e.keySpans[:0], v.Doc().KeyCount())[:v.Doc().KeyCount()]
 	clear(e.keySpans)
 	e.keyText = e.keyText[:0]
 	e.root(v)
-	*out, e.Output, e.lastModel = e.Output, tape.Output{}, tape.Value{}
+	*out, e.Output, e.lastModel, e.doc = e.Output, tape.Output{}, tape.Value{}, nil
 	e.tables.forget()
 	encoders.Put(e)
 }
@@ -45,8 +46,9 @@ type encoder struct {
 	tape.Output
 	indent    int
 	delimiter byte
-	special   byteClass // the bytes that force quotes, with this delimiter
-	keySpans  []keySpan // by KeyID
+	doc       *tape.Doc
+	special   *vector.Set // the bytes that force quotes, with this delimiter
+	keySpans  []keySpan   // by KeyID
 	keyText   []byte
 	tables    tableFinder
 
@@ -59,7 +61,7 @@ func (e *encoder) root(v tape.Value) {
 	case v.Kind() == tape.String && hasByteOrderMark(v.Text()):
 		e.Buf = AppendQuoted(e.Buf, v.Text())
 	case v.IsScalar():
-		e.Buf = e.appendScalar(e.Buf, v)
+		e.Buf = e.appendScalar(e.Buf, v.Node())
 	case v.Kind() == tape.Array && v.Len() == 0:
 		e.Buf = append(e.Buf, "[]"...)
 	case v.Kind() == tape.Array:
@@ -71,17 +73,23 @@ func (e *encoder) root(v tape.Value) {
 
 // fields writes an object's members at a depth, the first on the current line.
 func (e *encoder) fields(object tape.Value, depth int) {
-	for member, left := object.First(), object.Len(); left > 0; left-- {
-		buf := tape.AppendShort(e.Buf, e.key(member))
+	nodes, indent := e.doc.Nodes(), depth*e.indent
+	for i, end := object.Index()+1, object.Next().Index(); i < end; {
+		member := nodes[i]
+		span := e.keySpans[member.KeyID()]
+		key := e.keyText[span.start:span.end]
+		if len(key) == 0 {
+			key = e.key(member.KeyID())
+		}
+		buf := tape.AppendShort(e.Buf, key)
 		if member.IsScalar() {
 			e.Buf = e.appendScalar(buf, member)
 		} else {
 			e.Buf = buf[:len(buf)-len(": ")]
-			e.containerField(member, depth)
+			e.containerField(e.doc.Value(i), depth)
 		}
-		if left > 1 {
-			e.Newline(depth * e.indent)
-			member = member.Next()
+		if i = member.After(i); i < end {
+			e.Newline(indent)
 		}
 	}
 }
@@ -94,7 +102,7 @@ func (e *encoder) containerField(v tape.Value, depth int) {
 		e.array(v, depth)
 	case v.Len() == 0:
 		e.Buf = append(e.Buf, ':')
-	case !e.tryTable(v, depth):
+	case v.First().IsScalar() || !e.tryTable(v, depth):
 		e.Buf = append(e.Buf, ':')
 		e.Newline((depth + 1) * e.indent)
 		e.fields(v, depth+1)
@@ -112,7 +120,7 @@ func (e *encoder) inlineOrList(array tape.Value, depth int) {
 	e.Buf = append(e.Buf, ':')
 	if allScalars(array) {
 		separator := byte(' ')
-		for element := range array.Children() {
+		for _, element := range array.Inside() {
 			e.Buf, separator = e.appendScalar(append(e.Buf, separator), element), e.delimiter
 			e.Spill()
 		}
@@ -125,7 +133,7 @@ func (e *encoder) inlineOrList(array tape.Value, depth int) {
 }
 
 func allScalars(array tape.Value) bool {
-	for element := range array.Children() {
+	for _, element := range array.Inside() {
 		if !element.IsScalar() {
 			return false
 		}
@@ -146,7 +154,7 @@ func (e *encoder) listItem(item tape.Value, depth int) {
 	case tape.Array:
 		e.inlineOrList(item, depth)
 	default:
-		e.Buf = e.appendScalar(e.Buf, item)
+		e.Buf = e.appendScalar(e.Buf, item.Node())
 	}
 }
 
@@ -174,7 +182,7 @@ func (e *encoder) tryTable(v tape.Value, depth int) bool {
 	for row := range v.Children() {
 		e.Newline((depth + 1) * e.indent)
 		if v.Kind() == tape.Object {
-			e.Buf = append(e.Buf, e.key(row)...)
+			e.Buf = append(e.Buf, e.key(row.KeyID())...)
 		}
 		if fit == sameOrder {
 			e.cells(row)
@@ -211,9 +219,9 @@ func (e *encoder) fieldList(record tape.Value) {
 // cells writes a row whose keys are in the header's order, which is then the tape's.
 func (e *encoder) cells(row tape.Value) {
 	buf := e.Buf
-	for v := range row.Descendants() {
-		if v.IsScalar() {
-			buf = append(e.appendScalar(buf, v), e.delimiter)
+	for _, n := range row.Inside() {
+		if n.IsScalar() {
+			buf = append(e.appendScalar(buf, n), e.delimiter)
 		}
 	}
 	e.Buf = buf
@@ -222,7 +230,7 @@ func (e *encoder) cells(row tape.Value) {
 func (e *encoder) reorderedCells(model, row tape.Value) {
 	for modelMember, member := range e.tables.pairs(model, row) {
 		if member.IsScalar() {
-			e.Buf = append(e.appendScalar(e.Buf, member), e.delimiter)
+			e.Buf = append(e.appendScalar(e.Buf, member.Node()), e.delimiter)
 		} else {
 			e.reorderedCells(modelMember, member)
 		}

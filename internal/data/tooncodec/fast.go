@@ -15,32 +15,10 @@ import (
 
 func word(text []byte, i int) uint64 { return binary.LittleEndian.Uint64(text[i : i+8 : i+8]) }
 
-// indentation counts leading spaces, stopping short in the last word of lines.
-func indentation(lines []byte) (spaces int) {
-	for ; spaces <= len(lines)-8; spaces += 8 {
-		if other := word(lines, spaces) ^ tape.Ones*' '; other != 0 {
-			return spaces + bits.TrailingZeros64(other)>>3
-		}
-	}
-	return spaces
-}
-
-// plainEnd is [tape.PlainEnd], stopping short in the last word of lines. A
-// newline ends plain text too, so one scan finds the end of most lines and
-// shows that their strings need no escapes.
-func plainEnd(lines []byte, i int) int {
-	for ; i <= len(lines)-8; i += 8 {
-		if found := tape.Escapes(word(lines, i)); found != 0 {
-			return i + bits.TrailingZeros64(found)>>3
-		}
-	}
-	return i
-}
-
 // startsAt reports whether the next line is sure to have content at a depth.
 func (d *decoder) startsAt(depth int) bool {
 	indent := depth * DefaultIndent
-	return d.ordinary && indent < len(d.lines) && d.lines[indent] > '#' && indentation(d.lines) == indent
+	return d.ordinary && indent < len(d.lines) && d.lines[indent] > '#' && tape.Indentation(d.lines) == indent
 }
 
 // scalarFields reads the lines after the current one for as long as each is
@@ -51,7 +29,7 @@ func (d *decoder) scalarFields(depth int) {
 		return
 	}
 	lines, indent := d.lines, depth*DefaultIndent
-	for indent < len(lines) && lines[indent] > '#' && indentation(lines) == indent {
+	for indent < len(lines) && lines[indent] > '#' && tape.Indentation(lines) == indent {
 		id := d.keys.Guess()
 		name, quoted := d.keys.Key(id)
 		start := indent + len(name) + len(": ")
@@ -78,10 +56,10 @@ func (d *decoder) scalarFields(depth int) {
 // that it shares with TOON can stay as they are.
 func simpleScalar(lines []byte, start int, forJSON bool) (kind tape.Kind, text []byte, end int) {
 	first := lines[start]
-	end = plainEnd(lines, start+1)
+	end = tape.PlainEnd(lines, start+1)
 	if first == '"' {
 		for forJSON && end+1 < len(lines) && lines[end] == '\\' && strings.IndexByte(shortEscapes, lines[end+1]) >= 0 {
-			end = plainEnd(lines, end+2)
+			end = tape.PlainEnd(lines, end+2)
 		}
 		if end+1 < len(lines) && string(lines[end:end+2]) == "\"\n" {
 			return tape.String, lines[start+1 : end], end + 1

@@ -78,8 +78,8 @@ func (r *lineReader) advance() error {
 		return r.prepare()
 	}
 	lines := r.lines
-	spaces := indentation(lines)
-	end := plainEnd(lines, spaces)
+	spaces := tape.Indentation(lines)
+	end := tape.PlainEnd(lines, spaces)
 	if r.plain = end < len(lines) && lines[end] == '\n'; !r.plain {
 		end += bytes.IndexByte(lines[end:], '\n')
 	}

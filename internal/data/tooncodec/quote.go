@@ -2,37 +2,40 @@ package tooncodec
 
 import (
 	"bytes"
+	"strings"
 
 	"github.com/tokpare/tokpare/internal/data/tape"
+	"github.com/tokpare/tokpare/internal/data/vector"
 )
 
-// byteClass is a set of reasons for which a byte forces quotes (§7.2).
-type byteClass uint8
-
-const (
-	always byteClass = 1 << iota
-	isComma
-	isPipe
-)
-
-var byteClasses = func() (classes [256]byteClass) {
-	for c := range byte(' ') {
-		classes[c] = always
+// quotedFor returns the bytes that force quotes (§7.2).
+func quotedFor(delimiter byte) *vector.Set {
+	switch delimiter {
+	case ',':
+		return quotedForComma
+	case '|':
+		return quotedForPipe
 	}
-	for _, c := range `:"\[]{}` {
-		classes[c] = always
-	}
-	classes[','], classes['|'] = isComma, isPipe
-	return classes
-}()
+	return quotedForTab
+}
 
-func specialClass(delimiter byte) byteClass { return always | byteClasses[delimiter] }
+var quotedForComma, quotedForPipe, quotedForTab = quotedWith(','), quotedWith('|'), quotedWith('\t')
 
-func (e *encoder) appendScalar(dst []byte, v tape.Value) []byte {
-	kind, text := v.Scalar()
-	switch {
-	case kind == tape.String && needsQuotes(text, e.special):
-		return AppendQuoted(dst, text)
+func quotedWith(delimiter byte) *vector.Set {
+	return vector.NewSet(func(c byte) bool {
+		return c == delimiter || tape.NeedsEscape(c) || strings.IndexByte(":[]{}", c) >= 0
+	})
+}
+
+func (e *encoder) appendScalar(dst []byte, n tape.Node) []byte {
+	text := e.doc.Text(n)
+	switch kind := n.Kind(); {
+	case kind == tape.String && (e.special.Index(text) < len(text) || isAmbiguous(text)):
+		quoted := e.doc.Quoted(n)
+		if quoted == nil {
+			return AppendQuoted(dst, text)
+		}
+		text = quoted
 	case kind == tape.Number && !tape.IsCanonical(text):
 		return tape.AppendCanonical(dst, text)
 	}
@@ -40,32 +43,19 @@ func (e *encoder) appendScalar(dst []byte, v tape.Value) []byte {
 }
 
 // NeedsQuotes reports whether a string value must be quoted (§7.2).
-func NeedsQuotes(text []byte, delimiter byte) bool { return needsQuotes(text, specialClass(delimiter)) }
+func NeedsQuotes(text []byte, delimiter byte) bool {
+	return quotedFor(delimiter).Index(text) < len(text) || isAmbiguous(text)
+}
 
-func needsQuotes(text []byte, special byteClass) bool {
+// isAmbiguous reports whether a string without special bytes would read as something else.
+func isAmbiguous(text []byte) bool {
 	if len(text) == 0 || text[len(text)-1] == ' ' {
 		return true
 	}
-	switch first := text[0]; {
-	case first > '9':
-		if literalKind(text) != tape.String {
-			return true
-		}
-	case first == ' ' || first == '-' || first == '#' || looksNumeric(text):
-		return true
+	if first := text[0]; first <= '9' {
+		return first == ' ' || first == '-' || first == '#' || looksNumeric(text)
 	}
-	classes := &byteClasses
-	for ; len(text) >= 4; text = text[4:] {
-		if (classes[text[0]]|classes[text[1]]|classes[text[2]]|classes[text[3]])&special != 0 {
-			return true
-		}
-	}
-	for _, c := range text {
-		if classes[c]&special != 0 {
-			return true
-		}
-	}
-	return false
+	return literalKind(text) != tape.String
 }
 
 // literalKind returns Bool or Null for their literals, and String for other text.
@@ -110,19 +100,19 @@ func AppendQuoted(dst, text []byte) []byte {
 // keySpan says where a key's TOON form is in the encoder's keyText, once it is.
 type keySpan struct{ start, end uint32 }
 
-// key returns a member's key as TOON writes it, followed by ": ".
-func (e *encoder) key(member tape.Value) []byte {
-	span := &e.keySpans[member.KeyID()]
+// key returns a key as TOON writes it, followed by ": ".
+func (e *encoder) key(id tape.KeyID) []byte {
+	span := &e.keySpans[id]
 	if span.end == 0 {
 		span.start = uint32(len(e.keyText))
-		e.keyText = append(AppendKey(e.keyText, member.Key()), ": "...)
+		e.keyText = append(AppendKey(e.keyText, e.doc.KeyName(id)), ": "...)
 		span.end = uint32(len(e.keyText))
 	}
 	return e.keyText[span.start:span.end]
 }
 
 func (e *encoder) appendKey(dst []byte, member tape.Value) []byte {
-	key := e.key(member)
+	key := e.key(member.KeyID())
 	return append(dst, key[:len(key)-len(": ")]...)
 }
 

@@ -27,3 +27,6 @@ func xgetbv() uint32
 
 //go:noescape
 func classifyAVX2(masks *Masks, block *[BlockSize]byte, sets *[8][16]byte)
+
+//go:noescape
+func index(s *Set, text []byte) int

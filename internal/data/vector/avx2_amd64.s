@@ -144,3 +144,88 @@ TEXT ·classifyAVX2(SB), NOSPLIT, $0-24
 	MOVQ           CX, 56(AX)
 	VZEROUPPER
 	RET
+
+// func index(s *[16]byte, text []byte) int
+// Requires: AVX, AVX2, BMI, BMI2, CMOV
+TEXT ·index(SB), NOSPLIT, $0-40
+	CMPB ·hasAVX2+0(SB), $0x00
+	JNE  vector
+	JMP  ·indexPortable+0(SB)
+
+vector:
+	MOVQ           s+0(FP), AX
+	VBROADCASTI128 (AX), Y0
+	VBROADCASTI128 lowNibble<>+0(SB), Y1
+	VBROADCASTI128 bitOfNibble<>+0(SB), Y2
+	MOVQ           text_base+8(FP), AX
+	MOVQ           text_len+16(FP), CX
+	LEAQ           -32(CX), BX
+	TESTQ          BX, BX
+	JS             short
+	XORL           DX, DX
+
+next:
+	VMOVDQU   (AX)(DX*1), Y3
+	VPSRLW    $0x04, Y3, Y4
+	VPAND     Y1, Y4, Y4
+	VPSHUFB   Y4, Y2, Y4
+	VPSHUFB   Y3, Y0, Y3
+	VPAND     Y4, Y3, Y3
+	VPCMPEQB  Y4, Y3, Y3
+	VPMOVMSKB Y3, CX
+	TZCNTL    CX, CX
+	JCC       found
+	CMPQ      DX, BX
+	JEQ       found
+	ADDQ      $0x20, DX
+	CMPQ      DX, BX
+	CMOVQGT   BX, DX
+	JMP       next
+
+found:
+	ADDQ DX, CX
+	MOVQ CX, ret+32(FP)
+	VZEROUPPER
+	RET
+
+short:
+	TESTQ     CX, CX
+	JEQ       empty
+	LEAQ      32(AX), DX
+	TESTL     $0x00000fe0, DX
+	JEQ       endOfPage
+	VMOVDQU   (AX), Y3
+	VPSRLW    $0x04, Y3, Y4
+	VPAND     Y1, Y4, Y4
+	VPSHUFB   Y4, Y2, Y4
+	VPSHUFB   Y3, Y0, Y0
+	VPAND     Y4, Y0, Y0
+	VPCMPEQB  Y4, Y0, Y0
+	VPMOVMSKB Y0, AX
+	BTSQ      CX, AX
+	TZCNTQ    AX, AX
+	MOVQ      AX, ret+32(FP)
+	VZEROUPPER
+	RET
+
+endOfPage:
+	VMOVDQU   (AX)(BX*1), Y3
+	VPSRLW    $0x04, Y3, Y4
+	VPAND     Y1, Y4, Y4
+	VPSHUFB   Y4, Y2, Y4
+	VPSHUFB   Y3, Y0, Y0
+	VPAND     Y4, Y0, Y0
+	VPCMPEQB  Y4, Y0, Y0
+	VPMOVMSKB Y0, AX
+	NEGQ      BX
+	SHRXQ     BX, AX, AX
+	BTSQ      CX, AX
+	TZCNTQ    AX, AX
+	MOVQ      AX, ret+32(FP)
+	VZEROUPPER
+	RET
+
+empty:
+	MOVQ CX, ret+32(FP)
+	VZEROUPPER
+	RET

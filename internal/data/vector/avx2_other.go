@@ -5,3 +5,5 @@ package vector
 const hasAVX2 = false
 
 func classifyAVX2(*Masks, *[BlockSize]byte, *[8][16]byte) {}
+
+func index(s *Set, text []byte) int { return indexPortable(s, text) }

@@ -1,5 +1,18 @@
 package vector
 
+func indexPortable(s *Set, text []byte) int {
+	has, i := &s.has, 0
+	for ; i+8 <= len(text); i += 8 {
+		if b := text[i : i+8]; has[b[0]]|has[b[1]]|has[b[2]]|has[b[3]]|has[b[4]]|has[b[5]]|has[b[6]]|has[b[7]] != 0 {
+			break
+		}
+	}
+	for i < len(text) && has[text[i]] == 0 {
+		i++
+	}
+	return i
+}
+
 func (c *Classifier) classify(masks *Masks, block *[BlockSize]byte) {
 	// Byte k of word i gets the bits of set k for the i-th eight bytes.
 	for i := range masks {

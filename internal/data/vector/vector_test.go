@@ -2,7 +2,9 @@ package vector
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
+	"unsafe"
 )
 
 // randomSet returns a set of any density.
@@ -19,7 +21,7 @@ func checkClassify(t *testing.T, random *rand.Rand, text []byte) {
 	for k := range sets {
 		sets[k] = randomSet(random)
 		for i, c := range block {
-			if sets[k].has[c] {
+			if sets[k].Has(c) {
 				want[k] |= 1 << i
 			}
 		}
@@ -28,6 +30,24 @@ func checkClassify(t *testing.T, random *rand.Rand, text []byte) {
 	c.classify(&portable, &block)
 	if c.Classify(&got, &block); got != want || portable != want {
 		t.Fatalf("%q\n     got %x\nportable %x\n    want %x", block, got, portable, want)
+	}
+}
+
+// checkIndex tries the text at each offset around the edge of a page.
+func checkIndex(t *testing.T, s *Set, text []byte) {
+	want := slices.IndexFunc(text, s.Has)
+	if want < 0 {
+		want = len(text)
+	}
+	const page = 4096
+	pages := make([]byte, 2*page+len(text))
+	edge := 2*page - int(uintptr(unsafe.Pointer(&pages[0]))%page)
+	for start := edge - 40; start <= edge; start++ {
+		placed := pages[start:][:len(text)]
+		copy(placed, text)
+		if got, portable := s.Index(placed), indexPortable(s, placed); got != want || portable != want {
+			t.Fatalf("%q: got %d, and %d from portable code; want %d", text, got, portable, want)
+		}
 	}
 }
 
@@ -41,6 +61,8 @@ func FuzzAssemblyEqualsPortable(f *testing.F) {
 		f.Add(text, seed)
 	}
 	f.Fuzz(func(t *testing.T, text []byte, seed uint64) {
-		checkClassify(t, rand.New(rand.NewPCG(seed, 0)), text)
+		random := rand.New(rand.NewPCG(seed, 0))
+		checkClassify(t, random, text)
+		checkIndex(t, randomSet(random), text)
 	})
 }

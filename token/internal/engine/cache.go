@@ -2,8 +2,10 @@ package engine
 
 import (
 	"bytes"
-	"encoding/binary"
+	"math/bits"
+	"unsafe"
 
+	"github.com/tokpare/tokpare/internal/data/vector"
 	"github.com/tokpare/tokpare/token/internal/bpe"
 )
 
@@ -36,66 +38,59 @@ func newCache(count func(text []byte) int) *cache {
 	return &cache{short: make([]shortEntry, fewestShortSlots), long: make([]longEntry, longSlots), count: count}
 }
 
-// A shortEntry is a text padded with zeros to 15 bytes, then four bits of
-// length and four of count, so that a hit takes two comparisons.
+// A shortEntry is the complement of a text, padded with zeros to 15 bytes, and
+// then its count. UTF-8 has no byte 0xFF, so the padding gives the length.
 type shortEntry struct{ lo, hi uint64 }
 
-const lengthShift, countShift = 56, 60
+const countShift = 56
 
 type longEntry struct {
 	text          [maxLong]byte
 	length, count uint8
 }
 
-// prefixMask[n] keeps the first n of 16 bytes.
-var prefixMask = [maxShort + 1]shortEntry{
-	{0, 0}, {1<<8 - 1, 0}, {1<<16 - 1, 0}, {1<<24 - 1, 0},
-	{1<<32 - 1, 0}, {1<<40 - 1, 0}, {1<<48 - 1, 0}, {1<<56 - 1, 0},
-	{1<<64 - 1, 0}, {1<<64 - 1, 1<<8 - 1}, {1<<64 - 1, 1<<16 - 1}, {1<<64 - 1, 1<<24 - 1},
-	{1<<64 - 1, 1<<32 - 1}, {1<<64 - 1, 1<<40 - 1}, {1<<64 - 1, 1<<48 - 1}, {1<<64 - 1, 1<<56 - 1},
-}
-
-// shortKey returns the entry for the first bytes of a window, with no count.
-func shortKey(window *[16]byte, length uint) (lo, hi uint64) {
-	mask := &prefixMask[length]
-	return binary.LittleEndian.Uint64(window[:8]) & mask.lo, binary.LittleEndian.Uint64(window[8:])&mask.hi | uint64(length)<<lengthShift
-}
-
 // home returns the first slot for a key, in a table of the given size.
 func home(lo, hi uint64, slots int) int {
-	return int((lo*0x9e3779b97f4a7c15+hi*0xd6e8feb86659fd93)>>48) & (slots - 1)
+	return int((lo^bits.RotateLeft64(hi, 29))*0x9e3779b97f4a7c15>>48) & (slots - 1)
 }
 
 func (e *shortEntry) holds(lo, hi uint64) bool { return (e.lo^lo)|(e.hi^hi)<<(64-countShift) == 0 }
 
 // sum adds up the counts of the consecutive parts of text that have the given ends.
 func (c *cache) sum(text []byte, ends []int) (n int) {
-	for start := 0; len(ends) > 0; {
-		hits, tokens := c.sumHits(text, start, ends)
-		if n += tokens; hits == len(ends) {
-			break
-		} else if hits > 0 {
-			start = ends[hits-1]
+	roomy := len(ends)
+	for roomy > 0 && ends[roomy-1] > len(text)-16 {
+		roomy--
+	}
+	for i, start := 0, 0; i < len(ends); i++ {
+		if i < roomy {
+			hits, tokens := c.sumHits(text, start, ends[i:roomy])
+			if i, n = i+hits, n+tokens; i == len(ends) {
+				break
+			} else if hits > 0 {
+				start = ends[i-1]
+			}
 		}
-		n += c.get(text[start:], ends[hits]-start)
-		start, ends = ends[hits], ends[hits+1:]
+		n, start = n+c.get(text[start:], ends[i]-start), ends[i]
 	}
 	return n
 }
 
-// sumHits is sum for as long as each part is short and in its first slot.
-// With no call in it, the loop keeps its variables in registers.
+// sumHits is sum for as long as each part is short and in its first slot. Each
+// must have 16 bytes of text from its start. It is
+// half of all counting. With no call in it the loop keeps its variables in
+// registers, and bounds checks would add half again to its instructions.
 //
 //go:noinline
 func (c *cache) sumHits(text []byte, start int, ends []int) (hits, n int) {
-	short := c.short
+	base, short, slots := unsafe.Pointer(unsafe.SliceData(text)), unsafe.Pointer(&c.short[0]), len(c.short)
 	for i, end := range ends {
 		length := uint(end - start)
-		if length > maxShort || start > len(text)-16 {
+		if length > maxShort {
 			return i, n
 		}
-		lo, hi := shortKey((*[16]byte)(text[start:start+16]), length)
-		entry := &short[home(lo, hi, len(short))]
+		lo, hi := vector.Complement((*[16]byte)(unsafe.Add(base, start)), length)
+		entry := (*shortEntry)(unsafe.Add(short, home(lo, hi, slots)*int(unsafe.Sizeof(shortEntry{}))))
 		if !entry.holds(lo, hi) {
 			return i, n
 		}
@@ -115,7 +110,7 @@ func (c *cache) get(text []byte, length int) int {
 	} else {
 		copy(window[:], text)
 	}
-	lo, hi := shortKey(&window, uint(length))
+	lo, hi := vector.Complement(&window, uint(length))
 	entry := c.slot(lo, hi)
 	if entry.holds(lo, hi) {
 		return int(entry.hi >> countShift)
@@ -134,7 +129,7 @@ func (c *cache) get(text []byte, length int) int {
 func (c *cache) slot(lo, hi uint64) *shortEntry {
 	first := home(lo, hi, len(c.short))
 	for i := range probes {
-		if e := &c.short[first^i]; e.hi == 0 || e.holds(lo, hi) {
+		if e := &c.short[first^i]; e.lo == 0 || e.holds(lo, hi) {
 			return e
 		}
 	}
@@ -145,7 +140,7 @@ func (c *cache) grow() {
 	old := c.short
 	c.short = make([]shortEntry, 4*len(old))
 	for _, e := range old {
-		if e.hi != 0 {
+		if e.lo != 0 {
 			*c.slot(e.lo, e.hi&(1<<countShift-1)) = e
 		}
 	}

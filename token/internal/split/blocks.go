@@ -3,7 +3,6 @@ package split
 import (
 	"math/bits"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/tokpare/tokpare/internal/data/vector"
@@ -41,9 +40,9 @@ func newBlockSplitter(p *pattern) *blockSplitter {
 		vector.NewSet(func(c byte) bool { return asciiClass[c] == upper && p.camelCase }),
 		vector.NewSet(func(c byte) bool { return asciiClass[c]&letter != 0 }),
 		vector.NewSet(func(c byte) bool { return asciiClass[c] == number }),
-		vector.NewSet(func(c byte) bool { return c == ' ' }),
+		vector.SetOf(" "),
 		vector.NewSet(func(c byte) bool { return asciiClass[c] == space && !isNewline(c) }),
-		vector.NewSet(func(c byte) bool { return strings.IndexByte(p.symbolTail, c) >= 0 }),
+		vector.SetOf(p.symbolTail),
 		vector.NewSet(func(c byte) bool { return asciiClass[c]&p.symbols != 0 }),
 		vector.NewSet(func(c byte) bool { return c == '\'' && !p.noContractions }),
 	)}
@@ -80,7 +79,7 @@ func (s *blockSplitter) cuts(m *vector.Masks) uint64 {
 
 	starts := digits
 	if s.maxDigits > 1 {
-		starts = everyThird(digits)
+		starts = vector.EveryNth(digits, 3)
 	}
 	if newlines != 0 {
 		tails := spread(newlines&(symbols<<1), m[tailMask])
@@ -103,21 +102,6 @@ func (s *blockSplitter) cuts(m *vector.Masks) uint64 {
 
 // spread returns the bits of runs from each seed to the end of its run.
 func spread(seeds, runs uint64) uint64 { return ((runs+seeds)^runs)&runs | seeds }
-
-// everyThird returns the first bit of each run, the fourth, and so on.
-func everyThird(runs uint64) uint64 {
-	chosen := runs &^ (runs << 1)
-	within := runs & (runs << 1) & (runs << 2) & (runs << 3) // of a run that also holds the bit three back
-	chosen |= chosen << 3 & within
-	within &= within << 3
-	chosen |= chosen << 6 & within
-	within &= within << 6
-	for step := 12; within != 0; step *= 2 {
-		chosen |= chosen << step & within
-		within &= within << step
-	}
-	return chosen
-}
 
 // indentations returns the first blank after the last line break of each run of
 // white space. A run whose end is not in sight may hold another.

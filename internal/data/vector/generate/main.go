@@ -3,7 +3,8 @@
 package main
 
 import (
-	. "github.com/mmcloughlin/avo/build"   //nolint:staticcheck // reads as assembly does
+	. "github.com/mmcloughlin/avo/build" //nolint:staticcheck // reads as assembly does
+	"github.com/mmcloughlin/avo/ir"
 	. "github.com/mmcloughlin/avo/operand" //nolint:staticcheck // likewise
 	"github.com/mmcloughlin/avo/reg"
 )
@@ -13,6 +14,7 @@ func main() {
 	processorQueries()
 	tables := newTables()
 	tables.classify()
+	tables.index()
 	Generate()
 }
 
@@ -103,4 +105,71 @@ func (t tables) classify() {
 	}
 	VZEROUPPER()
 	RET()
+}
+
+// orPortable jumps to the Go function of the same signature if there is no
+// AVX2. A wrapper that chose between the two would be too large to inline.
+func orPortable(name string) {
+	CMPB(NewDataAddr(Symbol{Name: "·hasAVX2"}, 0), U8(0))
+	JNE(LabelRef("vector"))
+	Instruction(&ir.Instruction{Opcode: "JMP", Operands: []Op{NewDataAddr(Symbol{Name: "·" + name}, 0)}, IsTerminal: true})
+	Label("vector")
+}
+
+func finish(result reg.Register) {
+	Store(result, ReturnIndex(0))
+	VZEROUPPER()
+	RET()
+}
+
+// Like the standard library's searches, index may load bytes around a short
+// text, but never from another page.
+func (t tables) index() {
+	TEXT("index", NOSPLIT, "func(s *[16]byte, text []byte) int")
+	orPortable("indexPortable")
+	set, load := broadcast(pointer("s")), t.loader()
+	text, length := Mem{Base: Load(Param("text").Base(), GP64())}, Load(Param("text").Len(), GP64())
+	find := func(m Mem) reg.GPVirtual { return load(m).in(set) }
+	at, last := GP64(), GP64()
+	LEAQ(Mem{Base: length, Disp: -32}, last)
+	TESTQ(last, last)
+	JS(LabelRef("short"))
+	XORL(at.As32(), at.As32())
+
+	Label("next")
+	mask := find(text.Idx(at, 1))
+	TZCNTL(mask.As32(), mask.As32())
+	JCC(LabelRef("found"))
+	CMPQ(at, last)
+	JEQ(LabelRef("found")) // the mask now says 32
+	ADDQ(U8(32), at)
+	CMPQ(at, last)
+	CMOVQGT(last, at) // the last chunk overlaps the one before
+	JMP(LabelRef("next"))
+
+	Label("found")
+	ADDQ(at, mask)
+	finish(mask)
+
+	Label("short")
+	TESTQ(length, length)
+	JEQ(LabelRef("empty"))
+	LEAQ(text.Offset(32), at)
+	TESTL(U32(0xfe0), at.As32())
+	JEQ(LabelRef("endOfPage"))
+	upToLength := func(mask reg.GPVirtual) {
+		BTSQ(length, mask)
+		TZCNTQ(mask, mask)
+		finish(mask)
+	}
+	upToLength(find(text))
+
+	Label("endOfPage")
+	mask = find(text.Idx(last, 1))
+	NEGQ(last)
+	SHRXQ(last, mask, mask)
+	upToLength(mask)
+
+	Label("empty")
+	finish(length)
 }

@@ -1,0 +1,62 @@
+package tape
+
+import "math"
+
+// A Node is one value as the tape holds it. Each method of a [Value] looks its
+// node up again, so the innermost loops of the encoders read nodes instead.
+type Node struct {
+	meta uint32 // kind, text buffer and key
+
+	// A scalar's text is text[a:a+b]. A container has a children, which follow
+	// it, and b is the index after its last descendant.
+	a, b uint32
+}
+
+const (
+	kindMask = 1<<3 - 1
+	ownText  = 1 << 3 // the text is in Doc.text[1]
+	keyShift = 4
+
+	maxText = math.MaxInt32 // what an offset can address on every platform
+)
+
+// Nodes returns the document's nodes by [Value.Index]. They must not be modified.
+func (d *Doc) Nodes() []Node { return d.nodes }
+
+// Node returns v's node.
+func (v Value) Node() Node { return v.doc.nodes[v.index] }
+
+// Inside returns the nodes of v's descendants. They must not be modified.
+func (v Value) Inside() []Node { return v.doc.nodes[v.index+1 : v.Next().index] }
+
+// Text is [Value.Text] for a node.
+func (d *Doc) Text(n Node) []byte { return d.text[n.meta>>3&1][n.a : n.a+n.b] }
+
+// Quoted returns a string's node as JSON if it stands so in the source, with no
+// escape, and otherwise nil.
+func (d *Doc) Quoted(n Node) []byte {
+	if n.meta&ownText != 0 {
+		return nil
+	}
+	return d.text[0][n.a-1 : n.a+n.b+1]
+}
+
+// Kind is [Value.Kind] for a node.
+func (n Node) Kind() Kind { return Kind(n.meta & kindMask) }
+
+// IsScalar is [Value.IsScalar] for a node.
+func (n Node) IsScalar() bool { return n.Kind() < Array }
+
+// KeyID is [Value.KeyID] for a node.
+func (n Node) KeyID() KeyID { return KeyID(n.meta >> keyShift) }
+
+// Len returns the number of a container's children.
+func (n Node) Len() int { return int(n.a) }
+
+// After returns the index after a node and its descendants, given its own.
+func (n Node) After(index int) int {
+	if n.IsScalar() {
+		return index + 1
+	}
+	return int(n.b)
+}
