@@ -87,13 +87,16 @@ func bareKind(text []byte) tape.Kind {
 	return tape.String
 }
 
-// canBeBare reports whether a string reads the same without quotes, to a
-// decoder and to a person.
-func canBeBare(text []byte, withoutColons bool) bool {
+// scansAsBare reports whether a decoder would take all of text as one bare value.
+func scansAsBare(text []byte, withoutColons bool) bool {
+	i := endsBare.Index(text)
+	return i == len(text) || !(withoutColons && bytes.IndexByte(text[i:], ':') >= 0) && bareEnd(text, 0) == len(text)
+}
+
+// readsAsString reports whether a string that scans as a bare value reads the
+// same without quotes, to a decoder and to a person.
+func readsAsString(text []byte) bool {
 	if len(text) == 0 || hasBlankEdge(text) {
-		return false
-	}
-	if i := endsBare.Index(text); i < len(text) && (withoutColons && bytes.IndexByte(text[i:], ':') >= 0 || bareEnd(text, 0) < len(text)) {
 		return false
 	}
 	switch c := text[0]; {

@@ -129,7 +129,7 @@ func (w *writer) string(n tape.Node) {
 	// A colon in a string that follows a key would blur where the key ends.
 	afterKey := len(w.text) > 0 && w.text[len(w.text)-1] == ':'
 	text := w.doc.Text(n)
-	if !canBeBare(text, afterKey) {
+	if !n.IsPlain() && !scansAsBare(text, afterKey) || !readsAsString(text) {
 		quoted := w.doc.Quoted(n)
 		if quoted == nil {
 			w.text = tape.AppendQuoted(w.text, text)

@@ -3,6 +3,7 @@ package tape
 import (
 	"bytes"
 	"hash/maphash"
+	"slices"
 
 	"github.com/tokpare/tokpare/internal/data/vector"
 )
@@ -96,9 +97,8 @@ func (t *keyTable) intern(name []byte) KeyID {
 		t.text = append(t.text, name...)
 		entry.name = span{end, uint32(len(t.text))}
 	}
-	var head [16]byte
-	copy(head[:], t.text[start:end])
-	entry.head[0], entry.head[1] = vector.Complement(&head, uint(min(end-start, 16)))
+	t.text = slices.Grow(t.text, 32) // so that any key can be loaded as a vector
+	entry.head[0], entry.head[1] = vector.Complement((*[16]byte)(t.text[start:start+16]), uint(min(end-start, 16)))
 	id := KeyID(len(t.entries))
 	*slot = id
 	t.entries = append(t.entries, entry)

@@ -47,16 +47,12 @@ func (o *Output) Flush() error {
 
 // Newline starts a line that is indented by n spaces.
 func (o *Output) Newline(n int) {
-	if start := len(o.Buf); n < 32 && cap(o.Buf)-start >= 32+start>>4 && (start < outputChunk || o.W == nil) {
-		move32(o.Buf[start:start+32], blankLine)
+	o.Spill()
+	if start := len(o.Buf); n < 32 && cap(o.Buf)-start >= 32 {
+		Move32((*[32]byte)(o.Buf[start:start+32]), (*[32]byte)(blankLine))
 		o.Buf = o.Buf[:start+1+n]
 		return
 	}
-	o.anyNewline(n)
-}
-
-func (o *Output) anyNewline(n int) {
-	o.Spill()
 	buf := append(o.Buf, blankLine[:min(1+n, len(blankLine))]...)
 	for n -= len(blankLine) - 1; n > 0; n -= len(blankLine) - 1 {
 		buf = append(buf, blankLine[1:min(1+n, len(blankLine))]...)

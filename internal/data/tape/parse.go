@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"unicode/utf8"
+
+	"github.com/tokpare/tokpare/internal/data/vector"
 )
 
 // ParseOptions adjusts [ParseJSON]. The zero value reads RFC 8259 and refuses
@@ -26,6 +28,11 @@ func ParseJSON(src []byte, opts ParseOptions) (Value, error) {
 // ParseJSON is like the function [ParseJSON] but reuses d's memory, which
 // invalidates the values that were in d.
 func (d *Doc) ParseJSON(src []byte, opts ParseOptions) (Value, error) {
+	const worthwhile = 512 // bytes
+	return d.parseJSON(src, opts, len(src) >= worthwhile && vector.Accelerated())
+}
+
+func (d *Doc) parseJSON(src []byte, opts ParseOptions, fast bool) (Value, error) {
 	if len(src) > opts.Bytes() {
 		return Value{}, opts.SizeError()
 	}
@@ -38,6 +45,8 @@ func (d *Doc) ParseJSON(src []byte, opts ParseOptions) (Value, error) {
 	p := parser{Doc: d, src: d.text[0], opts: opts, depthLeft: opts.Depth()}
 	if opts.Sequence {
 		p.sequence()
+	} else if fast && p.tryFast() {
+		return d.Root(), nil
 	} else if end := p.value(0, NoKey, NoKey); end != failed {
 		if end = p.skipSpace(end); end < len(src) {
 			p.unexpected(end, "the end of the document")

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/tokpare/tokpare/internal/data/vector"
 )
 
 // AppendQuoted appends text as a JSON string, escaped as JavaScript does it.
@@ -50,7 +52,15 @@ func AppendEscape(dst []byte, c byte) []byte {
 // AppendUnquoted appends the content of the JSON string that opens at src[i],
 // and returns the offset after it. With an error, the offset is the fault's.
 func AppendUnquoted(dst, src []byte, i int) (text []byte, end int, err error) {
+	return appendUnquoted(dst, src, i, vector.Accelerated())
+}
+
+func appendUnquoted(dst, src []byte, i int, fast bool) (text []byte, end int, err error) {
 	for start := i; ; {
+		if size := min(cap(dst)-len(dst), len(src)-i-1, stretch); fast {
+			written, read := unescapeShort(dst[len(dst):][:size], src[i+1:][:size])
+			dst, i = dst[:len(dst)+written], i+read
+		}
 		end := PlainEnd(src, i+1)
 		if need := end - i + utf8.UTFMax; need > cap(dst)-len(dst) {
 			// A tool's result is one long string, which append would copy a score of times.
@@ -79,21 +89,13 @@ func AppendUnquoted(dst, src []byte, i int) (text []byte, end int, err error) {
 	}
 }
 
+// shortEscapes has the byte that a backslash and one other stand for.
+var shortEscapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
+
 // unescape decodes the escape that starts text, which has two bytes or more.
 func unescape(text []byte) (r rune, size int, err error) {
-	switch c := text[1]; c {
-	case '"', '\\', '/':
+	if c := shortEscapes[text[1]]; c != 0 {
 		return rune(c), 2, nil
-	case 'b':
-		return '\b', 2, nil
-	case 'f':
-		return '\f', 2, nil
-	case 'n':
-		return '\n', 2, nil
-	case 'r':
-		return '\r', 2, nil
-	case 't':
-		return '\t', 2, nil
 	}
 	r, err = UnicodeEscape(text)
 	if err != nil || !utf16.IsSurrogate(r) {

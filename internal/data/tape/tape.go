@@ -108,15 +108,12 @@ func (v Value) IsScalar() bool { return v.Kind() < Array }
 
 // Text returns a scalar's text: a string unescaped, a number as written, or
 // true, false or null. It must not be modified or called on a container.
-func (v Value) Text() []byte {
-	n := &v.doc.nodes[v.index]
-	return v.doc.text[n.meta>>3&1][n.a : n.a+n.b]
-}
+func (v Value) Text() []byte { return v.doc.Text(v.doc.nodes[v.index]) }
 
 // Scalar returns Kind and Text at once.
 func (v Value) Scalar() (Kind, []byte) {
 	n := v.doc.nodes[v.index]
-	return Kind(n.meta & kindMask), v.doc.text[n.meta>>3&1][n.a : n.a+n.b]
+	return n.Kind(), v.doc.Text(n)
 }
 
 // Str returns v's text if it is a string, and "" otherwise.

@@ -9,7 +9,7 @@ func AppendJSON(dst []byte, v Value) []byte {
 	case kind == String && n.meta&ownText != 0:
 		return AppendQuoted(dst, v.Text())
 	case kind == String: // in the source as it should be, quotes included
-		return append(dst, d.text[0][n.a-1:n.a+n.b+1]...)
+		return append(dst, d.Quoted(n)...)
 	case kind < Array:
 		return append(dst, v.Text()...)
 	case n.a == 0:
@@ -123,10 +123,10 @@ func (w *JSONWriter) PlainMember(quoted []byte, kind Kind, text []byte) {
 		quotes = 1
 	}
 	room[0], w.started = ',', true
-	move32(room[n:], quoted)
+	Move32((*[32]byte)(room[n:]), (*[32]byte)(quoted[:32]))
 	n += len(quoted) & short
 	room[n] = '"'
-	move32(room[n+quotes:], text)
+	Move32((*[32]byte)(room[n+quotes:]), (*[32]byte)(text[:32]))
 	n += quotes + len(text)&short
 	room[n] = '"'
 	w.Buf = w.Buf[:start+n+quotes]

@@ -74,24 +74,64 @@ func (e *encoder) root(v tape.Value) {
 // fields writes an object's members at a depth, the first on the current line.
 func (e *encoder) fields(object tape.Value, depth int) {
 	nodes, indent := e.doc.Nodes(), depth*e.indent
-	for i, end := object.Index()+1, object.Next().Index(); i < end; {
-		member := nodes[i]
-		span := e.keySpans[member.KeyID()]
-		key := e.keyText[span.start:span.end]
-		if len(key) == 0 {
-			key = e.key(member.KeyID())
+	for first, i, end := true, object.Index()+1, object.Next().Index(); i < end; first = false {
+		var hasKey bool
+		if i, hasKey = e.shortFields(i, end, indent, first); i == end {
+			break
 		}
-		buf := tape.AppendShort(e.Buf, key)
+		member := nodes[i]
+		if !hasKey {
+			if i > object.Index()+1 {
+				e.Newline(indent)
+			}
+			e.Buf = append(e.Buf, e.key(member.KeyID())...)
+		}
 		if member.IsScalar() {
-			e.Buf = e.appendScalar(buf, member)
+			e.Buf = e.appendScalar(e.Buf, member)
 		} else {
-			e.Buf = buf[:len(buf)-len(": ")]
+			e.Buf = e.Buf[:len(e.Buf)-len(": ")]
 			e.containerField(e.doc.Value(i), depth)
 		}
-		if i = member.After(i); i < end {
-			e.Newline(indent)
-		}
+		e.Spill()
+		i = member.After(i)
 	}
+}
+
+var lineStart = [32]byte([]byte("\n                               "))
+
+// shortFields writes the members from node i on for as long as their
+// indentation, key and value each fit one move of 32 bytes, which is most of
+// the work. It may stop after a key.
+func (e *encoder) shortFields(i, end, indent int, first bool) (next int, hasKey bool) {
+	buf, nodes, lead := e.Buf, e.doc.Nodes()[:end], 1+indent
+	if first {
+		lead = 0
+	}
+	for ; uint(i) < uint(len(nodes)); i, lead = i+1, 1+indent {
+		member, start := nodes[i], len(buf)
+		key := e.keySpans[member.KeyID()]
+		keySize := key.end - key.start
+		if (keySize-1)|uint32(lead) >= 32 || cap(buf)-start < 128 {
+			break
+		}
+		room, n := (*[128]byte)(buf[start:start+128]), lead&31
+		tape.Move32((*[32]byte)(room[:]), &lineStart)
+		tape.Move32((*[32]byte)(room[n:]), (*[32]byte)(e.keyText[key.start:][:32]))
+		n += int(keySize & 63)
+		var text *[32]byte
+		var size int
+		if member.Kind() <= tape.Bool || member.IsScalar() && member.IsPlain() {
+			text, size = e.doc.Short(member)
+		}
+		if text == nil || member.Kind() == tape.String && !isWords(text, size) {
+			buf, hasKey = buf[:start+n], true
+			break
+		}
+		tape.Move32((*[32]byte)(room[n:]), text)
+		buf = buf[:start+n+size]
+	}
+	e.Buf = e.Buf[:len(buf)]
+	return i, hasKey
 }
 
 func (e *encoder) containerField(v tape.Value, depth int) {
@@ -120,9 +160,11 @@ func (e *encoder) inlineOrList(array tape.Value, depth int) {
 	e.Buf = append(e.Buf, ':')
 	if allScalars(array) {
 		separator := byte(' ')
-		for _, element := range array.Inside() {
-			e.Buf, separator = e.appendScalar(append(e.Buf, separator), element), e.delimiter
-			e.Spill()
+		for rest := array.Inside(); len(rest) > 0; e.Spill() {
+			some := rest[:min(len(rest), 1024)]
+			e.Buf = append(e.Buf, separator)
+			e.cells(some)
+			e.Buf, rest, separator = e.Buf[:len(e.Buf)-1], rest[len(some):], e.delimiter
 		}
 		return
 	}
@@ -185,7 +227,7 @@ func (e *encoder) tryTable(v tape.Value, depth int) bool {
 			e.Buf = append(e.Buf, e.key(row.KeyID())...)
 		}
 		if fit == sameOrder {
-			e.cells(row)
+			e.cells(row.Inside())
 		} else {
 			e.reorderedCells(v.First(), row)
 		}
@@ -216,13 +258,23 @@ func (e *encoder) fieldList(record tape.Value) {
 	e.Buf = append(e.Buf, '}')
 }
 
-// cells writes a row whose keys are in the header's order, which is then the tape's.
-func (e *encoder) cells(row tape.Value) {
+// cells writes the scalars among some nodes, each with a delimiter after it. For
+// a row whose keys are in the header's order, that is the tape's order.
+func (e *encoder) cells(nodes []tape.Node) {
 	buf := e.Buf
-	for _, n := range row.Inside() {
-		if n.IsScalar() {
-			buf = append(e.appendScalar(buf, n), e.delimiter)
+	for _, n := range nodes {
+		if !n.IsScalar() {
+			continue
 		}
+		if start := len(buf); n.IsPlain() && cap(buf)-start > 32 {
+			if text, size := e.doc.Short(n); text != nil && isWords(text, size) {
+				tape.Move32((*[32]byte)(buf[start:start+32]), text)
+				buf = buf[:start+size+1]
+				buf[len(buf)-1] = e.delimiter
+				continue
+			}
+		}
+		buf = append(e.appendScalar(buf, n), e.delimiter)
 	}
 	e.Buf = buf
 }

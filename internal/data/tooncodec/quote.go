@@ -2,6 +2,7 @@ package tooncodec
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/tokpare/tokpare/internal/data/tape"
@@ -30,7 +31,7 @@ func quotedWith(delimiter byte) *vector.Set {
 func (e *encoder) appendScalar(dst []byte, n tape.Node) []byte {
 	text := e.doc.Text(n)
 	switch kind := n.Kind(); {
-	case kind == tape.String && (e.special.Index(text) < len(text) || isAmbiguous(text)):
+	case kind == tape.String && (!n.IsPlain() && e.special.Index(text) < len(text) || isAmbiguous(text)):
 		quoted := e.doc.Quoted(n)
 		if quoted == nil {
 			return AppendQuoted(dst, text)
@@ -56,6 +57,12 @@ func isAmbiguous(text []byte) bool {
 		return first == ' ' || first == '-' || first == '#' || looksNumeric(text)
 	}
 	return literalKind(text) != tape.String
+}
+
+// isWords is the quick opposite of isAmbiguous. It may say no where it could say yes.
+func isWords(text *[32]byte, size int) bool {
+	return size > 0 && text[0] > '9' && text[(size-1)&31] != ' ' &&
+		string(text[:4]) != "true" && string(text[:4]) != "fals" && string(text[:4]) != "null"
 }
 
 // literalKind returns Bool or Null for their literals, and String for other text.
@@ -107,6 +114,7 @@ func (e *encoder) key(id tape.KeyID) []byte {
 		span.start = uint32(len(e.keyText))
 		e.keyText = append(AppendKey(e.keyText, e.doc.KeyName(id)), ": "...)
 		span.end = uint32(len(e.keyText))
+		e.keyText = slices.Grow(e.keyText, 32) // for shortFields
 	}
 	return e.keyText[span.start:span.end]
 }

@@ -7,7 +7,7 @@ package vector
 
 import "strings"
 
-//go:generate go run -C generate . -out ../avx2_amd64.s
+//go:generate go run -C generate . -out ../avx2_amd64.s vector
 
 // A Set is a set of ASCII bytes. Byte c is in it if bit c>>4 of nibbles[c&15]
 // is set, which a vector unit tests with two table lookups.
@@ -38,6 +38,9 @@ func (s *Set) Has(c byte) bool { return s.has[c] != 0 }
 
 // Index returns the offset of the first byte of text that is in the set, or len(text).
 func (s *Set) Index(text []byte) int { return index(s, text) }
+
+// Accelerated reports whether the assembly is in use.
+func Accelerated() bool { return hasAVX2 }
 
 // BlockSize is how many bytes are classified at once: one for each bit of a mask.
 const BlockSize = 64

@@ -28,9 +28,6 @@ func partBridge(left, right uint64) uint64 {
 }
 
 func newBridges(spellings [][]byte) bridges {
-	if spellings == nil {
-		return nil
-	}
 	b := make(bridges, (1<<wholeBits+1<<partBits)/8)
 	for _, token := range spellings {
 		for i := 1; i < len(token); i++ {
@@ -56,6 +53,18 @@ func newBridges(spellings [][]byte) bridges {
 
 func (b bridges) has(bit uint64) byte { return b[bit/8] >> (bit % 8) & 1 }
 
+func (b bridges) hasPart(left, right uint64) byte {
+	last, first := left&0xff, right>>16
+	return b.has(partBridge(left, first)) | b.has(partBridge(last, right)) | b.has(partBridge(last, first))
+}
+
+// keepsWhole reports whether offset i is between two wide characters, and no
+// token that spans it holds only a part of either.
+func (b bridges) keepsWhole(text []byte, i int) bool {
+	return i >= wideSize && i+wideSize <= len(text) && startsWide(text[i-wideSize]) && startsWide(text[i]) &&
+		b.hasPart(wide(text[i-wideSize:]), wide(text[i:])) == 0
+}
+
 // FragmentEnd returns the length of a prefix of text that merges as it would
 // alone, and leaves the rest to do so too. It is often all of the text.
 func (v *Vocabulary) FragmentEnd(text []byte) int {
@@ -68,9 +77,7 @@ func (v *Vocabulary) FragmentEnd(text []byte) int {
 		if i += wideSize; !startsWide(text[i]) {
 			continue
 		}
-		left, right := wide(text[i-wideSize:]), wide(text[i:])
-		last, first := left&0xff, right>>16
-		if b.has(wholeBridge(left, right))|b.has(partBridge(left, first))|b.has(partBridge(last, right))|b.has(partBridge(last, first)) == 0 {
+		if left, right := wide(text[i-wideSize:]), wide(text[i:]); b.has(wholeBridge(left, right))|b.hasPart(left, right) == 0 {
 			return i
 		}
 	}

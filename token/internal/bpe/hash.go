@@ -39,9 +39,12 @@ func Hash(b []byte) uint64 {
 // A perfectHash gives each key of a fixed set a slot of its own, so a lookup
 // reads one slot and never probes. Keys fall into small buckets, and each
 // bucket has a pilot: a number chosen to steer all of its keys to free slots.
+//
+// Most lookups are for what is not there, and the slot is seldom in the
+// processor's cache. So a bucket also has a Bloom filter of its keys.
 type perfectHash struct {
-	pilots []byte // one uint16 a bucket
-	slots  uint64
+	buckets []byte // two uint16 each: the pilot and the filter
+	slots   uint64
 }
 
 const keysPerBucket = 4
@@ -50,7 +53,7 @@ const keysPerBucket = 4
 var errClash = errors.New("entries of the vocabulary have clashing hashes")
 
 func (p *perfectHash) bucket(hash uint64) uint64 {
-	return (hash >> 32) * uint64(len(p.pilots)/2) >> 32
+	return (hash >> 32) * uint64(len(p.buckets)/4) >> 32
 }
 
 func (p *perfectHash) steer(hash uint64, pilot uint16) uint64 {
@@ -58,15 +61,24 @@ func (p *perfectHash) steer(hash uint64, pilot uint16) uint64 {
 }
 
 func (p *perfectHash) slot(hash uint64) uint64 {
-	return p.steer(hash, binary.LittleEndian.Uint16(p.pilots[2*p.bucket(hash):]))
+	slot, _ := p.find(hash)
+	return slot
 }
+
+// find returns a hash's slot, and false if the hash is surely not in the set.
+func (p *perfectHash) find(hash uint64) (slot uint64, maybe bool) {
+	bucket := binary.LittleEndian.Uint32(p.buckets[4*p.bucket(hash):])
+	return p.steer(hash, uint16(bucket)), filterBits(hash)&^bucket == 0
+}
+
+func filterBits(hash uint64) uint32 { return 1<<16<<(hash>>8&15) | 1<<16<<(hash>>12&15) }
 
 // newPerfectHash places the given hashes, leaving a tenth of the slots free.
 // Equal hashes share a slot.
 func newPerfectHash(hashes []uint64) (perfectHash, error) {
 	p := perfectHash{
-		pilots: make([]byte, 2*(len(hashes)/keysPerBucket+1)),
-		slots:  uint64(len(hashes) + len(hashes)/9 + 16),
+		buckets: make([]byte, 4*(len(hashes)/keysPerBucket+1)),
+		slots:   uint64(len(hashes) + len(hashes)/9 + 16),
 	}
 	taken := make([]bool, p.slots)
 	for _, bucket := range p.fullestFirst(hashes) {
@@ -76,7 +88,11 @@ func newPerfectHash(hashes []uint64) (perfectHash, error) {
 				return p, errClash
 			}
 		}
-		binary.LittleEndian.PutUint16(p.pilots[2*p.bucket(bucket[0]):], pilot)
+		entry := uint32(pilot)
+		for _, h := range bucket {
+			entry |= filterBits(h)
+		}
+		binary.LittleEndian.PutUint32(p.buckets[4*p.bucket(bucket[0]):], entry)
 	}
 	return p, nil
 }
@@ -84,7 +100,7 @@ func newPerfectHash(hashes []uint64) (perfectHash, error) {
 // fullestFirst groups hashes by bucket. Full buckets are the hardest to place,
 // so they go while the table is still empty.
 func (p *perfectHash) fullestFirst(hashes []uint64) [][]uint64 {
-	sizes := make([]int, len(p.pilots)/2)
+	sizes := make([]int, len(p.buckets)/4)
 	for _, h := range hashes {
 		sizes[p.bucket(h)]++
 	}

@@ -51,7 +51,7 @@ func NewMerger(v *Vocabulary) Merger { return Merger{vocabulary: v} }
 // Count returns the number of tokens that merging makes of a text, which must
 // not be empty. For a whole piece, [Vocabulary.IsWord] comes first.
 func (m *Merger) Count(text []byte) int {
-	if len(text) <= shortPiece && m.vocabulary.characters == nil {
+	if len(text) <= shortPiece && m.vocabulary.characters == nil && !startsWide(text[0]) {
 		if n, ok := m.countShort(text); ok {
 			return n
 		}
@@ -169,6 +169,10 @@ func (m *Merger) seed(piece []byte) {
 			r, width := utf8.DecodeRune(piece[start:])
 			if whole, ok := v.characters[r]; ok {
 				id, size = whole, width
+			}
+		} else if startsWide(piece[start]) {
+			if whole, ok := v.wideToken(piece, start); ok {
+				id, size = whole, wideSize
 			}
 		}
 		if id != None {

@@ -23,12 +23,23 @@ func randomVocabulary(t *testing.T, random *rand.Rand, alphabet []byte, dropped 
 	for _, b := range alphabet {
 		ids = append(ids, ID(b))
 	}
-	for range 60 {
-		m := Merge{ids[random.IntN(len(ids))], ids[random.IntN(1+random.IntN(len(ids)))], ID(len(def.Spellings))}
-		def.Merges, ids = append(def.Merges, m), append(ids, m.Result)
-		def.Spellings = append(def.Spellings, slices.Concat(def.Spellings[m.Left], def.Spellings[m.Right]))
+	join := func(left, right ID) ID {
+		m := Merge{left, right, ID(len(def.Spellings))}
+		def.Merges, def.Spellings = append(def.Merges, m), append(def.Spellings, slices.Concat(def.Spellings[left], def.Spellings[right]))
+		return m.Result
 	}
-	random.Shuffle(len(def.Merges), func(i, j int) { def.Merges[i], def.Merges[j] = def.Merges[j], def.Merges[i] })
+	for i, b := range alphabet {
+		if startsWide(b) { // often, since tokens mostly hold whole characters
+			ids = append(slices.Repeat([]ID{join(join(ID(b), ID(alphabet[i+1])), ID(alphabet[i+2]))}, 8), ids...)
+		}
+	}
+	for range 1 + random.IntN(60) {
+		ids = append(ids, join(ids[random.IntN(len(ids))], ids[random.IntN(1+random.IntN(len(ids)))]))
+	}
+	for range random.IntN(len(def.Merges)) {
+		i, j := random.IntN(len(def.Merges)), random.IntN(len(def.Merges))
+		def.Merges[i], def.Merges[j] = def.Merges[j], def.Merges[i]
+	}
 	v, err := Compile(def)
 	if err != nil {
 		t.Fatal(err)
@@ -77,16 +88,18 @@ func TestWindowsGoBackAsFarAsAChangeReaches(t *testing.T) {
 	}
 }
 
-func TestFragmentsMergeAsTheWholeDoes(t *testing.T) {
+func TestFragmentsAndWholeCharactersMergeAsBytesDo(t *testing.T) {
 	random, cuts := rand.New(rand.NewPCG(1, 2)), 0
 	for range testgen.Cases(500) {
 		v := randomVocabulary(t, random, []byte("中丸a"))
-		m, text, got := NewMerger(v), randomText(random, "中", "丸", "中丸", "a"), 0
+		plain := *v
+		plain.wide = nil
+		m, whole, text, got := NewMerger(v), NewMerger(&plain), randomText(random, "中", "丸", "中丸", "a"), 0
 		for rest := text; len(rest) > 0; cuts++ {
 			end := v.FragmentEnd(rest)
 			got, rest = got+m.Count(rest[:end]), rest[end:]
 		}
-		if want := m.Count(text); got != want {
+		if want := whole.Count(text); got != want {
 			t.Fatalf("%s counts %d in fragments, want %d", text, got, want)
 		}
 	}

@@ -9,7 +9,7 @@ import "encoding/binary"
 const sectionAlignment = 8
 
 func (v *Vocabulary) sections() []*[]byte {
-	return []*[]byte{&v.pairHash.pilots, &v.pairs, &v.wordHash.pilots, &v.words, &v.spellings, (*[]byte)(&v.bridges)}
+	return []*[]byte{&v.pairHash.buckets, &v.pairs, &v.wordHash.buckets, &v.words, &v.spellings, (*[]byte)(&v.bridges), (*[]byte)(&v.wide)}
 }
 
 func padding(size int) int { return -size & (sectionAlignment - 1) }
@@ -42,6 +42,6 @@ func Open(table []byte) *Vocabulary {
 		*section, table = table[8:][:size], table[8+size+padding(size):]
 	}
 	v.pairHash.slots = uint64(len(v.pairs) / 8)
-	v.wordHash.slots = uint64(len(v.words) / 4)
+	v.wordHash.slots = uint64(len(v.words) / 8)
 	return v
 }

@@ -50,10 +50,11 @@ type Vocabulary struct {
 	results  []ID   // by rank; nil where each merge's rank is its result
 
 	wordHash  perfectHash
-	words     []byte // a uint32 a slot: offset in spellings, then a byte of the hash
-	spellings []byte // each word after its length as a uvarint
+	words     []byte // a uint64 a slot: a short word itself, or offset in spellings and 32 bits of the hash
+	spellings []byte // each longer word after its length as a uvarint
 
 	bridges bridges
+	wide    wideTokens
 }
 
 func pairKey(left, right ID) uint64 { return uint64(left)<<idBits | uint64(right) }
@@ -74,7 +75,11 @@ func (v *Vocabulary) dropsBytes() bool {
 // rank returns the rank of the merge that joins two tokens, or None.
 func (v *Vocabulary) rank(left, right ID) uint32 {
 	key := pairKey(left, right)
-	entry := binary.LittleEndian.Uint64(v.pairs[8*v.pairHash.slot(mix(key)):])
+	slot, maybe := v.pairHash.find(mix(key))
+	if !maybe {
+		return None
+	}
+	entry := binary.LittleEndian.Uint64(v.pairs[8*slot:])
 	rank := uint32(entry) & None
 	if entry>>idBits != key {
 		rank = None
@@ -90,14 +95,32 @@ func (v *Vocabulary) result(rank uint32) ID {
 	return v.results[rank]
 }
 
+// A word this short lies in its slot, under its length, which saves a wait for memory.
+const shortWord = 7
+
+func packWord(word []byte) uint64 {
+	packed := uint64(len(word)) << 56
+	for i, b := range word {
+		packed |= uint64(b) << (8 * i & 63)
+	}
+	return packed
+}
+
 // IsWord reports whether piece is one token without merging.
 func (v *Vocabulary) IsWord(piece []byte) bool {
 	hash := Hash(piece)
-	entry := binary.LittleEndian.Uint32(v.words[4*v.wordHash.slot(hash):])
-	if byte(entry) != byte(hash) {
+	slot, maybe := v.wordHash.find(hash)
+	if !maybe {
 		return false
 	}
-	spelling := v.spellings[entry>>8:]
+	entry := binary.LittleEndian.Uint64(v.words[8*slot:])
+	if len(piece) <= shortWord {
+		return entry == packWord(piece)
+	}
+	if entry>>32 >= maxSpellings || uint32(entry) != uint32(hash) {
+		return false
+	}
+	spelling := v.spellings[entry>>32:]
 	size, n := binary.Uvarint(spelling)
 	return bytes.Equal(spelling[n:][:size], piece)
 }
@@ -111,8 +134,8 @@ func Compile(def Definition) (*Vocabulary, error) {
 	if err := v.compileWords(def.Words); err != nil {
 		return nil, err
 	}
-	if !v.dropsBytes() {
-		v.bridges = newBridges(def.Spellings)
+	if def.Spellings != nil && !v.dropsBytes() {
+		v.bridges, v.wide = newBridges(def.Spellings), v.newWideTokens(def)
 	}
 	return v, nil
 }
@@ -158,17 +181,21 @@ func (v *Vocabulary) compileWords(words [][]byte) (err error) {
 	if v.wordHash, err = newPerfectHash(hashes); err != nil {
 		return err
 	}
-	v.words = make([]byte, 4*v.wordHash.slots)
+	v.words = make([]byte, 8*v.wordHash.slots)
 	v.spellings = []byte{0} // free slots point at the empty word
 	for i, word := range words {
 		if len(v.spellings) >= maxSpellings {
 			return fmt.Errorf("the tokens' text is over the limit of %d MiB", maxSpellings>>20)
 		}
-		slot := v.words[4*v.wordHash.slot(hashes[i]):]
-		if binary.LittleEndian.Uint32(slot) != 0 {
+		slot := v.words[8*v.wordHash.slot(hashes[i]):]
+		if binary.LittleEndian.Uint64(slot) != 0 {
 			return errClash
 		}
-		binary.LittleEndian.PutUint32(slot, uint32(len(v.spellings))<<8|uint32(byte(hashes[i])))
+		if len(word) <= shortWord {
+			binary.LittleEndian.PutUint64(slot, packWord(word))
+			continue
+		}
+		binary.LittleEndian.PutUint64(slot, uint64(len(v.spellings))<<32|uint64(uint32(hashes[i])))
 		v.spellings = append(binary.AppendUvarint(v.spellings, uint64(len(word))), word...)
 	}
 	return nil
