@@ -10,7 +10,13 @@ const referenceSize, leastReferenceSaving = 16, 40
 func (w *writer) assemble(dst []byte) []byte {
 	w.nameTypes()
 	w.nameReferences(w.chooseReferences())
-	var head []byte
+	size := 0
+	for _, d := range w.declarations {
+		if d.name != "" {
+			size += len(d.name) + d.length() + len("*=\n")
+		}
+	}
+	head := make([]byte, 0, size+size/8)
 	for _, d := range w.declarations {
 		switch {
 		case d.shape != nil:

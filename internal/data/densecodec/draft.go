@@ -8,14 +8,14 @@ import (
 
 // draft gives each of a family's keys the role that suits a sample of its members.
 func (p *planner) draft(f *family) {
-	p.arena = p.arena[:0]
+	p.arena, p.fields = emptied(p.arena), emptied(p.fields)
 	sample := p.newValues()
 	for i := range sample {
 		// One from each stretch, at an uneven offset, since data often has a period.
 		from, to := int64(i)*int64(p.count)/int64(p.sampled), int64(i+1)*int64(p.count)/int64(p.sampled)
 		sample[i] = f.members[from+int64(mix(uint64(i), 1)%uint64(to-from))]
 	}
-	p.fields = append(p.fields[:0], field{role: roleGroup, family: f, values: sample})
+	p.fields = append(p.fields, field{role: roleGroup, family: f, values: sample})
 	p.addGroup(0, 1)
 	if p.templates {
 		p.findTemplates()
@@ -37,7 +37,6 @@ func (p *planner) newValues() []tape.Value {
 	}
 	start := len(p.arena)
 	p.arena = p.arena[:start+p.sampled]
-	clear(p.arena[start:])
 	return p.arena[start:]
 }
 

@@ -97,9 +97,7 @@ func planShapes(s *survey, families []*family, templates bool) {
 		return cmp.Compare(b.size/int64(len(b.members)), a.size/int64(len(a.members)))
 	})
 	p := planner{survey: s, templates: templates, fields: s.scratch.fields, arena: s.scratch.sample}
-	defer func() { // without their pointers into the document
-		s.scratch.fields, s.scratch.sample = zeroed(p.fields, cap(p.fields)), zeroed(p.arena, cap(p.arena))
-	}()
+	defer func() { s.scratch.fields, s.scratch.sample = emptied(p.fields), emptied(p.arena) }()
 	for _, f := range families {
 		f.members = slices.DeleteFunc(f.members, func(v tape.Value) bool { return s.fact(v).hidden })
 		if f.shape = nil; len(f.members) >= 2 && !f.isDictionary() {

@@ -72,6 +72,12 @@ func zeroed[T any](s []T, n int) []T {
 	return s
 }
 
+// emptied returns s's memory, without its pointers into a document.
+func emptied[T any](s []T) []T {
+	clear(s)
+	return s[:0]
+}
+
 func newSurvey(root tape.Value, findRepeats bool) *survey {
 	s := surveys.Get().(*survey)
 	s.root, s.doc, s.base, s.quotes, s.findRepeats = root, root.Doc(), root.Index(), 0, findRepeats

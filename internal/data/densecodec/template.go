@@ -179,11 +179,13 @@ func (p *planner) derive(f *field, sources []int, a, b int) *template {
 		}
 	}
 	p.differences = differences
-	var t template
+	var texts [mostHoles + 1][]byte // most attempts fail, and should allocate nothing
+	var holes [mostHoles]int
+	n := 0
 	for i := 0; i < len(x) || i < len(y); {
 		if i < len(x) && firstBytes[x[i]] && i <= len(y) {
-			if d := longestAt(differences, x[i:], y[i:]); d != nil && len(t.sources) < mostHoles {
-				t.texts, t.sources = append(t.texts, x[:i]), append(t.sources, d.field)
+			if d := longestAt(differences, x[i:], y[i:]); d != nil && n < mostHoles {
+				texts[n], holes[n], n = x[:i], d.field, n+1
 				x, y, i = x[i+len(d.x):], y[i+len(d.y):], 0
 				continue
 			}
@@ -193,10 +195,10 @@ func (p *planner) derive(f *field, sources []int, a, b int) *template {
 		}
 		i++
 	}
-	if t.texts = append(t.texts, x); slices.ContainsFunc(t.texts, unfitForTemplate) {
+	if texts[n] = x; slices.ContainsFunc(texts[:n+1], unfitForTemplate) {
 		return nil
 	}
-	return &template{t.texts, t.sources}
+	return &template{slices.Clone(texts[:n+1]), slices.Clone(holes[:n])}
 }
 
 func longestAt(differences []difference, x, y []byte) (longest *difference) {

@@ -49,7 +49,7 @@ type writer struct {
 func write(dst []byte, s *survey) []byte {
 	w := writer{survey: s, bareKeys: make([]bool, s.doc.KeyCount())}
 	w.text, w.gaps = slices.Grow(s.scratch.text[:0], s.size(s.root)/2), s.scratch.gaps[:0]
-	defer func() { s.scratch.text, s.scratch.gaps = w.text, zeroed(w.gaps, cap(w.gaps)) }()
+	defer func() { s.scratch.text, s.scratch.gaps = w.text, emptied(w.gaps) }()
 	w.spellOut(s.root, place{})
 	return w.assemble(dst)
 }
@@ -103,10 +103,11 @@ func (w *writer) declare(d *declaration, body func()) {
 	start, gaps := len(w.text), len(w.gaps)
 	body()
 	d.text, w.text = bytes.Clone(w.text[start:]), w.text[:start]
-	for _, g := range w.gaps[gaps:] {
-		d.gaps = append(d.gaps, gap{g.offset - start, g.value})
+	d.gaps = slices.Clone(w.gaps[gaps:])
+	for i := range d.gaps {
+		d.gaps[i].offset -= start
 	}
-	w.gaps, d.done = w.gaps[:gaps], true
+	w.gaps, d.done = slices.Delete(w.gaps, gaps, len(w.gaps)), true
 	w.declarations = append(w.declarations, d)
 }
 

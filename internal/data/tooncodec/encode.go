@@ -74,64 +74,24 @@ func (e *encoder) root(v tape.Value) {
 // fields writes an object's members at a depth, the first on the current line.
 func (e *encoder) fields(object tape.Value, depth int) {
 	nodes, indent := e.doc.Nodes(), depth*e.indent
-	for first, i, end := true, object.Index()+1, object.Next().Index(); i < end; first = false {
-		var hasKey bool
-		if i, hasKey = e.shortFields(i, end, indent, first); i == end {
-			break
-		}
+	for i, end := object.Index()+1, object.Next().Index(); i < end; {
 		member := nodes[i]
-		if !hasKey {
-			if i > object.Index()+1 {
-				e.Newline(indent)
-			}
-			e.Buf = append(e.Buf, e.key(member.KeyID())...)
+		span := e.keySpans[member.KeyID()]
+		key := e.keyText[span.start:span.end]
+		if len(key) == 0 {
+			key = e.key(member.KeyID())
 		}
+		buf := tape.AppendShort(e.Buf, key)
 		if member.IsScalar() {
-			e.Buf = e.appendScalar(e.Buf, member)
+			e.Buf = e.appendScalar(buf, member)
 		} else {
-			e.Buf = e.Buf[:len(e.Buf)-len(": ")]
+			e.Buf = buf[:len(buf)-len(": ")]
 			e.containerField(e.doc.Value(i), depth)
 		}
-		e.Spill()
-		i = member.After(i)
-	}
-}
-
-var lineStart = [32]byte([]byte("\n                               "))
-
-// shortFields writes the members from node i on for as long as their
-// indentation, key and value each fit one move of 32 bytes, which is most of
-// the work. It may stop after a key.
-func (e *encoder) shortFields(i, end, indent int, first bool) (next int, hasKey bool) {
-	buf, nodes, lead := e.Buf, e.doc.Nodes()[:end], 1+indent
-	if first {
-		lead = 0
-	}
-	for ; uint(i) < uint(len(nodes)); i, lead = i+1, 1+indent {
-		member, start := nodes[i], len(buf)
-		key := e.keySpans[member.KeyID()]
-		keySize := key.end - key.start
-		if (keySize-1)|uint32(lead) >= 32 || cap(buf)-start < 128 {
-			break
+		if i = member.After(i); i < end {
+			e.Newline(indent)
 		}
-		room, n := (*[128]byte)(buf[start:start+128]), lead&31
-		tape.Move32((*[32]byte)(room[:]), &lineStart)
-		tape.Move32((*[32]byte)(room[n:]), (*[32]byte)(e.keyText[key.start:][:32]))
-		n += int(keySize & 63)
-		var text *[32]byte
-		var size int
-		if member.Kind() <= tape.Bool || member.IsScalar() && member.IsPlain() {
-			text, size = e.doc.Short(member)
-		}
-		if text == nil || member.Kind() == tape.String && !isWords(text, size) {
-			buf, hasKey = buf[:start+n], true
-			break
-		}
-		tape.Move32((*[32]byte)(room[n:]), text)
-		buf = buf[:start+n+size]
 	}
-	e.Buf = e.Buf[:len(buf)]
-	return i, hasKey
 }
 
 func (e *encoder) containerField(v tape.Value, depth int) {

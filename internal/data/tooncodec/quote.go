@@ -2,7 +2,6 @@ package tooncodec
 
 import (
 	"bytes"
-	"slices"
 	"strings"
 
 	"github.com/tokpare/tokpare/internal/data/tape"
@@ -114,7 +113,6 @@ func (e *encoder) key(id tape.KeyID) []byte {
 		span.start = uint32(len(e.keyText))
 		e.keyText = append(AppendKey(e.keyText, e.doc.KeyName(id)), ": "...)
 		span.end = uint32(len(e.keyText))
-		e.keyText = slices.Grow(e.keyText, 32) // for shortFields
 	}
 	return e.keyText[span.start:span.end]
 }
