@@ -73,7 +73,7 @@ func TestPeerLibrariesGiveTheCommandsBytes(t *testing.T) {
 	}
 }
 
-// BenchmarkLibraryRatio reports a call's median time, on a value and on its text, beside that of
+// BenchmarkLibraryRatio reports a call's median and best time, on a value and on its text, beside that of
 // starting "tokpare shape" for it. The small value is three records, and the large one a real
 // payload's records, repeated to 1 MB.
 func BenchmarkLibraryRatio(b *testing.B) {

@@ -1,4 +1,4 @@
-// Prints the median milliseconds of each way to shape a JSON file. BenchmarkLibraryRatio runs it.
+// Prints the median and best milliseconds of each way to shape a JSON file. BenchmarkLibraryRatio runs it.
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { Shaper } from "tokpare";
@@ -20,5 +20,8 @@ for (let round = 0; round < 5; round++) {
     }
   }
 }
-const medians = ways.map(({ name, times }) => [name, times.sort((a, b) => a - b)[times.length >> 1]]);
-console.log(JSON.stringify(Object.fromEntries(medians)));
+const figures = ways.flatMap(({ name, times }) => [
+  [name, times.sort((a, b) => a - b)[times.length >> 1]],
+  [`${name}-best`, times[0]],
+]);
+console.log(JSON.stringify(Object.fromEntries(figures)));

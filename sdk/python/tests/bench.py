@@ -1,4 +1,4 @@
-"""Prints the median milliseconds of each way to shape a JSON file. BenchmarkLibraryRatio runs it."""
+"""Prints the median and best milliseconds of each way to shape a JSON file. BenchmarkLibraryRatio runs it."""
 
 import asyncio
 import json
@@ -29,7 +29,8 @@ async def main() -> None:
                 if isinstance(result := way(), Awaitable):
                     await result
                 times[name].append(1000 * (time.perf_counter() - start))
-    print(json.dumps({name: statistics.median(each) for name, each in times.items()}))
+    medians = {name: statistics.median(each) for name, each in times.items()}
+    print(json.dumps(medians | {f"{name}-best": min(each) for name, each in times.items()}))
 
 
 asyncio.run(main())
