@@ -56,6 +56,8 @@ func (s Sources) ledger(ctx context.Context, opts traffic.Options) (ledger *traf
 	return ledger, awaited, err
 }
 
+func (s Sources) hasLogs() bool { return len(s.Arguments) > len(s.Stores) }
+
 // dbFlag returns the flag with which a command writes where these pages read.
 func (s Sources) dbFlag() string {
 	if len(s.Stores) == 0 {

@@ -57,9 +57,11 @@ func (s *server) traffic(r *http.Request) (view, error) {
 	chosen := slices.IndexFunc(periods, func(p period) bool { return p.id == v.query.Get("period") })
 	if chosen >= 0 {
 		v.period = periods[chosen]
+	} else if s.Sources.hasLogs() { // whoever names a log wants all of it
+		v.period = allTime
 	}
 	o, err := v.overview(r.Context())
-	if err == nil && chosen < 0 && o.Period == nil { // the calls are all old, or have no dates
+	if err == nil && chosen < 0 && v.period != allTime && o.Period == nil { // the calls are all old, or have no dates
 		v.period = allTime
 		o, err = v.overview(r.Context())
 	}

@@ -29,8 +29,6 @@ let asked = { body: new Blob(), query: new URLSearchParams() };
 let asking = new AbortController();
 /** What the commands call the document. */
 let file = "";
-/** Whether this document has had figures, whose place is then kept through a fault. */
-let wasMeasured = false;
 /** Until the next answer, the model chooses the tokenizer. */
 let isNewModel = false;
 
@@ -68,7 +66,6 @@ function reset(settings) {
   from.value = settings.from ?? "";
   cut.reset(settings.omit, settings.limit);
   shape.reset(settings.maxTokens, settings.jq);
-  wasMeasured = false;
 }
 
 /** Asks again after a pause, and abandons any earlier question. */
@@ -128,8 +125,7 @@ function show(answer) {
   if (shaped) shape.show(shaped);
   if (measurement) showMeasurement(measurement);
   else for (const figure of ["#before", "#after"]) setText(figure, "–");
-  wasMeasured ||= measurement !== undefined;
-  page.dataset.state = measurement ? "measured" : !shaped ? "empty" : wasMeasured ? "problem" : "text";
+  page.dataset.state = measurement ? "measured" : shaped ? "problem" : "empty";
   page.ariaBusy = "false";
 }
 
@@ -163,8 +159,8 @@ function copyText() {
 }
 
 copyButton.addEventListener("click", copyText);
-for (const button of document.querySelectorAll("button")) {
-  if (button.matches(".save")) button.addEventListener("click", () => download(button, Promise.resolve(editor.blob), file));
+for (const button of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(".save"))) {
+  button.addEventListener("click", () => download(button, Promise.resolve(editor.blob), file));
 }
 resume.addEventListener("click", refresh);
 from.addEventListener("change", refresh);

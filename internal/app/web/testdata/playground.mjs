@@ -96,7 +96,7 @@ pageTest("bad input shows its place and keeps the text", async (page) => {
   await open(page);
   const text = readFileSync(example("orders.json"), "utf8").replace(`"id": "ord_48230"`, `"id😀": ?`);
   await paste(page, text);
-  await page.waitForSelector("[data-state=text]");
+  await page.waitForSelector("[data-state=problem]");
   const line = text.slice(0, text.indexOf("😀")).split("\n").length;
   assert.equal(await page.textContent("#jump"), `Line ${line}, column 14`);
   assert.equal(await page.inputValue("#editor"), text);
@@ -112,7 +112,6 @@ pageTest("bad input shows its place and keeps the text", async (page) => {
   await page.keyboard.type("?");
   await page.waitForSelector("[data-state=problem]");
   for (const old of ["#after", "#verdict", "#bars", "#command"]) assert.ok(await page.isHidden(old), old);
-  await look(page, "mid-edit");
 });
 
 pageTest("markup in the data stays text", async (page) => {
@@ -171,7 +170,6 @@ pageTest("all of an encoding is copied and downloaded", async (page) => {
 
 pageTest("a model sets the prices and the tokenizer", async (page) => {
   await open(page, { withExample: true });
-  await look(page, "opening");
   await page.fill("#model", "gpt-4");
   await settled(page);
   assert.equal(await page.inputValue("#tokenizer"), "cl100k_base");
@@ -202,7 +200,7 @@ pageTest("any text is shown as shape cuts it", async (page) => {
 
   const log = Array.from({ length: 400 }, (_, i) => (i === 250 ? "FAIL it's $(broken): <b>" : `[${i}/400] Building src/part${i * i}.o`)).join("\n");
   await paste(page, log);
-  await page.waitForSelector("[data-state=text]");
+  await page.waitForSelector("[data-state=problem]");
   await page.fill("#max-tokens", "300");
   assert.match(await check(), /FAIL/);
   await look(page, "log");

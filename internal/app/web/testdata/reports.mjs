@@ -60,7 +60,7 @@ pageTest("the default store is picked up once it exists, and when it is replaced
 });
 
 pageTest("logs are shown as report reads them", async (page, t) => {
-  await page.goto(`${await serve(t, env.SCRATCH, "--model", "gpt-5", example("calls.jsonl"))}/traffic?period=all`);
+  await page.goto(`${await serve(t, env.SCRATCH, "--model", "gpt-5", example("calls.jsonl"))}/traffic`);
   const { bill } = JSON.parse(shell(`${await page.textContent("#command")} --json`));
   assert.equal(number(await total(page, "Tokens")), bill.total.new_tokens);
   assert.match(await total(page, "Cost"), /^\$/);
