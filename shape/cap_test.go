@@ -149,15 +149,31 @@ func TestTheFirstPageOfALogHasHeadErrorsAndTail(t *testing.T) {
 	}
 }
 
+func TestPagingEndsThoughTheFieldsAreNamedEachTime(t *testing.T) {
+	s, body := shaperFor(t, "max_tokens: 200"), strings.Repeat("word ", 500)
+	page := read(t, s.Result(t.Context(), shape.Call{}, []byte(testgen.Result("", `{"id":1,"body":"`+body+`"}`))))
+	words := 0
+	for next := page.next(); next != "" && words <= 500; next = page.next() {
+		page = more(t, s, `{"fields":["body"],`+next[1:])
+		words += strings.Count(page.texts()[0], "word")
+	}
+	if words != 500 {
+		t.Errorf("the pages had %d words of 500", words)
+	}
+}
+
 func TestTheCapIsForAllBlocksTogether(t *testing.T) {
 	var texts, links []string
 	for i := range 200 {
 		texts = append(texts, fmt.Sprintf("Note %d is about something.", i))
 		links = append(links, fmt.Sprintf(`{"type":"resource_link","uri":"https://example.com/files/%d"}`, i))
 	}
+	short := strings.Repeat(`{"type":"resource_link","uri":"a"},`, 50)
 	for result, last := range map[string]string{
-		testgen.Result("", texts...):                     "Note 199",
-		`{"content":[` + strings.Join(links, ",") + `]}`: "199",
+		testgen.Result("", append(make([]string, 300), strings.Join(texts, "\n"))...): "Note 199",
+		`{"content":[` + short + short[:len(short)-1] + `]}`:                          "a",
+		testgen.Result("", texts...):                                                  "Note 199",
+		`{"content":[` + strings.Join(links, ",") + `]}`:                              "199",
 	} {
 		if !slices.ContainsFunc(pages(t, result, 200, 0), func(page reply) bool { return strings.Contains(page.texts()[0], last) }) {
 			t.Errorf("no page has %s", last)

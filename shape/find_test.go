@@ -132,9 +132,24 @@ func TestWhatJSONCannotHoldIsKeptAsWritten(t *testing.T) {
 	}
 }
 
+func TestDataIsFoundAsServersPrintIt(t *testing.T) {
+	data, tuples := rows(`{"id": %d, "status": "active"}`), strings.Trim(rows(`(%d, 'active', None)`), "[]")
+	texts := []string{data + data, "```json\n" + data + "```", "(" + tuples + ")", strings.ReplaceAll(tuples, "), ", ")\n")}
+	for _, leadIn := range []string{"=== Rows ===\n", "Rows\n====\n", "Done! ", "Rows - ", "**Rows:** ", "Rows of `users`: ", "结果：", "rows: "} {
+		texts = append(texts, leadIn+data)
+	}
+	for _, text := range texts {
+		if shaped := auto(t, text); tokens(shaped) >= tokens(text) {
+			t.Errorf("nothing was saved on %.60q", text)
+		}
+	}
+}
+
 func TestProseAndCodeAreNotData(t *testing.T) {
 	data := rows(`{"id": %d, "status": "active"}`)
 	for _, text := range []string{
+		strings.Repeat("A manual explains the settings.\n", 50) + "```json\n" + data + "\n```\n", strings.Repeat("step:\n  name: one\n", 80) + "matrix: " + data + "\n",
+		"- " + data + "\n", "- - " + data + "\n", "Run `curl -d " + data + "\n", "(Words, in brackets, that go on for long enough to be looked at as if they were a tuple.)",
 		"const users = " + data + ";\n", "USERS = " + data + "\n", "def f():\n    return " + data + "\n", "return " + data + "\n",
 		"export default " + data + "\n", "save(\n" + data + "\n)\n", "x = \\\n" + data + "\n", "  users: " + data + ",\n", data + ".map(f)\n",
 		"```go\n" + data + "\n```\n", "```python\nusers = load()\n" + data + "\n```", "curl -d '" + data + "' $URL\n",

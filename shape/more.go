@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/tokpare/tokpare/internal/cut/engine"
 	"github.com/tokpare/tokpare/internal/cut/finder"
+	"github.com/tokpare/tokpare/internal/cut/pager"
 	"github.com/tokpare/tokpare/internal/cut/policy"
 	"github.com/tokpare/tokpare/internal/cut/policyfile"
 	"github.com/tokpare/tokpare/internal/cut/query"
@@ -34,7 +36,13 @@ func (s *Shaper) more(ctx context.Context, o *Outcome) error {
 		return err
 	}
 	o.Call.Server, o.Call.Tool, o.Rule = held.Server, held.Tool, held.Rule
-	rule, opts := policyfile.ParseRule(held.Paging), s.options(ctx, o)
+	rule, opts := policyfile.ParseRule(held.Paging), s.options(ctx, o, o.warnUnheld)
+	if request.Query == "" && len(rule.Omit) == 0 && slices.Equal(request.Fields, rule.Fields) {
+		request.Fields = nil // an agent that names them on every page is going on, not starting again
+	}
+	if request.Query != "" || request.Fields != nil {
+		request.From = pager.Cursor{Offset: request.From.Offset} // the rest is a place in something else
+	}
 	opts.Page, opts.Fields = &request, request.Fields
 	switch {
 	case request.Query != "":
@@ -51,7 +59,13 @@ func (s *Shaper) more(ctx context.Context, o *Outcome) error {
 	default:
 		opts.Hold = func([][]byte, policy.Rule) string { return request.Handle }
 	}
-	page, err := engine.FromTexts(held.Texts).Shape(rule, opts)
+	result := engine.FromTexts(held.Texts)
+	page, err := result.Shape(rule, opts)
+	if err == nil && request.IsAnswer && request.From.Offset >= max(page.Records, 1) {
+		// The offset was copied from the notice, and would skip all of the answer.
+		request.From = pager.Cursor{}
+		page, err = result.Shape(rule, opts)
+	}
 	if err != nil {
 		return err
 	}

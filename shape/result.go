@@ -3,6 +3,7 @@ package shape
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/tokpare/tokpare/internal/cut/engine"
 	"github.com/tokpare/tokpare/internal/cut/harm"
@@ -38,13 +39,19 @@ func (s *Shaper) shape(ctx context.Context, call Call, input []byte, parse func(
 			return err
 		}
 		result.Kind = harm.Kind(harm.Call{ID: call.ID, Tool: call.Tool, Description: call.Description, Arguments: call.Arguments})
-		opts := s.options(ctx, &o)
+		var unheld error
+		opts := s.options(ctx, &o, func(err error) { unheld = err })
 		opts.MayDrop = mayDrop(call, rule, s.definitionOf(call))
 		opts.Fields, _ = engine.ParseFields(s.addedFields(call, rule)) // Intercept refuses those that are wrong
 		if rule.Format != "" && !rule.DropStructured && s.needsJSONText(call, input) {
 			rule.Format = format.Baseline
 		}
 		shaped, err := result.Shape(rule, opts)
+		if unheld != nil && call.Recall == ByShell {
+			return unheld // a command may not be safe to run again, so none of its output may be lost
+		} else if unheld != nil {
+			o.warnUnheld(unheld)
+		}
 		if o.note(shaped); shaped.Changed {
 			rule.DropStructured = rule.DropStructured || shaped.Dropped
 			o.Output, o.Rule = write(shaped), rule.Stored()
@@ -54,7 +61,7 @@ func (s *Shaper) shape(ctx context.Context, call Call, input []byte, parse func(
 	return s.observe(ctx, o)
 }
 
-func (s *Shaper) options(ctx context.Context, o *Outcome) engine.Options {
+func (s *Shaper) options(ctx context.Context, o *Outcome, onUnheld func(error)) engine.Options {
 	opts := engine.Options{Counter: s.counter, InShell: o.Call.Recall == ByShell}
 	if o.Call.Recall == Never {
 		return opts
@@ -63,13 +70,15 @@ func (s *Shaper) options(ctx context.Context, o *Outcome) engine.Options {
 		entry := hold.Entry{Server: o.Call.Server, Tool: o.Call.Tool, Rule: o.Rule, Paging: rule.JSON(), Texts: texts}
 		handle, err := s.vault.Put(ctx, o.Call.Owner, entry)
 		if err != nil {
-			o.warnf("%s: a result cannot be held for paging: %v", o.Call.Tool, err)
+			onUnheld(fmt.Errorf("a result cannot be held for paging: %w", err))
 			return ""
 		}
 		return handle
 	}
 	return opts
 }
+
+func (o *Outcome) warnUnheld(err error) { o.warnf("%s: %v", cmp.Or(o.Call.Tool, "input"), err) }
 
 func (o *Outcome) note(shaped engine.Shaped) {
 	o.Records, o.Kept = shaped.Records, shaped.Kept

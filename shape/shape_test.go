@@ -75,10 +75,11 @@ func TestQueriesAreExact(t *testing.T) {
 		data + `","jq":"length"`: "30", data + `","jq":"map(.big) | add"`: "270215977642229790", data + `","jq":".[3]"`: `{"z":1.50,"id":3,"big":9007199254740993}`,
 		data + `","jq":".[] | select(.id > 27) | {id, z}"`: "[{\"z\":1.50,\"id\":28},{\"z\":1.50,\"id\":29}]", data + `","jq":"$ENV, env"`: "[{},{}]",
 		text + `","jq":"length"`: "201", text + `","jq":".[] | select(test(\"end\"))"`: "The end.",
-		data + `","where":"id > 3"`: `unknown argument "where"; the arguments are handle, offset, limit, fields and jq. To filter, use jq`,
-		data + `","jq":".rows"`:     `jq: expected an object but got: array ([{"big":9007199254740993, ...]); the input is an array of 30`,
+		data + `","where":"id > 3"`:         `unknown argument "where"; the arguments are handle, offset, limit, fields and jq. To filter, use jq`,
+		data + `","jq":"error(\"no\")"`:     "jq: error: no; the input is an array of 30",
+		data + `","offset":9,"jq":"length"`: "30", data + `","offset":9,"jq":"[.[:2][].id]"`: "[0,1]",
 	} {
-		if got := more(t, s, `{"handle":"`+arguments+`}`).text(); got != want && !(strings.HasPrefix(want, "jq:") && strings.HasSuffix(got, "an array of 30")) {
+		if got := more(t, s, `{"handle":"`+arguments+`}`).text(); got != want {
 			t.Errorf("%s gave %s, want %s", arguments, got, want)
 		}
 	}
@@ -136,6 +137,9 @@ func TestFailuresLetTheResultThroughAndAreReported(t *testing.T) {
 		if !strings.Contains(fmt.Sprint(o.Warnings), want) || bytes.Contains(o.Output, []byte("handle")) {
 			t.Errorf("%s: %q, %s", rule, o.Warnings, o.Output)
 		}
+	}
+	if o := shaperOf(t, "default: {limit: 1}", shape.Options{Cache: brokenCache{}}).Text(t.Context(), shape.Call{Recall: shape.ByShell}, data); o.Changed() || o.Err == nil {
+		t.Errorf("a command's output was lost: %s", o.Output)
 	}
 	if o := shaperFor(t, "limit: 1").Text(t.Context(), shape.Call{}, []byte("one\ntwo\n")); o.Changed() || len(o.Warnings) != 1 {
 		t.Errorf("got %s, %q", o.Output, o.Warnings)

@@ -92,10 +92,11 @@ func (r reply) handle() string {
 func more(t testing.TB, s *shape.Shaper, arguments string) reply {
 	t.Helper()
 	_, answer := s.Intercept(t.Context(), shape.Call{Tool: "tokpare_more", Arguments: []byte(arguments)})
-	if answer == nil {
-		t.Fatal("tokpare_more was not answered")
+	if answer != nil {
+		return read(t, *answer)
 	}
-	return read(t, *answer)
+	t.Fatal("tokpare_more was not answered")
+	return reply{}
 }
 
 // decoded returns the document that a text of dense, or of JSON, is.

@@ -132,6 +132,9 @@ func (s *shaper) compose(page pager.Page, offers *offers) cut {
 	return c
 }
 
+// jointTokens is what it may cost to join two blocks: a token of its own, and one that is split.
+const jointTokens = 2
+
 // price returns the tokens of the dearer channel, however a client joins the blocks.
 func (s *shaper) price(c cut) (tokens int) {
 	texts := slices.DeleteFunc(slices.Clone(c.texts), func(text []byte) bool { return text == nil })
@@ -142,13 +145,7 @@ func (s *shaper) price(c cut) (tokens int) {
 		for _, text := range texts {
 			tokens += s.Counter.Count(text)
 		}
-		// Each joint may add a token of its own, and split one on either side.
-		tokens += s.fixed + 2*max(len(texts)-1, 0)
-		for _, b := range s.blocks {
-			if !b.isText && b.text != nil && s.fixed > 0 {
-				tokens += 2
-			}
-		}
+		tokens += s.fixed + jointTokens*(s.fixedBlocks+max(len(texts)-1, 0))
 	}
 	if structured := c.structured; s.onlyStructured || s.cutsTwin() {
 		if structured == nil {
@@ -201,6 +198,9 @@ func (s *shaper) place(shaped *Shaped, c cut) {
 	for i, src := range s.sources {
 		text := c.texts[i]
 		same := bytes.Equal(text, src.text) && (len(src.blocks) == 0 || len(src.blocks) == 1 && s.blocks[src.blocks[0]].isText || s.keepsBlocks(src))
+		if len(src.text) == 0 && len(s.sources) > 1 && s.rule.MaxTokens > 0 {
+			same, text = false, nil // an empty block says nothing, but its joint has a cost
+		}
 		if len(src.blocks) == 0 && text != nil {
 			shaped.added = append(shaped.added, text)
 		}

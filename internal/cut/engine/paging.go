@@ -75,8 +75,6 @@ func ParsePageRequest(arguments []byte) (q PageRequest, err error) {
 	var ok bool
 	if q.From, ok = pager.ParseCursor(offset, handle[len(q.Handle):]); !ok {
 		return q, hold.ErrUnknown
-	} else if q.Query != "" || q.Fields != nil {
-		q.From = pager.Cursor{Offset: offset} // the cursor is a place in something else
 	}
 	return q, errors.Join(errs[:]...)
 }

@@ -89,8 +89,8 @@ func (s *shaper) write(page pager.Page, formatID string) [][]byte {
 // also move the ends of the tokens on each side.
 const margin = 4
 
-// asideMargin is what data must save that is a small part of its text, since it
-// may be an example that someone laid out with care.
+// asideMargin is what data must save that is a small part of its text, to be
+// worth a change of notation there.
 const asideMargin = 24
 
 // respell returns a whole span in a format if that pays, and otherwise as it is.
@@ -98,7 +98,7 @@ const asideMargin = 24
 // since a program may be counting on that.
 func (s *shaper) respell(p part, formatID string) []byte {
 	sp := p.span
-	if formatID == "" {
+	if formatID == "" || sp.IsExample {
 		return p.Text
 	}
 	text, least := s.encode(sp.Value, sp, formatID), margin

@@ -87,11 +87,12 @@ type shaper struct {
 	onlyStructured bool // the one source is the structured data, which stays in that channel
 
 	sources   []*source
-	fixed     int // the tokens of the blocks that are no source
 	parts     []part
 	sawData   bool
 	unmatched []string
 	fields    int // omitted from all of it
+
+	fixed, fixedBlocks int // the tokens of the blocks that are no source, and their number
 
 	respelled map[*span]bool
 	unfit     error // the rule's format could not hold some data
@@ -123,8 +124,9 @@ func (r *Result) newShaper(rule policy.Rule, opts Options) *shaper {
 	if s.rule.DropStructured && l.data.Exists() && !l.repeats {
 		s.sources = append(s.sources, r.loneSource())
 	}
-	if s.fixed = r.fixedTokens(opts.Counter); s.rule.MaxTokens > 0 && 4*s.fixed > s.rule.MaxTokens {
-		s.sources, s.fixed = append(s.sources, r.otherBlocks()), 0
+	s.fixed, s.fixedBlocks = r.fixedTokens(opts.Counter)
+	if s.rule.MaxTokens > 0 && 4*(s.fixed+jointTokens*s.fixedBlocks) > s.rule.MaxTokens {
+		s.sources, s.fixed, s.fixedBlocks = append(s.sources, r.otherBlocks()), 0, 0
 	}
 	s.split()
 	return s
@@ -149,13 +151,13 @@ func (r *Result) isDiff() bool {
 }
 
 // fixedTokens counts what a model reads in the blocks that are not shaped, such as links.
-func (r *Result) fixedTokens(counter policy.Counter) (tokens int) {
+func (r *Result) fixedTokens(counter policy.Counter) (tokens, blocks int) {
 	for _, b := range r.blocks {
-		if !b.isText {
-			tokens += counter.Count(b.text)
+		if !b.isText && b.text != nil {
+			tokens, blocks = tokens+counter.Count(b.text), blocks+1
 		}
 	}
-	return tokens
+	return tokens, blocks
 }
 
 // otherBlocks returns those blocks as JSON Lines, for when they are too many to keep.

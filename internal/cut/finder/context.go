@@ -8,7 +8,11 @@ import (
 // longestLeadIn bounds the search for a line's start, and so keeps Find linear.
 const longestLeadIn = 300
 
-func mayPrecede(c byte) bool { return c == '\n' || c == ' ' || c == '\t' || c == ':' || c == '>' }
+// mayPrecede is a quick test of the character before a bracket.
+func mayPrecede(before []byte) bool {
+	c := before[len(before)-1]
+	return c == '\n' || c == ' ' || c == '\t' || c == ':' || c == '>' || c >= 0x80 && bytes.HasSuffix(before, []byte("："))
+}
 
 // mayStartAt reports whether data could be printed after some text: at the start
 // of a line that continues no statement, or after a few words that introduce it.
@@ -25,11 +29,17 @@ func mayStartAt(before []byte, fenced bool) bool {
 	if len(previous) == 0 {
 		return fenced || lineStart == len(near)
 	}
-	return lineStart == len(near) && strings.IndexByte(`([{,=\`, previous[len(previous)-1]) < 0 && !bytes.HasSuffix(previous, []byte("=>"))
+	isOpen := strings.IndexByte(`([{,=\`, previous[len(previous)-1]) >= 0 || bytes.HasSuffix(previous, []byte("=>"))
+	return lineStart == len(near) && (!isOpen || bytes.HasSuffix(previous, []byte("==="))) // which ends a heading
 }
 
 func isLeadIn(line []byte) bool {
 	text := bytes.TrimRight(line, space)
+	for _, flourish := range []string{"**", " -", "!"} {
+		if words, found := bytes.CutSuffix(text, []byte(flourish)); found && len(words) > 0 {
+			text = words
+		}
+	}
 	last := text[len(text)-1]
 	switch {
 	case line[0] == ' ' || line[0] == '\t' || line[0] == '"' || line[0] == '\'':
@@ -38,11 +48,20 @@ func isLeadIn(line []byte) bool {
 		return len(text) == len(line) && line[0] == '<' // a tag, not an arrow
 	case last != ':' && last != '.' && last != ']' && last != ')' && !isWordByte(last):
 		return false
-	case bytes.ContainsAny(text, "{;`") || bytes.Contains(text, []byte(" = ")) || bytes.Count(text, []byte("(")) != bytes.Count(text, []byte(")")):
+	case bytes.ContainsAny(text, "{;") || bytes.Count(text, []byte("`"))%2 == 1:
+		return false
+	case bytes.Contains(text, []byte(" = ")) || bytes.Count(text, []byte("(")) != bytes.Count(text, []byte(")")):
 		return false
 	}
 	first, _, _ := bytes.Cut(text, []byte(" "))
 	return !isKeyword(string(bytes.TrimSuffix(first, []byte(":")))) && !isSearchHit(first)
+}
+
+// followsKey reports whether a line so far is one name in lower case and a colon.
+func followsKey(before []byte) bool {
+	near := before[max(0, len(before)-longestLeadIn):]
+	key, found := bytes.CutSuffix(bytes.TrimRight(near[bytes.LastIndexByte(near, '\n')+1:], " "), []byte(":"))
+	return found && len(key) > 0 && 'a' <= key[0] && key[0] <= 'z' && bytes.IndexByte(key, ' ') < 0
 }
 
 func isKeyword(word string) bool {
@@ -67,7 +86,7 @@ func isSearchHit(word []byte) bool {
 func mayEndAt(after []byte) bool {
 	if !endsLine(after) {
 		rest := bytes.TrimPrefix(after, []byte("."))
-		return endsLine(rest) || bytes.HasPrefix(rest, []byte("</")) ||
+		return endsLine(rest) || bytes.HasPrefix(rest, []byte("</")) || bytes.HasPrefix(rest, []byte("```")) ||
 			len(rest) > 1 && rest[0] == ' ' && (isWordByte(rest[1]) || rest[1] == '(')
 	}
 	next := bytes.TrimLeft(after, space)

@@ -19,6 +19,7 @@ type Span struct {
 	IsJSON     bool // it is one document of strict JSON
 	IsSequence bool // it is several documents in a row, and Value is an array of them
 	StandIns   bool // Value has stand-ins, so what is written from it needs [Restore]
+	IsExample  bool // it looks like part of a document that someone wrote, and may be copied from
 }
 
 // minEmbedded is the size below which a span among other text is left alone.
@@ -35,26 +36,50 @@ func Find(text []byte) []Span {
 		}
 	}
 	s := search{text: text, first: start, last: end}
+	if start < end && text[start] == '(' { // rows, as some drivers of databases give them
+		if s.whole(start, end); s.spans != nil {
+			return s.spans
+		}
+	}
 	for from := 0; from < len(text); {
 		f, found := nextFence(text, from)
 		if !found {
 			s.region(from, len(text), false)
 			break
 		}
-		if s.region(from, f.open, false); f.holdsOutput {
+		s.region(from, f.open, false)
+		outside := len(s.spans)
+		if f.holdsOutput {
 			s.region(f.start, f.end, true)
 		} else if f.mayHoldLiteral {
 			s.whole(f.start, f.end)
 		}
+		for i := outside; i < len(s.spans); i++ {
+			s.spans[i].IsExample = true
+		}
 		from = f.close
 	}
+	s.settleExamples()
 	return s.spans
+}
+
+// settleExamples leaves the mark on small spans in a text that is mostly something
+// else, if they are fenced, as in a manual, or follow a key, as in YAML.
+func (s *search) settleExamples() {
+	const largest = 4 << 10
+	data := 0
+	for _, span := range s.spans {
+		data += span.End - span.Start
+	}
+	for i, span := range s.spans {
+		s.spans[i].IsExample = 2*data < len(s.text) && span.End-span.Start < largest && (span.IsExample || followsKey(s.text[:span.Start]))
+	}
 }
 
 // Whole returns the span that a text is, apart from white space, if it is one.
 func Whole(text []byte) (Span, bool) {
 	start, end := trim(text)
-	if start < end && isOpener(text[start]) {
+	if start < end && opensLiteral(text[start]) {
 		if spans := Find(text); len(spans) == 1 && spans[0].Start == start && spans[0].End == end {
 			return spans[0], true
 		}
@@ -91,6 +116,9 @@ func InString(json []byte) (Span, bool) {
 
 func isOpener(c byte) bool { return c == '{' || c == '[' }
 
+// opensLiteral also takes a tuple, which is too like prose to look for among other text.
+func opensLiteral(c byte) bool { return isOpener(c) || c == '(' }
+
 // trim returns the bounds of a text without white space or a byte-order mark.
 func trim(text []byte) (start, end int) {
 	rest := bytes.TrimLeft(bytes.TrimPrefix(text, []byte("\uFEFF")), space)
@@ -119,15 +147,15 @@ func (s *search) region(from, to int, fenced bool) {
 		start := openers.next(i)
 		if start == to {
 			return
-		} else if i = start + 1; !opensValue(text[start:]) || start > s.first && !mayPrecede(text[start-1]) {
+		} else if i = start + 1; !opensValue(text[start:]) || start > s.first && !mayPrecede(text[:start]) {
 			continue
 		}
 		// Most often the first document is the only one, and is JSON. To parse up to
 		// the last bracket then spares reading it twice.
 		if !guessed && start != s.first && opensRecords(text[start:]) && mayStart(start) {
 			guessed = true
-			end := bytes.LastIndexByte(text, text[start]+2) + 1
-			if v, err := tape.ParseJSON(text[start:max(start, end)], tape.ParseOptions{}); err == nil && mayEnd(start, end) {
+			end := start + bytes.LastIndexByte(text[start:], text[start]+2) + 1
+			if v, err := tape.ParseJSON(text[start:end], tape.ParseOptions{}); err == nil && mayEnd(start, end) {
 				s.spans, i = append(s.spans, Span{Start: start, End: end, Value: v, IsJSON: true}), end
 				continue
 			}
@@ -161,15 +189,15 @@ func opensRecords(text []byte) bool {
 // whole takes a region only if it is all one literal.
 func (s *search) whole(from, to int) {
 	start, end := trim(s.text[from:to])
-	if start, end = from+start, from+end; end-start >= minEmbedded && isOpener(s.text[start]) {
+	if start, end = from+start, from+end; end-start >= minEmbedded && opensLiteral(s.text[start]) {
 		if stop, count := s.documents(s.text[:end], start); count > 0 && stop == end {
 			s.add(start, end, count)
 		}
 	}
 }
 
-// documents reads one document, and any that follow it as JSON Lines or jq would
-// write them. With none, the end is where reading failed.
+// documents reads one document, and any that follow it as JSON Lines, jq or a
+// client that fetches pages would write them. With none, the end is where reading failed.
 func (s *search) documents(text []byte, start int) (end, count int) {
 	r := &s.reader
 	r.reset(text)
@@ -179,15 +207,19 @@ func (s *search) documents(text []byte, start int) (end, count int) {
 		return end, 0
 	}
 	first, startsLine := text[start:end], start == s.first || text[start-1] == '\n'
+	adjoins := func(at int) bool { return at < len(text) && text[at] == first[0] && opensRecords(text[at:]) }
 	for count = 1; startsLine; count++ {
-		next := end + len(text[end:]) - len(bytes.TrimPrefix(text[end:], []byte("\r")))
-		if next+1 >= len(text) || text[next] != '\n' || text[next+1] != text[start] {
-			break
+		next := end
+		if !adjoins(end) {
+			rest, found := bytes.CutPrefix(bytes.TrimPrefix(text[end:], []byte("\r")), []byte("\n"))
+			if next = len(text) - len(rest); !found || !bytes.HasPrefix(rest, first[:1]) {
+				break
+			}
 		}
 		before := *r
 		r.out = append(r.out, ',')
-		stop, ok := r.document(next + 1)
-		if !ok || !endsLine(text[stop:]) || !continues(first, text[next+1:stop]) {
+		stop, ok := r.document(next)
+		if !ok || !endsLine(text[stop:]) && !adjoins(stop) || !continues(first, text[next:stop]) {
 			*r = before
 			break
 		}
@@ -214,7 +246,7 @@ func (s *search) add(start, end, count int) {
 	}
 	if v, standIns, ok := s.reader.parse(json); ok {
 		isJSON := count == 1 && !standIns && !s.reader.foreign
-		s.spans = append(s.spans, Span{start, end, v, isJSON, count > 1, standIns})
+		s.spans = append(s.spans, Span{Start: start, End: end, Value: v, IsJSON: isJSON, IsSequence: count > 1, StandIns: standIns})
 		s.reader.out = nil // the value points into it
 	}
 }

@@ -3,6 +3,7 @@ package finder
 import (
 	"bytes"
 	"encoding/json"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -11,13 +12,16 @@ import (
 
 func TestWhole(t *testing.T) {
 	for text, want := range map[string]string{
-		`{'a': (1,), "b": (), 2: [True, None, -1.50e3]}`: `{"a":[1],"b":[],"2":[true,null,-1.50e3]}`,
-		`['it\'s "x"', "\x00\U0001f994\ud83e\udd94"]`:    `["it's \"x\"","\u0000🦔🦔"]`,
-		`[b'\xff', datetime.date(2026, 1, 2)]`:           `["b'\\xff'","datetime.date(2026, 1, 2)"]`,
-		`{"a":NaN,"a":"\udc00","\u0061":[nan,-inf]}`:     `{"a":NaN,"a":"\udc00","a":[nan,-inf]}`,
-		"{\"a\":1}\r\n{\"b\":2}\n":                       `[{"a":1},{"b":2}]`,
-		"{\n \"a\": 1\n}\n{\n \"a\": 2\n}":               `[{"a":1},{"a":2}]`,
-		`[(1)]`:                                          "", `[1,]`: "", `{"a":1,}`: "", `{1, 2}`: "", `[f(1)]`: "", `[1 2]`: "", `[01]`: "", `['\q']`: "",
+		`{'a': (1,), "b": (), 2: [True, None, -1.50e3]}`:      `{"a":[1],"b":[],"2":[true,null,-1.50e3]}`,
+		`['it\'s "x"', "\x00\U0001f994\ud83e\udd94"]`:         `["it's \"x\"","\u0000🦔🦔"]`,
+		`[b'\xff', datetime.date(2026, 1, 2)]`:                `["b'\\xff'","datetime.date(2026, 1, 2)"]`,
+		`{"a":NaN,"a":"\udc00","\u0061":[nan,-inf]}`:          `{"a":NaN,"a":"\udc00","a":[nan,-inf]}`,
+		"{\"a\":1}\r\n{\"b\":2}\n":                            `[{"a":1},{"b":2}]`,
+		"{\n \"a\": 1\n}\n{\n \"a\": 2\n}":                    `[{"a":1},{"a":2}]`,
+		`[{"a":1}][{"a":2}]`:                                  `[[{"a":1}],[{"a":2}]]`,
+		"{'a': 0, None: 'one '\n       \"o'clock\", True: 1}": `{"a":0,"None":"one o'clock","True":1}`,
+		"[\"a\"\n\"b\"]":                                      "", `[1,2][0]`: "", `{Nonesuch: 1}`: "", `{: 1}`: "",
+		`[(1)]`: "", `[1,]`: "", `{"a":1,}`: "", `{1, 2}`: "", `[f(1)]`: "", `[1 2]`: "", `[01]`: "", `['\q']`: "",
 		"[NaN,\"\U00100000\"]": "", `[NaN,"\udbc0\udc00"]`: "",
 	} {
 		got := ""
@@ -27,6 +31,19 @@ func TestWhole(t *testing.T) {
 		if got != want {
 			t.Errorf("%s gave %s, want %s", text, got, want)
 		}
+	}
+}
+
+// BenchmarkFindInBrokenFences shows whether each fence costs more than the one before.
+func BenchmarkFindInBrokenFences(b *testing.B) {
+	for _, fences := range []int{10_000, 100_000} {
+		text := bytes.Repeat([]byte("```\n{\"a\n```\n"), fences)
+		b.Run(strconv.Itoa(fences), func(b *testing.B) {
+			b.SetBytes(int64(len(text)))
+			for b.Loop() {
+				Find(text)
+			}
+		})
 	}
 }
 

@@ -69,7 +69,7 @@ func (r *reader) value(i, depth int) (int, bool) {
 	c, i := r.peek(i)
 	switch {
 	case c == '"' || c == '\'':
-		return r.string(i)
+		return r.wrappedString(i)
 	case depth == 0:
 		return i, false
 	case c == '{':
@@ -137,11 +137,15 @@ func (r *reader) object(i, depth int) (_ int, ok bool) {
 
 func (r *reader) key(i int, seen map[string]int) (_ int, ok bool) {
 	c, i := r.peek(i)
-	if end := tape.NumberEnd(r.src, i); end > i {
+	if c != '"' && c != '\'' {
+		end := max(i, tape.NumberEnd(r.src, i))
+		for _, word := range []string{"None", "True", "False"} {
+			if bytes.HasPrefix(r.src[i:], []byte(word)) {
+				end = i + len(word)
+			}
+		}
 		r.foreign, r.out = true, tape.AppendQuoted(r.out, r.src[i:end])
-		return end, true
-	} else if c != '"' && c != '\'' {
-		return i, false
+		return end, end > i
 	}
 	start := len(r.out)
 	if i, ok = r.string(i); !ok || seen == nil {
@@ -152,6 +156,21 @@ func (r *reader) key(i int, seen map[string]int) (_ int, ok bool) {
 		r.out = append(utf8.AppendRune(r.out[:len(r.out)-1], firstRepeat+rune(seen[key]-2)), '"')
 	}
 	return i, seen[key] <= mostRepeats
+}
+
+// wrappedString joins up a string that Python's pprint has spread over lines.
+func (r *reader) wrappedString(i int) (int, bool) {
+	i, ok := r.string(i)
+	for ok && r.foreign && i < len(r.src) && r.src[i] == '\n' {
+		c, next := r.peek(i)
+		if c != '"' && c != '\'' {
+			break
+		}
+		joint := len(r.out)
+		i, ok = r.string(next)
+		r.out = append(r.out[:joint-1], r.out[joint+1:]...)
+	}
+	return i, ok
 }
 
 // string writes each character in one way only, so that equal keys look equal.

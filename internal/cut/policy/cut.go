@@ -29,6 +29,11 @@ func (p Policy) plan(root tape.Value) plan {
 		if prefix := levelOf(p.Fields, root); prefix != "" {
 			pl.descend(&p, prefix)
 		}
+	} else if len(missing) > 0 && !pl.fromRoot && largest.parent.Exists() && largest.parent != root {
+		// A wrapped issue has [id, title], of which its comments have only the first.
+		if len(unmatchedOutside(p.Fields, largest.parent, tape.Value{})) < len(missing) {
+			pl.descend(&p, keysTo(largest.parent, root))
+		}
 	}
 	pl.omit = newSelector(p.Omit)
 	// Fields that all miss, as on an error message, would leave nothing at all.
@@ -96,6 +101,16 @@ func levelOf(fields []string, root tape.Value) (best string) {
 		}
 	}
 	return best
+}
+
+// keysTo returns the path, with its dot, of a value that is reached through objects alone.
+func keysTo(v, from tape.Value) string {
+	for member := range from.Children() {
+		if member.Index() <= v.Index() && v.Index() < member.Index()+member.Size() {
+			return string(member.Key()) + "." + keysTo(v, member)
+		}
+	}
+	return ""
 }
 
 // descend makes a policy's paths start below a prefix.

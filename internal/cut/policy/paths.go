@@ -63,6 +63,9 @@ func (s *selector) advance(key string) *selector {
 		if !ok {
 			rest, ok = cutStep(path.rest, Wildcard)
 		}
+		if !ok { // as jq and our own notices write a path
+			rest, ok = cutStep(strings.TrimPrefix(path.rest, "."), key)
+		}
 		switch {
 		case ok && rest == "":
 			next.ended = append(next.ended, path.index)

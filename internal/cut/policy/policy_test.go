@@ -87,6 +87,8 @@ func TestApply(t *testing.T) {
 		{fields("title", "comments.by"), issue, `{"title":"T","comments":[{"by":"a"},{"by":"b"}]}`, "7 fields omitted", ""},
 		{fields("id", "by"), issue, `{"id":1,"title":"T","state":"open","body":"B","comments":[{"id":2,"by":"a"},{"id":3,"by":"b"}]}`, "2 fields omitted", ""},
 		{fields("title", "state", "x"), `{"data":{"issue":` + issue + `},"cost":1}`, `{"data":{"issue":{"title":"T","state":"open"}}}`, "4 fields omitted", "x"},
+		{fields("id", "title"), `{"data":{"an issue":` + issue + `}}`, `{"data":{"an issue":{"id":1,"title":"T"}}}`, "3 fields omitted", ""},
+		{fields(".title", ".env"), `{"title":"T",".env":1,"x":2}`, `{"title":"T",".env":1}`, "1 field omitted", ""},
 		{fields("nope"), page, page, "", "nope"},
 		{fields("n"), `{"total":0,"items":[]}`, `{"total":0,"items":[]}`, "", ""},
 		{Policy{Fields: []string{"items.n"}, Limit: 1}, page, `{"items":[{"n":1.50}]}`, "records 1-1 of 2; 3 fields omitted", ""},
