@@ -40,7 +40,7 @@ func Kind(c Call) string {
 		return Verbatim
 	case name.has("grep", "ripgrep", "rg"):
 		return Search
-	case !name.has(aboutFiles...) && (readsByDescription(c.Description) && !runs || namesFile(c.Arguments)):
+	case !name.has(aboutFiles...) && (readsByDescription(c.Description) && !runs || namesFile(c.Arguments, 0)):
 		return Verbatim
 	case runs:
 		return kindOfCommand(command)
@@ -79,7 +79,8 @@ var (
 
 func readsByName(name words) bool {
 	switch {
-	case name.has("diff", "diffs", "patch", "blame", "cat", "readfile", "editor", "edit") && !name.has("api"), name.has("git") && name.has("show"):
+	case name.has("diff", "diffs", "patch", "blame", "cat", "readfile", "editor", "edit") && !name.has("api"), name.has("git") && name.has("show"),
+		name.has("read") && name.has("file", "files"):
 		return true
 	case name.has(aboutFiles...):
 		return false
@@ -100,8 +101,9 @@ func readsByDescription(description string) bool {
 		said.has(readVerbs...) && said.has("source") && said.has("code")
 }
 
-// namesFile reports whether an argument is the path of a file.
-func namesFile(arguments rawjson.Value) bool {
+// namesFile reports whether an argument, or a member of one, is the path of a file.
+func namesFile(arguments rawjson.Value, depth int) bool {
+	const deepest = 2
 	for key, value := range arguments.Members() {
 		name := wordsOf(key)
 		if value.IsArray() {
@@ -111,11 +113,20 @@ func namesFile(arguments rawjson.Value) bool {
 			}
 		}
 		isFile := name.has("file", "filename", "filepath") && !name.has("id", "key", "type")
-		if text := value.Str(); text != "" && !isContainer(text) && (isFile || strings.HasPrefix(text, "file://") || name.has("path", "paths", "files") && hasExtension(text)) {
+		text := value.Str()
+		isPath := isFile || strings.HasPrefix(text, "file://") || isSource(text) || name.has("path", "paths", "files") && hasExtension(text)
+		if text != "" && isPath && !isContainer(text) || depth < deepest && namesFile(value, depth+1) {
 			return true
 		}
 	}
 	return false
+}
+
+// isSource reports whether a text names a file that people edit, whatever its
+// argument is called. A web address does not, since APIs have such endings too.
+func isSource(text string) bool {
+	return !strings.ContainsAny(text, " \n") && !strings.HasPrefix(text, "http") &&
+		words{strings.ToLower(path.Ext(text))}.has(".json", ".jsonc", ".jsonl", ".ipynb", ".md", ".yaml", ".yml", ".toml", ".py", ".ts")
 }
 
 // isContainer reports whether a file is of a kind that has no text to quote.

@@ -11,12 +11,15 @@ func TestKindsOfTools(t *testing.T) {
 		Verbatim: {
 			{Tool: "read_text_file"}, {Tool: "getFileContents"}, {Tool: "Read"}, {Tool: "mcp__git__git_diff"}, {Tool: "git_show"},
 			{Tool: "fs", Arguments: []byte(`{"command":"get","path":"a.json"}`)},
+			{Tool: "read_file_or_directory"}, {Tool: "read_sql_file"}, {Tool: "get_object", Arguments: []byte(`{"key":"web/package.json"}`)},
+			{Tool: "fs", Arguments: []byte(`{"operations":[{"mode":"Line","path":"a.cfg"}]}`)},
 			{Tool: "peek", Description: "Returns the contents of a file. See also list."},
 			{Tool: "pull", Arguments: []byte(`{"paths":["src/package.json"]}`)}, {Tool: "pull", Arguments: []byte(`{"filePath":"Makefile"}`)},
 		},
 		Script: {{Tool: "read_file", ID: "exec-1f"}},
 		"": {
 			{Tool: "read_query"}, {Tool: "read_rows", Arguments: []byte(`{"filepath":"Q3.xlsx"}`)}, {Tool: "read_graph"}, {Tool: "get_file_info"}, {Tool: "list_issues", Description: "Lists issues. Use read_file for files."},
+			{Tool: "fetch", Arguments: []byte(`{"url":"https://example.com/users.json"}`)},
 			{Tool: "directory_tree", Arguments: []byte(`{"path":"/srv/app.v2"}`)}, {Tool: "api", Arguments: []byte(`{"path":"/v1/users"}`)},
 		},
 	} {

@@ -28,7 +28,7 @@ func (r *Report) Policy() (text []byte, conflicts []string) {
 		f.Period(r.Period.From, r.Period.To)
 	}
 	fmt.Fprintf(&f, "version: %d\n", policyfile.Version)
-	f.defaultRule()
+	f.defaultRule(r.defaultFormat())
 	f.WriteString("tools:\n")
 	namesakes, apart := make(map[string][]*Tool), make(map[string][]*Tool)
 	tools := r.withLevels(r.toolsWhere(func(t *Tool) bool { return !t.BuiltIn }), f.level)

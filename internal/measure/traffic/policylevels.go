@@ -59,9 +59,26 @@ func (r *Report) withLevels(called []*Tool, byDefault string) (tools []*Tool) {
 	return tools
 }
 
-func (f *policyFile) defaultRule() {
+// defaultFormat returns the automatic policy's format if that is in force for every
+// tool with no rule of its own, so that tools which were not yet called keep it.
+func (r *Report) defaultFormat() (format string) {
+	for _, t := range r.toolsWhere(func(t *Tool) bool { return !t.BuiltIn && !t.live.Named }) {
+		if format = t.live.Format; format != policy.Auto().Default.Format {
+			return ""
+		}
+	}
+	return format
+}
+
+func (f *policyFile) defaultRule(format string) {
+	if format+f.level != "" {
+		f.WriteString("default:\n")
+	}
+	if format != "" {
+		fmt.Fprintf(f, "  format: %s\n", format)
+	}
 	if f.level != "" {
-		fmt.Fprintf(f, "default:\n  definition: %s\n", f.level)
+		fmt.Fprintf(f, "  definition: %s\n", f.level)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/tokpare/tokpare/internal/cut/policyfile"
 	"github.com/tokpare/tokpare/internal/data/rawjson"
 	"github.com/tokpare/tokpare/internal/dev/testgen"
+	"github.com/tokpare/tokpare/internal/measure/traffic"
 	"github.com/tokpare/tokpare/token/o200k"
 )
 
@@ -31,6 +32,11 @@ func TestAdviceDoesNoHarm(t *testing.T) {
 			t.Errorf("%s: advised %q, want %q", tool, rule, want)
 		}
 	}
+	for _, tool := range r.Tools {
+		if tool.Tool == "read_text_file" && len(tool.Fields) > 0 {
+			t.Errorf("a file has fields to cut: %v", tool.Fields)
+		}
+	}
 	var reasons []string
 	reached := r.Total.Tokens
 	for _, u := range r.Unreached {
@@ -38,6 +44,19 @@ func TestAdviceDoesNoHarm(t *testing.T) {
 	}
 	if fmt.Sprint(reasons) != "[verbatim scripted no_data]" || reached != o200k.Encoding().CountString(rawjson.Value(file).Str()) || r.Total.Calls != 5 {
 		t.Errorf("%d calls, %d tokens within reach, %+v", r.Total.Calls, reached, r.Unreached)
+	}
+}
+
+func TestAPolicyWrittenUnderAutoKeepsItForToolsNotYetCalled(t *testing.T) {
+	for _, rule := range []policy.Rule{*policy.Auto().Default, {}} {
+		_, calls := relay(t, nil, "text", waysToSend("list", flat(40)))
+		for i := range calls {
+			calls[i].Policy = rule.Stored()
+		}
+		text, _ := reportOnStores(t, traffic.Options{}, storeOf(t, calls...)).Policy()
+		if file, err := policyfile.Parse("", text); err != nil || file.Rule("", "uncalled").Format != rule.Format {
+			t.Errorf("under %q, %v in\n%s", rule, err, text)
+		}
 	}
 }
 

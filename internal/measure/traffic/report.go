@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tokpare/tokpare/internal/cut/definition"
+	"github.com/tokpare/tokpare/internal/cut/policy"
 	"github.com/tokpare/tokpare/internal/cut/policyfile"
 	"github.com/tokpare/tokpare/internal/cut/profile"
 	"github.com/tokpare/tokpare/internal/measure/calllog"
@@ -70,7 +71,7 @@ type Tool struct {
 	shapeable  bool
 	structured bool
 	hidden     bool
-	dropped    bool // by the rule in force
+	live       policy.Rule // the one in force
 	limitedBy  profile.Client
 }
 
@@ -211,7 +212,7 @@ func (a *adviser) report() Tool {
 		Errors: a.errors, Largest: a.largest, OverLimit: a.overLimit, BuiltIn: a.builtIn, ScriptCalls: a.scripted, Unmeasured: a.unmeasured,
 		Formats: a.total.formatCosts(a.formats), Fields: a.costliestFields(), Usage: a.usage.estimate(), Policies: a.outcomes(),
 		unshaped: a.total.unshaped, shapeable: a.shapeable > 0, structured: a.structured > 0, hidden: a.hidden > 0, limitedBy: a.limitedBy,
-		dropped: policyfile.ParseRule(a.liveRule()).DropStructured,
+		live: policyfile.ParseRule(a.liveRule()),
 	}
 	if a.timed > 0 {
 		t.LatencyMS = float64((a.latency / time.Duration(a.timed)).Microseconds()) / 1000
@@ -234,6 +235,9 @@ func (t *tally) formatCosts(formats []string) map[string]FormatCost {
 // costliestFields names no field that is inside another. One call may have
 // reported a field whole, and another its parts.
 func (a *account) costliestFields() []cost.Field {
+	if a.dataTokens == 0 { // as for files, from which no field can be cut
+		return nil
+	}
 	const listed = 10
 	tokens, paths := maps.Clone(a.fields), slices.Sorted(maps.Keys(a.fields))
 	for _, path := range slices.Backward(paths) { // parts before the whole

@@ -52,7 +52,7 @@ func (r *Report) warnings(l *Ledger) []string {
 }
 
 // isDropping reports whether the rule in force drops the structured data, and should go on doing so.
-func (t *Tool) isDropping() bool { return t.dropped && t.Recommended.rule.DropStructured }
+func (t *Tool) isDropping() bool { return t.live.DropStructured && t.Recommended.rule.DropStructured }
 
 func (t *Tool) dependsOnClient() bool { return t.structured && !t.hidden && !t.isDropping() }
 
