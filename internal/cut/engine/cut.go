@@ -160,7 +160,7 @@ func (s *shaper) price(c cut) (tokens int) {
 // text, so that one offset continues both.
 func (s *shaper) cutsTwin() bool {
 	l := s.layout
-	return s.Result.structured.Exists() && !s.rule.DropStructured && !s.onlyStructured &&
+	return s.structured.Exists() && !s.rule.DropStructured && !s.onlyStructured &&
 		(l.twinText != nil || l.twinSpan != nil && slices.ContainsFunc(s.parts, func(p part) bool { return p.span == l.twinSpan }))
 }
 

@@ -273,9 +273,10 @@ func (r *reader) printedObject(start, i int) (int, bool) {
 		r.out = r.out[:kept]
 	} else if i < len(src) && src[i] == '(' {
 		for depth := 0; i < min(len(src), start+longest) && !ok && src[i] >= ' '; i++ {
-			if src[i] == '(' {
+			switch src[i] {
+			case '(':
 				depth++
-			} else if src[i] == ')' {
+			case ')':
 				depth--
 			}
 			ok = depth == 0

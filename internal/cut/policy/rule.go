@@ -62,7 +62,6 @@ func (r Rule) With(other Rule) Rule {
 	return r
 }
 
-
 // IsBrief reports whether the rule abridges the tool's definition.
 func (r Rule) IsBrief() bool { return r.Definition == Brief }
 
