@@ -32,3 +32,12 @@ func TestARunWithNothingScoredFails(t *testing.T) {
 	u := newModelUser(t, llmtest.Sequence(llmtest.Response{Text: `{"users":[`, CutOff: true}))
 	u.run(1, "no trial could be scored", u.asking(strings.Fields("bench generation --cases users --tracks json")...)...)
 }
+
+func TestAWrongReplyIsStoredWithItsFault(t *testing.T) {
+	t.Parallel()
+	u := newModelUser(t, llmtest.Sequence(llmtest.Response{Text: "{}"}))
+	u.run(0, "This run made", u.asking(strings.Fields("bench generation --cases users --tracks json --attempts 1")...)...)
+	if record := u.run(0, "", "bench", "report", "--export", "jsonl"); !strings.Contains(record, `"fault":"it breaks the schema`) {
+		t.Errorf("got %s", record)
+	}
+}
