@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/tokpare/tokpare/internal/base/words"
@@ -138,16 +139,18 @@ func checkRule(o *Outcome, call Call, rule policy.Rule, tool definition.Tool) {
 	}
 }
 
-// checkRules points out likely misspellings. A rule that is near no tool's name
-// is taken to be for another server that shares the policy.
+// checkRules points out rules for this very server that name none of its tools.
+// The policy's other rules may be for other servers that share it.
 func (s *Shaper) checkRules(o *Outcome, tools []string) {
-	for name := range s.policy.RulesFor(o.Call.Server) {
-		if name == "" || policy.IsPattern(name) || slices.Contains(tools, name) {
+	for _, name := range slices.Sorted(maps.Keys(s.policy.Servers[o.Call.Server].Tools)) {
+		if policy.IsPattern(name) || slices.Contains(tools, name) {
 			continue
 		}
+		hint := ""
 		if near := words.Suggest(name, tools); len(near) > 0 {
-			o.warnf("the policy names %s, but the server has no such tool; did you mean %s?", name, near[0])
+			hint = "; did you mean " + near[0] + "?"
 		}
+		o.warnf("the policy names %s, but the server has no such tool%s", name, hint)
 	}
 }
 

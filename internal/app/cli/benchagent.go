@@ -127,6 +127,8 @@ func (c *benchAgentCommand) checkFlags(cmd *cobra.Command, args []string) (err e
 	}
 	if err := c.server.resolve(args, nil); err != nil {
 		return err
+	} else if c.server.remote != nil {
+		c.server.remote.UseLogin(nil)
 	}
 	if c.bench.Client, err = profile.Lookup(c.client); err != nil {
 		return usageError{err}

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tokpare/tokpare/internal/app/wording"
+	"github.com/tokpare/tokpare/internal/base/httpguard"
 	"github.com/tokpare/tokpare/internal/cut/hold"
 	"github.com/tokpare/tokpare/internal/cut/profile"
 	"github.com/tokpare/tokpare/internal/measure/metrics"
@@ -19,6 +20,8 @@ import (
 type proxyCommand struct {
 	*app
 	mcpServerFlags
+	signIn    signInFlags
+	login     bool
 	config    mcpproxy.Config
 	tokenizer tokenizerFlag
 	guard     guardFlags
@@ -72,6 +75,8 @@ func (c *proxyCommand) register(cmd *cobra.Command) {
 	flags.StringVar(&c.config.Server, "name", "", "record the server as `NAME`, not by its own name")
 	c.tokenizer.register(cmd)
 	c.mcpServerFlags.register(cmd)
+	flags.BoolVar(&c.login, "login", false, "open the browser when the server asks for a sign-in")
+	c.signIn.register(cmd)
 	flags.StringVar(&c.listen, "listen", "", "serve clients over HTTP at `[HOST:]PORT`, not on stdio")
 	c.guard.register(cmd)
 	c.guard.Refuse = refuseInJSONRPC
@@ -109,12 +114,29 @@ func (c *proxyCommand) prepare(ctx context.Context, args []string) (err error) {
 	c.config.Cache = shape.NewMemoryCache(cmp.Or(c.cacheBytes, hold.DefaultBytes))
 	c.config.Warn = func(message string) { c.warnf("%s", message) }
 	c.config.Names = wording.Flags
+	c.prepareRemote()
 	c.config.UnnamedServer = c.label()
 	return nil
 }
 
+// prepareRemote lends the user's token to others only if the user says so.
+func (c *proxyCommand) prepareRemote() {
+	if c.remote == nil {
+		return
+	}
+	if c.remote.Warn = c.config.Warn; c.login {
+		c.remote.UseLogin(c.signIn.browser(c.app))
+	} else if c.listen == "" || httpguard.IsLoopback(httpguard.ListenAddress(c.listen)) {
+		c.remote.UseLogin(nil)
+	}
+}
+
 func (c *proxyCommand) checkFlags() (err error) {
 	switch {
+	case c.login && c.url == "":
+		return errors.New("--login needs --url")
+	case !c.login && (c.signIn.ClientID != "" || c.signIn.Scopes != nil || c.signIn.Port != 0):
+		return errors.New("--client-id, --scope and --callback-port need --login")
 	case c.record.noStore && (c.record.db != "" || c.config.Capture):
 		return errors.New("--no-store rules out --db and --capture")
 	case c.policy == stdinName:

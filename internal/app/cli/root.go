@@ -48,6 +48,7 @@ Exit status: 0 done, 1 bad input or failed work, 2 wrong usage, 3 gate not met.`
 		newStatusCommand(a),
 		newUnwrapCommand(a),
 		newProxyCommand(a),
+		newLoginCommand(a),
 		newHookCommand(a),
 		newGatewayCommand(a),
 		newPromptCommand(a),

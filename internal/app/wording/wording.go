@@ -19,6 +19,7 @@ var Flags = remedy.Names{
 
 	remedy.ServerURL:      "--url",
 	remedy.Header:         "--header",
+	remedy.Login:          "tokpare login URL",
 	remedy.AllowedHosts:   "--allow-host",
 	remedy.AllowedOrigins: "--allow-origin",
 	remedy.Store:          "--db",

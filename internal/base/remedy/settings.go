@@ -18,6 +18,7 @@ const (
 const (
 	ServerURL      Setting = "the URL setting"
 	Header         Setting = "a request header"
+	Login          Setting = "a login"
 	AllowedHosts   Setting = "the allowed hosts"
 	AllowedOrigins Setting = "the allowed origins"
 	Store          Setting = "the store setting"

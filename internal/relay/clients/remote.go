@@ -10,6 +10,7 @@ import (
 	"github.com/tokpare/tokpare/internal/base/httpguard"
 	"github.com/tokpare/tokpare/internal/base/remedy"
 	"github.com/tokpare/tokpare/internal/data/inplace"
+	"github.com/tokpare/tokpare/internal/relay/oauth"
 )
 
 // A remote server becomes a command. Its headers become that command's variables,
@@ -54,10 +55,11 @@ func (w wrapper) remoteObstacle(s server) string {
 	}
 	parsed, err := url.Parse(address.Text)
 	isLocal := err == nil && httpguard.IsLoopback(parsed.Host)
-	if w.AllRemote || isLocal || bearer != nil || slices.ContainsFunc(headers.Members(), isCredential) {
+	if w.AllRemote || isLocal || oauth.IsSignedIn(address.Text) || bearer != nil || slices.ContainsFunc(headers.Members(), isCredential) {
 		return ""
 	}
-	return fmt.Sprintf("the client may have signed in to it, which the proxy has not; if it needs no sign-in, use %s", w.Names.Of(remedy.AllRemote))
+	return fmt.Sprintf("the client may have signed in to it, which the proxy has not; use %s first or, if it needs no sign-in, %s",
+		w.Names.Of(remedy.Login), w.Names.Of(remedy.AllRemote))
 }
 
 func isOddHeader(header *inplace.Node) bool {

@@ -76,6 +76,12 @@ func (g *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		forward, response := x.session.fromClient(body)
 		if response != nil {
 			w.Header().Set("Content-Type", "application/json")
+			if m := jsonrpc.Parse(body); m.StatelessVersion() != "" { // no server will see this one, to check it
+				if fault := transport.HeaderFault(r.Header, m); fault != nil {
+					w.WriteHeader(http.StatusBadRequest)
+					response = fault
+				}
+			}
 			_, _ = w.Write(response) // fails only if the client has gone
 			return
 		}
@@ -146,10 +152,12 @@ func (x *exchange) response(r *http.Request, response *http.Response) error {
 			s.end(meter.Unanswered)
 		}
 	}
-	if sse.IsStream(response.Header) {
-		events := sse.NewReader(response.Body, x.config.MaxMessageBytes)
-		response.Body = readCloser{&eventRelay{session: x.session, events: events}, response.Body}
-		response.ContentLength = -1
+	if isEvents := sse.IsStream(response.Header); isEvents || response.ContentLength < 0 {
+		relay := &streamRelay{next: x.session.nextMessage(response.Body)}
+		if isEvents {
+			relay.next = x.session.nextEvent(response.Body)
+		}
+		response.Body, response.ContentLength = readCloser{relay, response.Body}, -1
 		response.Header.Del("Content-Length")
 		return nil
 	}
@@ -160,33 +168,4 @@ func (x *exchange) response(r *http.Request, response *http.Response) error {
 		response.Header.Set("Content-Length", strconv.Itoa(len(body)))
 	}
 	return err
-}
-
-// An eventRelay reads as the stream does, with each message put through a session.
-type eventRelay struct {
-	session *session
-	events  *sse.Reader
-	unread  []byte
-	err     error
-}
-
-func (e *eventRelay) Read(buf []byte) (int, error) {
-	for len(e.unread) == 0 {
-		if e.err != nil {
-			return 0, e.err
-		}
-		event, whole, err := e.events.Next()
-		if whole {
-			data := event.Field("data")
-			if shaped := e.session.fromServer(data); !bytes.Equal(shaped, data) {
-				event = event.WithData(shaped)
-			}
-		} else if err == nil {
-			e.session.warnTooLarge()
-		}
-		e.unread, e.err = event, err
-	}
-	n := copy(buf, e.unread)
-	e.unread = e.unread[n:]
-	return n, nil
 }

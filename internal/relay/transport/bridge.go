@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -24,6 +26,8 @@ const (
 	defaultRetry = time.Second // before a stream is resumed, unless the server says
 	maxResumes   = 3           // tries in a row that bring nothing
 )
+
+const subscribe = "subscriptions/listen"
 
 // FinishGrace is how long requests may go on after the client's input ends.
 const FinishGrace = 30 * time.Second
@@ -128,7 +132,7 @@ func (b *Bridge) send(raw rawjson.Value) {
 		defer b.locked(func() { delete(b.cancels, key) })
 		p.run(raw, first, markSent)
 	}
-	if first.Method == "subscriptions/listen" { // which never finishes by itself
+	if first.Method == subscribe { // which never finishes by itself
 		go work()
 	} else {
 		b.requests.Go(work)
@@ -250,25 +254,37 @@ func (p *post) exchange(r *http.Request) (status int, err error) {
 	} else if status == http.StatusOK && sse.IsStream(response.Header) {
 		return status, p.readEvents(response.Body)
 	}
-	body, err := tape.Limits{}.ReadAll(nil, response.Body)
-	if err != nil {
+	if err := p.readMessages(response.Body, status); err != nil {
 		return status, err
 	}
-	if m := jsonrpc.Parse(body); m.Error.Get("code") != nil && (status >= 300 || !m.IsResponse()) {
-		// An error from the HTTP layer has no ID, or a made-up one.
-		for _, request := range p.waiting {
-			p.deliver(m.Raw.With(request.ID, "id"))
-		}
-	} else if status < 300 && (m.IsResponse() || m.Raw.IsArray()) {
-		p.deliver(body)
-	}
 	return status, p.statusError(response)
+}
+
+func (p *post) readMessages(body io.Reader, status int) error {
+	expectsResponse := len(p.waiting) > 0
+	for messages := jsonrpc.NewBodyReader(body, tape.DefaultMaxBytes); !expectsResponse || len(p.waiting) > 0; {
+		text, whole, err := messages.Next()
+		if errors.Is(err, io.EOF) || err == nil && !whole && len(bytes.TrimSpace(text)) > 0 {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if m := jsonrpc.Parse(text); m.Error.Get("code") != nil && (status >= 300 || !m.IsResponse()) {
+			// An error from the HTTP layer has no ID, or a made-up one.
+			for _, request := range p.waiting {
+				p.deliver(m.Raw.With(request.ID, "id"))
+			}
+		} else if status < 300 && (m.IsResponse() || m.Method != "" || m.Raw.IsArray()) {
+			p.deliver(text)
+		}
+	}
+	return nil
 }
 
 func (p *post) statusError(response *http.Response) error {
 	switch answer := p.remote.Host() + " answered " + response.Status; response.StatusCode {
 	case http.StatusUnauthorized, http.StatusForbidden:
-		return fmt.Errorf("%s; give a credential with %s", answer, p.remote.names.Of(remedy.Header))
+		return fmt.Errorf("%s; give a credential with %s, or sign in with %s", answer, p.remote.names.Of(remedy.Header), p.remote.names.Of(remedy.Login))
 	default:
 		return fmt.Errorf("%s, with no MCP response; check that the URL is its Streamable HTTP endpoint", answer)
 	}
@@ -302,24 +318,40 @@ func (p *post) deliver(raw rawjson.Value) {
 	for _, m := range jsonrpc.ParseBatch(raw) {
 		if request, ok := p.waiting[jsonrpc.Key(m.ID)]; ok && m.IsResponse() {
 			delete(p.waiting, jsonrpc.Key(m.ID))
-			p.learn(request.Method, m.Result)
+			if result := p.learn(request, m.Result); result != nil && !raw.IsArray() {
+				raw = m.WithResult(result)
+			}
+		} else if key := jsonrpc.Key(m.Params.Get("requestId")); m.Method == "notifications/cancelled" && p.waiting[key].Method == subscribe {
+			delete(p.waiting, key) // the server has ended it, and owes no response
 		}
 	}
 	_, _ = p.toClient.Write(asLine(raw)) // fails only once the bridge has ended
 }
 
-// learn notes what later requests must put in their headers.
-func (b *Bridge) learn(method string, result rawjson.Value) {
+// learn notes what later requests must put in their headers. It returns what
+// replaces a list of tools from which some must be excluded, and otherwise nil.
+func (b *Bridge) learn(request jsonrpc.Message, result rawjson.Value) rawjson.Value {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	switch method {
-	case "initialize":
+	if request.Method == "initialize" {
 		b.version = result.Get("protocolVersion").Str()
-	case "tools/list":
-		for _, tool := range result.Get("tools").Elements() {
-			b.mirrors[tool.Get("name").Str()] = findMirrors(tool.Get("inputSchema"), nil)
-		}
 	}
+	if request.Method != "tools/list" || request.StatelessVersion() == "" {
+		return nil
+	}
+	tools := result.Get("tools").Elements()
+	valid := slices.DeleteFunc(slices.Clone(tools), func(tool rawjson.Value) bool {
+		name := tool.Get("name").Str()
+		mirrors, err := findMirrors(tool.Get("inputSchema"))
+		if b.mirrors[name] = mirrors; err != nil && b.remote.Warn != nil {
+			b.remote.Warn(fmt.Sprintf("%s is left out of the list, since its %s is invalid: %v", name, mirrorKeyword, err))
+		}
+		return err != nil
+	})
+	if len(valid) == len(tools) {
+		return nil
+	}
+	return result.With(rawjson.Array(valid), "tools")
 }
 
 // endSession lets the server free the session. It will expire if this fails.

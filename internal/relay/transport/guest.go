@@ -10,8 +10,10 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/tokpare/tokpare/internal/base/lru"
 	"github.com/tokpare/tokpare/internal/base/sse"
 	"github.com/tokpare/tokpare/internal/data/rawjson"
 	"github.com/tokpare/tokpare/internal/data/tape"
@@ -34,6 +36,9 @@ type guest struct {
 	gone    chan struct{}
 	writing sync.Mutex
 
+	version atomic.Pointer[string]     // that the session agreed on
+	mirrors *lru.Map[string, []mirror] // by tool
+
 	mu      sync.Mutex
 	routes  map[string]route // by the key of the ID that the process knows
 	streams []*stream
@@ -44,6 +49,7 @@ type guest struct {
 // A route leads back to where a request came from.
 type route struct {
 	stream    *stream
+	method    string
 	id, token rawjson.Value // as the client gave them
 }
 
@@ -89,7 +95,7 @@ func (g *guest) post(ctx context.Context, body rawjson.Value, messages []jsonrpc
 		return nil, err
 	}
 	first, err := s.next()
-	if err == nil && (!first.last || first.message == nil) {
+	if err == nil && (!first.last || !jsonrpc.Parse(first.message).IsResponse()) {
 		return s.events(&first), nil
 	}
 	s.cancel()
@@ -116,7 +122,7 @@ func (g *guest) open(ctx context.Context, requests []jsonrpc.Message) *stream {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for i, m := range requests {
-		r := route{s, m.ID, m.Params.Get("_meta", "progressToken")}
+		r := route{s, m.Method, m.ID, m.Params.Get("_meta", "progressToken")}
 		if g.shared {
 			g.lastID++
 			m.ID = strconv.AppendInt(nil, int64(g.lastID), 10)
@@ -161,7 +167,17 @@ func (g *guest) distribute() {
 		line, whole, err := lines.Next()
 		for _, m := range jsonrpc.ParseBatch(bytes.TrimSpace(line)) {
 			if whole && m.IsResponse() {
-				g.settle(jsonrpc.Key(m.ID), func(r route) rawjson.Value { return m.Raw.With(r.id, "id") })
+				g.settle(jsonrpc.Key(m.ID), func(r route) rawjson.Value {
+					g.learn(r.method, m.Result)
+					return m.Raw.With(r.id, "id")
+				})
+			} else if whole && g.shared && m.Method == "notifications/cancelled" { // which is how a server ends a subscription
+				g.settle(jsonrpc.Key(m.Params.Get("requestId")), func(r route) rawjson.Value {
+					if m.Params.Get("_meta", jsonrpc.MetaSubscription) != nil {
+						m.Raw = m.Raw.With(r.id, "params", "_meta", jsonrpc.MetaSubscription)
+					}
+					return m.Raw.With(r.id, "params", "requestId")
+				})
 			} else if whole && m.Method != "" {
 				if s, message := g.destination(m); s != nil {
 					s.deliver(delivery{message: message})

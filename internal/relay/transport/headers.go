@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/tokpare/tokpare/internal/data/rawjson"
-	"github.com/tokpare/tokpare/internal/data/tape"
 	"github.com/tokpare/tokpare/internal/relay/jsonrpc"
 )
 
@@ -56,38 +55,6 @@ func decodeHeader(value string) string {
 	}
 	decoded, _ := base64.StdEncoding.DecodeString(encoded) // a bad value matches nothing
 	return string(decoded)
-}
-
-// A mirror is an argument that a tool's schema marks with x-mcp-header.
-type mirror struct {
-	header string
-	path   []string
-}
-
-func findMirrors(schema rawjson.Value, path []string) []mirror {
-	const maxDepth = 32
-	var mirrors []mirror
-	for name, property := range schema.Get("properties").Members() {
-		at := append(slices.Clip(path), name)
-		if header := property.Get("x-mcp-header").Str(); header != "" {
-			mirrors = append(mirrors, mirror{paramHeaderPrefix + header, at})
-		} else if len(at) < maxDepth {
-			mirrors = append(mirrors, findMirrors(property, at)...)
-		}
-	}
-	return mirrors
-}
-
-func (m mirror) set(header http.Header, arguments rawjson.Value) {
-	switch value := arguments.Get(m.path...); {
-	case !value.Present():
-	case value[0] == '"':
-		header.Set(m.header, encodeHeader(value.Str()))
-	case tape.IsNumber(value):
-		header.Set(m.header, string(tape.AppendCanonical(nil, value)))
-	case string(value) == "true", string(value) == "false":
-		header.Set(m.header, string(value))
-	}
 }
 
 // SetBody gives a request a body that can be sent again after a redirect.

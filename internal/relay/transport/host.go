@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tokpare/tokpare/internal/base/lru"
 	"github.com/tokpare/tokpare/internal/base/sse"
 	"github.com/tokpare/tokpare/internal/data/rawjson"
 	"github.com/tokpare/tokpare/internal/data/tape"
@@ -19,6 +20,8 @@ import (
 const (
 	// maxHosted bounds the processes that clients can have running at once.
 	maxHosted = 64
+	// maxTools bounds what is remembered of one process's lists.
+	maxTools = 1 << 14
 	// idleSession is how long a process outlives a client that never said goodbye.
 	idleSession = 30 * time.Minute
 )
@@ -60,6 +63,8 @@ func (h *Host) RoundTrip(r *http.Request) (*http.Response, error) {
 	switch {
 	case id != "" && g == nil:
 		return refusal(http.StatusNotFound, nil, jsonrpc.CodeInvalidRequest, "the session has ended"), nil
+	case id != "" && !g.speaks(r.Header.Get(versionHeader)):
+		return refusal(http.StatusBadRequest, nil, jsonrpc.CodeInvalidRequest, "the session does not have this protocol version"), nil
 	case r.Method == http.MethodPost:
 		return h.post(r, id, g)
 	case r.Method == http.MethodGet && id != "":
@@ -94,11 +99,16 @@ func (h *Host) post(r *http.Request, id string, g *guest) (*http.Response, error
 		return refusal(http.StatusBadRequest, first.ID, jsonrpc.CodeInvalidRequest, "no session; send initialize first"), nil
 	case !first.IsRequest(): // with no session, there is nothing that it could refer to
 		return newResponse(http.StatusAccepted, "", http.NoBody), nil
-	case r.Header.Get(versionHeader) != first.StatelessVersion() || r.Header.Get(methodHeader) != first.Method ||
-		first.Method == "tools/call" && decodeHeader(r.Header.Get(nameHeader)) != subject(first):
-		return refusal(http.StatusBadRequest, first.ID, jsonrpc.CodeHeaderMismatch, "the headers disagree with the body"), nil
 	default:
-		g, err = h.admit("")
+		fault := HeaderFault(r.Header, first)
+		if fault == nil {
+			if g, err = h.admit(""); err == nil {
+				fault = g.mirrorFault(r.Context(), r.Header, first)
+			}
+		}
+		if fault != nil {
+			return jsonResponse(http.StatusBadRequest, fault), nil
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -126,6 +136,7 @@ func (h *Host) admit(id string) (*guest, error) {
 		return nil, err
 	}
 	g := &guest{process: process, shared: id == "", routes: make(map[string]route), gone: make(chan struct{})}
+	g.mirrors = lru.New[string, []mirror](maxTools)
 	g.idle = time.AfterFunc(idleSession, func() { h.dismiss(id, g) })
 	h.guests[id] = g
 	h.running.Go(func() {

@@ -10,10 +10,14 @@ import (
 	"strings"
 
 	"github.com/tokpare/tokpare/internal/base/remedy"
+	"github.com/tokpare/tokpare/internal/relay/oauth"
 )
 
 // Remote is a server at a Streamable HTTP endpoint.
 type Remote struct {
+	// Warn, if set, is told of what a bridge leaves out. Set it before the first request.
+	Warn func(message string)
+
 	url    *url.URL
 	header http.Header
 	client *http.Client
@@ -31,6 +35,12 @@ func NewRemote(rawURL string, header http.Header, names remedy.Names) (*Remote, 
 	r := &Remote{url: endpoint, header: header, names: names}
 	r.client = &http.Client{Transport: pool, CheckRedirect: r.sameOrigin}
 	return r, nil
+}
+
+// UseLogin makes requests carry the token that the user has for the server, if any.
+// With a browser, which may be nil, the user is signed in when the server asks.
+func (r *Remote) UseLogin(browser *oauth.Browser) {
+	r.client.Transport = &oauth.Transport{Base: r.client.Transport, URL: r.url.String(), Browser: browser}
 }
 
 // sameOrigin follows a redirect such as that from /mcp to /mcp/, but takes the
