@@ -25,6 +25,7 @@ var pages = []string{
 	"internal/measure/traffic",
 	"internal/prove/experiment/forecast.go",
 	"internal/prove/scorecard",
+	"internal/relay/clients", // it writes our command lines into clients' settings
 }
 
 // foreignFlags belong to other programs.

@@ -144,7 +144,7 @@ func TestAGrantThatFallsShortIsAskedForAgain(t *testing.T) {
 	p.login()
 	p.change(func() { p.needs = "write" })
 	p.expect(http.StatusForbidden, nil)
-	if p.login(); p.scope != "read write" {
+	if p.login(); p.scope != "read write" && p.scope != "write read" {
 		t.Errorf("the next login asked for %q", p.scope)
 	}
 	p.change(func() { p.access, p.refresh = "withdrawn", "" })
