@@ -76,6 +76,9 @@ func BenchmarkGrowth(b *testing.B) {
 		{"wide", func(scale int) []byte { return wide(3000 * scale) }},
 		{"deep", func(scale int) []byte { return deep(99*scale, 100) }},
 		{"irregular", func(scale int) []byte { return irregular(10_000 * scale) }},
+		{"own-keys", func(scale int) []byte {
+			return repeat(10_000*scale, `{"a%[1]d":%[1]d,"name%[1]d":"some text","kind%[1]d":1}`)
+		}},
 	}
 	for _, shape := range shapes {
 		small, large := shape.make(1), shape.make(10)

@@ -132,17 +132,26 @@ func FuzzDecode(f *testing.F) {
 	f.Fuzz(checkDecode)
 }
 
+// Short seeds keep the runs quick. Those that repeat themselves reach the planner.
 func FuzzRoundTrip(f *testing.F) {
-	for seed := range uint64(20) {
-		f.Add(testgen.New(seed).Document(), seed)
+	for seed := range uint64(300) {
+		if json := repetitive(seed); len(json) < 700 {
+			f.Add(json, uint8(seed))
+		} else if seed < 20 {
+			f.Add(testgen.New(seed).Document(), uint8(seed))
+		}
 	}
-	f.Fuzz(func(t *testing.T, json []byte, seed uint64) {
-		roundTrip(t, parseJSON(t, repetitive(seed)), everyOption[seed%4])
+	f.Fuzz(func(t *testing.T, json []byte, option uint8) {
 		if v, err := tape.ParseJSON(json, tape.ParseOptions{}); err == nil {
-			roundTrip(t, v, everyOption[seed%4])
+			roundTrip(t, v, everyOption[option%4])
 			decodesTo(t, json, v)
 		}
 	})
+}
+
+func FuzzGenerated(f *testing.F) {
+	f.Add(uint64(1 << 32))
+	f.Fuzz(func(t *testing.T, seed uint64) { roundTrip(t, parseJSON(t, repetitive(seed)), everyOption[seed%4]) })
 }
 
 func TestBombsAreRefused(t *testing.T) {

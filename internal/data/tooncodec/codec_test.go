@@ -54,6 +54,13 @@ func TestShortcutsAgreeOnMutations(t *testing.T) {
 	}
 }
 
+func TestAFieldNameIsNoGuessForALine(t *testing.T) {
+	got, err := decode(t, []byte("[2]:\n  - k[1]{a:b}:\n      1\n  - k:\n      a:b: 1\n"), tooncodec.DecodeOptions{})
+	if want := `[{"k":[{"a:b":1}]},{"k":{"a":"b: 1"}}]`; got != want || err != nil {
+		t.Errorf("got %s, %v; want %s", got, err, want)
+	}
+}
+
 func TestKeysAreForgottenButDuplicatesStillFound(t *testing.T) {
 	var text strings.Builder
 	text.WriteString("first: 1\nitems[30000]:\n")

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tokpare/tokpare/internal/data/tape"
+	"github.com/tokpare/tokpare/internal/data/vector"
 )
 
 // indexUnquoted returns the offset of the first a or b outside quotes (§5.2),
@@ -106,11 +107,14 @@ func (d *decoder) member(k *key, token []byte) (err error) {
 	return nil
 }
 
+// A field list may have these in a bare name, but on a line they would end it.
+var endsKey = vector.SetOf(`:["`)
+
 // intern decodes a trimmed key token (§7.4). A guess is checked by comparing
 // its name with the line, so only a bare key that can start a line may be one.
 func (d *decoder) intern(token []byte) (tape.KeyID, error) {
 	if len(token) == 0 || token[0] != '"' {
-		return d.internName(token, len(token) > 0 && token[0] > '#'), nil
+		return d.internName(token, len(token) > 0 && token[0] > '#' && endsKey.Index(token) == len(token)), nil
 	}
 	name, err := d.unquote(token)
 	return d.internName(name, false), err
