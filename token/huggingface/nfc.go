@@ -23,7 +23,10 @@ func toNFC(text []byte) []byte {
 			i++
 		}
 		if stretch := text[start:i]; norm.NFC.QuickSpan(stretch) < len(stretch) {
-			out = append(append(out, text[copied:start]...), compose(decompose(stretch))...)
+			if out == nil {
+				out = make([]byte, 0, len(text))
+			}
+			out = appendComposed(append(out, text[copied:start]...), stretch)
 			copied = i
 		}
 	}
@@ -31,6 +34,19 @@ func toNFC(text []byte) []byte {
 		return text
 	}
 	return append(out, text[copied:]...)
+}
+
+// appendComposed normalises a part at a time, since that takes several times the part's size.
+func appendComposed(dst, text []byte) []byte {
+	const part = 1024
+	for len(text) > 0 {
+		end := min(part, len(text))
+		for end < len(text) && (!utf8.RuneStart(text[end]) || !norm.NFC.Properties(text[end:]).BoundaryBefore()) {
+			end++
+		}
+		dst, text = append(dst, compose(decompose(text[:end]))...), text[end:]
+	}
+	return dst
 }
 
 // asciiEnd returns the end of the run of ASCII that starts at text[i].

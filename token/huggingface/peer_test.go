@@ -103,6 +103,9 @@ func checkAgainstPeer(t *testing.T, path string, texts []string) {
 func TestPeerFamilies(t *testing.T) {
 	texts := sample.Texts(20_000)
 	texts = append(texts, strings.Join(texts[:5000], ""))
+	for _, unit := range []string{"a", " ", "=", "ab", "中", "中文数据", "\u1112\u1161\u11ab", "\x00a"} { // pieces of several windows
+		texts = append(texts, strings.Repeat(unit, 10_001))
+	}
 	texts = append(append(texts, payloads(t)...), everyCharacter()...)
 	for _, family := range families {
 		t.Run(family, func(t *testing.T) {

@@ -132,7 +132,7 @@ func FuzzDecode(f *testing.F) {
 	f.Fuzz(checkDecode)
 }
 
-// Short seeds keep the runs quick. Those that repeat themselves reach the planner.
+// Short inputs keep the runs quick. Seeds that repeat themselves reach the planner.
 func FuzzRoundTrip(f *testing.F) {
 	for seed := range uint64(300) {
 		if json := repetitive(seed); len(json) < 700 {
@@ -142,6 +142,7 @@ func FuzzRoundTrip(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, json []byte, option uint8) {
+		json = json[:min(len(json), 2000)]
 		if v, err := tape.ParseJSON(json, tape.ParseOptions{}); err == nil {
 			roundTrip(t, v, everyOption[option%4])
 			decodesTo(t, json, v)

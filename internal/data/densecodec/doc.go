@@ -11,8 +11,8 @@
 //   - survey.go hashes and measures every value, and finds those that repeat.
 //   - family.go sorts objects into families with like keys.
 //   - shape.go, draft.go and template.go decide how each family's records are written.
-//   - write.go and write_record.go write the text, with gaps for repeated values.
-//   - define.go fills each gap with a reference (names.go) or the value itself.
+//   - write.go and write_record.go write the text, with gaps for repeated values and types.
+//   - define.go fills each gap with a name (names.go) or the value itself.
 //
 // Hashes, samples and estimates only steer the encoder. Whatever it leaves out
 // of a record it has first compared byte for byte with what a decoder will put

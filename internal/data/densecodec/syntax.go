@@ -35,10 +35,10 @@ func nameEnd(src []byte, i int) int {
 	if i >= len(src) || !startsName(src[i]) {
 		return i
 	}
-	for i++; i < len(src) && (startsName(src[i]) || isDigit(src[i]) || src[i] == '-'); i++ {
-	}
-	return i
+	return i + endsName.Index(src[i:])
 }
+
+var endsName = vector.NewSet(func(c byte) bool { return !startsName(c) && !isDigit(c) && c != '-' })
 
 // bareEnd returns the offset after the unquoted text at src[start].
 func bareEnd(src []byte, start int) int {
@@ -90,7 +90,7 @@ func bareKind(text []byte) tape.Kind {
 // scansAsBare reports whether a decoder would take all of text as one bare value.
 func scansAsBare(text []byte, withoutColons bool) bool {
 	i := endsBare.Index(text)
-	return i == len(text) || !(withoutColons && bytes.IndexByte(text[i:], ':') >= 0) && bareEnd(text, 0) == len(text)
+	return i == len(text) || (!withoutColons || bytes.IndexByte(text[i:], ':') < 0) && bareEnd(text, 0) == len(text)
 }
 
 // readsAsString reports whether a string that scans as a bare value reads the

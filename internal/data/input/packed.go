@@ -8,8 +8,8 @@ import (
 // unpackedOnTrust is how much of a compressed file's text is held before its size is known.
 const unpackedOnTrust = 16 << 20
 
-// readPacked returns all the text of a compressed file. A small one can unpack to any
-// size, so a long text is measured first, and unpacked again only if it fits.
+// readPacked returns all the text of a compressed file. A small one can unpack to
+// any size, so a long text is measured first, and unpacked again only if it fits.
 func (f *File) readPacked() ([]byte, error) {
 	head, err := f.opts.ReadAll(nil, io.LimitReader(f.text, unpackedOnTrust))
 	if err != nil || len(head) < unpackedOnTrust {

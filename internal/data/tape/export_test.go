@@ -44,8 +44,9 @@ func CheckFastParser(t *testing.T, text []byte, opts ParseOptions) {
 // CheckUnescaping requires the same of the inside of a string with the assembly as without.
 func CheckUnescaping(t *testing.T, inside []byte, room int) {
 	src := append([]byte(`"`), inside...)
-	got := fmt.Sprint(appendUnquoted(make([]byte, 0, room), src, 0, vector.Accelerated()))
-	if want := fmt.Sprint(appendUnquoted(nil, src, 0, false)); got != want {
-		t.Fatalf("%.2000q: got %.2000s, want %.2000s", src, got, want)
+	got, gotEnd, gotErr := appendUnquoted(make([]byte, 0, room), src, 0, vector.Accelerated())
+	want, wantEnd, wantErr := appendUnquoted(nil, src, 0, false)
+	if !bytes.Equal(got, want) || gotEnd != wantEnd || fmt.Sprint(gotErr) != fmt.Sprint(wantErr) {
+		t.Fatalf("%.2000q: got %.2000q to %d, %v; want %.2000q to %d, %v", src, got, gotEnd, gotErr, want, wantEnd, wantErr)
 	}
 }

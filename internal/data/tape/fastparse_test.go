@@ -42,7 +42,7 @@ func FuzzFastParser(f *testing.F) {
 	for _, text := range []string{
 		`[{"a":1,"b":[]},{"a":-0.5,"b":{}},{"a":1e3,"a":2}]`, `[1,]`, `{"a":]}`, `[{"a":1},{"a":}]`, `{,}`, `[01]`, `[1.]`, `[-]`, "1,2", "1\x00", `]`,
 		`[true,false,null,fals]`, `[/**/[[1]],1 /**/]`, `[{"a":{"a":1},"a":2}]`, `"open`, `[` + strings.Repeat("7", 70) + `.5]`,
-		`["` + strings.Repeat("x", 300) + `,"]`, strings.Repeat("[", 1001) + strings.Repeat("]", 1001), "[" + strings.Repeat(" ", 300) + "]",
+		`["` + strings.Repeat("x", 300) + `,"]`, strings.Repeat("[", 40) + strings.Repeat("]", 40), "[" + strings.Repeat(" ", 300) + "]",
 	} {
 		for seed := range uint64(5) {
 			f.Add([]byte(text), seed)

@@ -109,7 +109,7 @@ func (t *keyTable) intern(name []byte) KeyID {
 }
 
 func (t *keyTable) grow() {
-	t.slots = append(t.slots[:0], make([]KeyID, 2*len(t.slots))...)
+	t.slots = append(t.slots[:0], make([]KeyID, 4*len(t.slots))...)
 	for id := KeyID(1); int(id) < len(t.entries); id++ {
 		*t.slot(t.name(id)) = id
 	}

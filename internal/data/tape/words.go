@@ -9,7 +9,7 @@ import (
 
 // Keys and values are mostly a few bytes long, and a call to copy or compare
 // them costs more than the work. The helpers here are small enough to inline
-// and handle a machine word at a time. To do so they read, and may overwrite,
+// and handle many bytes at a time. To do so they read, and may overwrite,
 // a slice's spare capacity, which is why sources are clipped on the way in.
 
 // Constants for testing the eight bytes of a word at once.

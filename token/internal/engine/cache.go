@@ -76,10 +76,11 @@ func (c *cache) sum(text []byte, ends []int) (n int) {
 	return n
 }
 
-// sumHits is sum for as long as each part is short and in its first slot. Each
-// must have 16 bytes of text from its start. It is
-// half of all counting. With no call in it the loop keeps its variables in
-// registers, and bounds checks would add half again to its instructions.
+// sumHits is sum for as long as each part is short and in its first slot. There
+// must be 16 bytes of text from the start of each.
+//
+// This loop is half of all counting. With no call in it, it keeps its variables
+// in registers, and bounds checks would add a third to its instructions.
 //
 //go:noinline
 func (c *cache) sumHits(text []byte, start int, ends []int) (hits, n int) {
