@@ -99,14 +99,14 @@ func TestAgreesOnManyScripts(t *testing.T) {
 func FuzzAgrees(f *testing.F) {
 	for _, seed := range []string{
 		"", "a\n \nb", "a\x7fb", "<|endoftext|>", "I'LL we'Re it'ſ", "\u0301A", "\u0301\u0301A!\u0301", "中ABC 中ABCd",
-		"\xff\xfe a\xe4\xb8", "\xed\xa0\x80", ".\n/\n/a", "   1", strings.Repeat(" ", 300), strings.Repeat("a", 5000),
+		"\xff\xfe a\xe4\xb8", "\xed\xa0\x80", ".\n/\n/a", "   1", strings.Repeat(" ", 300),
 	} {
 		f.Add(seed)
 	}
 	all := builtIns()
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, e := range all {
-			e.check(t, text)
+			e.check(t, text[:min(len(text), 300)]) // several blocks; the oracle is slow on more
 		}
 	})
 }
@@ -115,6 +115,8 @@ func FuzzAgrees(f *testing.F) {
 func TestMegabyteRuns(t *testing.T) {
 	skipIfShort(t)
 	forEachBuiltIn(t, func(t *testing.T, e builtIn) {
+		e.check(t, strings.Repeat("a", 5000))
+		e.check(t, strings.Repeat("数据ab", 1200))
 		for _, unit := range []string{"a", " "} {
 			want := len(e.oracle.EncodeOrdinary(strings.Repeat(unit, 1<<10))) << 10
 			if got := e.CountString(strings.Repeat(unit, 1<<20)); got != want {

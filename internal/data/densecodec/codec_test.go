@@ -125,14 +125,17 @@ func checkDecode(t *testing.T, text []byte) {
 	}
 }
 
+// Left alone, the fuzzer's inputs grow until each run takes milliseconds.
+const longestFuzzed = 1000
+
 func FuzzDecode(f *testing.F) {
 	for _, c := range loadCases(f, "decode", "errors") {
 		f.Add([]byte(c.Dense))
 	}
-	f.Fuzz(checkDecode)
+	f.Fuzz(func(t *testing.T, text []byte) { checkDecode(t, text[:min(len(text), longestFuzzed)]) })
 }
 
-// Short inputs keep the runs quick. Seeds that repeat themselves reach the planner.
+// Seeds that repeat themselves reach the planner.
 func FuzzRoundTrip(f *testing.F) {
 	for seed := range uint64(300) {
 		if json := repetitive(seed); len(json) < 700 {
@@ -142,7 +145,7 @@ func FuzzRoundTrip(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, json []byte, option uint8) {
-		json = json[:min(len(json), 2000)]
+		json = json[:min(len(json), longestFuzzed)]
 		if v, err := tape.ParseJSON(json, tape.ParseOptions{}); err == nil {
 			roundTrip(t, v, everyOption[option%4])
 			decodesTo(t, json, v)

@@ -27,7 +27,7 @@ func (w *writer) assemble(dst []byte) []byte {
 		}
 	}
 	dst = appendLegend(dst, w.used)
-	dst = append(slices.Grow(dst, len(head)+w.passage.length()), head...)
+	dst = append(slices.Grow(dst, len(head)+w.length()), head...)
 	return appendPassage(dst, &w.passage)
 }
 

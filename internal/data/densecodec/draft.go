@@ -213,12 +213,15 @@ func (p *planner) nameSparseColumns() {
 	}
 	runs := make([]int, len(sparse)) // how many each is in
 	for record := range p.sampled {
-		for start, end := 0, 0; start < len(sparse); start = end + 1 {
-			for end = start; end < len(sparse) && sparse[end] != nil && !sparse[end].values[record].Exists(); end++ {
+		for start := 0; start < len(sparse); start++ {
+			end := start
+			for end < len(sparse) && sparse[end] != nil && !sparse[end].values[record].Exists() {
+				end++
 			}
 			for i := start; i < end && end-start >= absentRun; i++ {
 				runs[i]++
 			}
+			start = end
 		}
 	}
 	for i, f := range sparse {

@@ -34,6 +34,7 @@ const (
 	stretch   = 1 << 20 // the most for one call: assembly cannot be preempted, so the garbage collector waits
 )
 
+//nolint:unused // the assembly uses the rest
 type frame struct {
 	owner, count, claims uint32 // 1 + its node's index, its commas, and the shadows before it
 	key, under           KeyID  // the latest in it, and the nearest above it
@@ -50,7 +51,7 @@ const (
 
 var fastParsers = sync.Pool{New: func() any { return new(fastParser) }}
 
-//nolint:unused // by the assembly
+//nolint:unused // the assembly uses them
 var punctuation, digits = vector.SetOf(Punctuation), vector.NewSet(isDigit)
 
 // tryFast reads a whole document, or else leaves p as it found it.

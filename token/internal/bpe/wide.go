@@ -29,7 +29,7 @@ func (v *Vocabulary) newWideTokens(def Definition) wideTokens {
 			continue
 		}
 		a, b, c := v.bytes[token[0]], v.bytes[token[1]], v.bytes[token[2]]
-		first, second := v.rank(a, b), uint32(None)
+		first, second := v.rank(a, b), None
 		if other := v.rank(b, c); other < first {
 			first, second = other, v.rank(a, v.result(other))
 		} else if first != None {

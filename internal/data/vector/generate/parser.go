@@ -3,9 +3,9 @@ package main
 import (
 	"encoding/binary"
 
-	. "github.com/mmcloughlin/avo/build" //nolint:staticcheck // reads as assembly does
+	. "github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/ir"
-	. "github.com/mmcloughlin/avo/operand" //nolint:staticcheck // likewise
+	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
