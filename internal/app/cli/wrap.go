@@ -54,6 +54,7 @@ func (f *planFlags) register(cmd *cobra.Command) {
 func newWrapCommand(a *app) *cobra.Command {
 	var where scopeFlags
 	var consent planFlags
+	var labels labelFlag
 	opts := wrapOptions()
 	cmd := &cobra.Command{
 		Use:   "wrap [CLIENT...]",
@@ -78,6 +79,11 @@ windsurf or zed. With none, it is every one that is found.`,
 			if err := a.completeOptions(&opts); err != nil {
 				return err
 			}
+			own, err := labels.resolve()
+			if err != nil {
+				return err
+			}
+			opts.Labels = own.String()
 			plan, err := clients.Wrap(scope, opts)
 			if err != nil {
 				return err
@@ -93,6 +99,7 @@ windsurf or zed. With none, it is every one that is found.`,
 	where.register(cmd)
 	cmd.Flags().BoolVar(&opts.AllRemote, "all-remote", false, "also wrap remote servers whose entry has no credential")
 	cmd.Flags().StringVar(&opts.Store, "db", "", "record in `DB`, a file or a postgres:// URL")
+	labels.register(cmd)
 	consent.register(cmd)
 	return cmd
 }

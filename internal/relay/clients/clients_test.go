@@ -14,6 +14,8 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+
+	"github.com/tokpare/tokpare/internal/measure/meter"
 )
 
 // A home is a user's, with a project in it.
@@ -295,11 +297,11 @@ func TestRemoteServerThatMaySignIn(t *testing.T) {
 func TestWrapAgainUpdates(t *testing.T) {
 	files := map[string]string{".claude.json": oneServer}
 	h := newHome(t, files)
-	h.wrap(Options{Program: "/old/tokpare", Hooks: true, Store: "/a.db"})
+	h.wrap(Options{Program: "/old/tokpare", Hooks: true, Store: "/a.db", Labels: "user=ann,host=desk"})
 	h.wrap(Options{Program: "/new/tokpare", Hooks: true, Policy: "/p.yaml"})
 	for name, want := range map[string]string{
-		".claude.json":          `"/new/tokpare", "args": ["proxy", "--auto", "--name", "a", "--policy", "/p.yaml", "--db", "/a.db", "--", "npx"]`,
-		".claude/settings.json": `"/new/tokpare hook claude-code --db /a.db --policy /p.yaml --auto"`,
+		".claude.json":          `"/new/tokpare", "args": ["proxy", "--auto", "--name", "a", "--policy", "/p.yaml", "--db", "/a.db", "--label", "user=ann,host=desk", "--", "npx"]`,
+		".claude/settings.json": `"/new/tokpare hook claude-code --db /a.db --label user=ann,host=desk --policy /p.yaml --auto"`,
 	} {
 		if !strings.Contains(h.text(name), want) {
 			t.Errorf("no %s in %s", want, h.text(name))
@@ -307,6 +309,22 @@ func TestWrapAgainUpdates(t *testing.T) {
 	}
 	h.unwrap()
 	h.want(files)
+}
+
+func TestStatusCountsOnlyItsOwnLabels(t *testing.T) {
+	h := newHome(t, map[string]string{".claude.json": oneServer})
+	h.wrap(Options{Program: "/bin/tokpare", Labels: "user=ann"})
+	status, err := Inspect(h.Scope, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	summary := meter.Summary{Sums: []*meter.Sum{{}, {}}}
+	for i, user := range []string{"ann", "bo"} {
+		summary.Sums[i].Source, summary.Sums[i].Calls = meter.Source{Server: "a", Labels: meter.Labels{User: user}}, 1
+	}
+	if status.Add(&summary); status.Total.Calls != 1 {
+		t.Errorf("counted %d calls; want Ann's one", status.Total.Calls)
+	}
 }
 
 func TestOtherHooksStay(t *testing.T) {

@@ -34,6 +34,7 @@ type Entry struct {
 
 	client      *Client
 	title, db   string
+	own         meter.Filter       // by its labels, since a team's store has everyone's calls
 	trial       *transport.Command // nil if it is not to be started
 	definitions map[string]meter.Definition
 }
@@ -87,6 +88,7 @@ func (w wrapper) inspect(f file, s server, note *fileNote) *Entry {
 		return e
 	}
 	e.Name, e.db, e.definitions = s.flag("--name"), s.flag("--db"), make(map[string]meter.Definition)
+	e.own = labelledAs(s.line()[:len(s.flags())+1])
 	command, obstacle := s.trialCommand(w.Places)
 	noted, _ := note.on(s)
 	switch fault := missingFile(s.line()[:len(s.flags())+1]); {
@@ -111,7 +113,18 @@ func inspectHook(f file, words []string) *Entry {
 	if i := slices.Index(words[:len(words)-1], "--db"); i >= 0 {
 		e.db = words[i+1]
 	}
+	e.own = labelledAs(words)
 	return e
+}
+
+// labelledAs returns a filter for what a command line records.
+func labelledAs(words []string) (own meter.Filter) {
+	for i := 1; i < len(words); i++ {
+		if words[i-1] == "--label" {
+			_ = own.Labels.Set(words[i]) // the command itself reports a bad one
+		}
+	}
+	return own
 }
 
 // StartServers starts each wrapped server as its client would, and stops it once it answers.
@@ -157,7 +170,7 @@ func (s *Status) entryOf(source meter.Source) *Entry {
 // Add counts what a store has recorded of the entries.
 func (s *Status) Add(summary *meter.Summary) {
 	for _, sum := range summary.Sums {
-		if e := s.entryOf(sum.Source); e != nil && sum.Kind != harm.Script { // which no model is shown
+		if e := s.entryOf(sum.Source); e != nil && e.own.AdmitsSource(&sum.Source) && sum.Kind != harm.Script { // which no model is shown
 			for _, saving := range []*Saving{&e.Saving, &s.Total} {
 				saving.Calls += sum.Calls
 				saving.Unshaped += sum.Unshaped
@@ -173,7 +186,7 @@ func (s *Status) Add(summary *meter.Summary) {
 // addDefinition counts a tool's definition, in place of any that was added before.
 func (s *Status) addDefinition(d meter.Definition) {
 	e := s.entryOf(d.Source)
-	if e == nil || e.definitions == nil {
+	if e == nil || !e.own.AdmitsSource(&d.Source) || e.definitions == nil {
 		return
 	}
 	earlier := e.definitions[d.Tool]

@@ -15,6 +15,7 @@ import (
 type Options struct {
 	Program       string // tokpare's full path, since clients often set a short PATH
 	Policy, Store string // if empty, an entry that is already wrapped keeps its own
+	Labels        string // likewise; as in user=ann,host=desk
 	Hooks         bool
 
 	// AllRemote also wraps the remote servers to which the client may have signed in.
@@ -24,7 +25,7 @@ type Options struct {
 
 // settings returns each flag that the options set, with its value.
 func (o Options) settings() (flags [][2]string) {
-	for _, flag := range [][2]string{{"--policy", o.Policy}, {"--db", o.Store}} {
+	for _, flag := range [][2]string{{"--policy", o.Policy}, {"--db", o.Store}, {"--label", o.Labels}} {
 		if flag[1] != "" {
 			flags = append(flags, flag)
 		}
