@@ -27,7 +27,7 @@ type Result struct {
 }
 
 // Doubt describes the first value that was kept because it is valid TOON,
-// though its author more likely meant another, as with name: 'Ada'. It is "" if there is none.
+// though its author more likely meant another, as with boss: None. It is "" if there is none.
 func (r Result) Doubt() string {
 	v, err := tape.ParseJSON(r.JSON, tape.ParseOptions{})
 	if err != nil {

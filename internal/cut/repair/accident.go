@@ -8,6 +8,7 @@ import "strings"
 
 var (
 	furtherField = pattern(`[,;] *(?:"([^"]+)"|'([^']+)'|([a-z_]\w*)): `)
+	bulletedKey  = pattern(`^([*•+]|\d{1,2}[.)]) `)
 	strayBracket = pattern(`^[^\[{]*[\]}],?$`)
 )
 
@@ -39,9 +40,11 @@ func (t *reader) checkKey(l line, name, value string, s *scope) error {
 	switch {
 	case atRoot && !isPlausibleKey(name) && l.text[0] != '\'' && !s.isMap(), atRoot && wordCount(name) > 1 && (isPleasantry(name) || declines(name)):
 		return t.refuse(l.at, Ambiguous, "%s may be a key or prose; quote it if it is a key, and send nothing but the answer", excerpt(name))
+	case bulletedKey().MatchString(name):
+		return t.refuse(l.at, Ambiguous, "the line may be a field or an item of a list; write a field with no bullet or number")
 	case atRoot && t.isLabel(name) && opensBracket(value) && value != "[]" && !t.want.isRecord() && (startsSentence(name) || len(s.keys) == 0 && t.holdsTheRest(l)):
 		return t.refuse(l.at, Ambiguous, "%s may be a key or a label; send only JSON, or only TOON", excerpt(name))
-	case atRoot && t.mayBeRemark(l, name, value, s):
+	case atRoot && (t.mayBeRemark(l, name, value, s) || len(s.keys) == 0 && t.mayBePreamble(l, value, s)):
 		return t.refuse(l.at, Ambiguous, "%s may be a field or a remark; quote its text if it is a field, and send nothing but the answer", excerpt(name))
 	}
 	return nil
@@ -56,7 +59,23 @@ func (t *reader) mayBeRemark(l line, name, value string, s *scope) bool {
 	if value == "" {
 		return len(s.keys) == 0 && l.text == name+":" && t.rest[0].indent <= l.indent
 	}
-	return t.want.isRecord() || l.afterBlank && len(s.keys) > 0 || wordCount(value) > 2 && (isRemark(name) || wordCount(value) > 3 && endsSentence(value))
+	return t.want.isRecord() || len(s.keys) > 0 && (l.afterBlank || corrects(l.text)) || wordCount(value) > 2 && (isRemark(name) || wordCount(value) > 3 && endsSentence(value))
+}
+
+// mayBePreamble reports whether the first lines start as sentences do, and a
+// blank line sets them off from keys in lower case.
+func (t *reader) mayBePreamble(first line, value string, s *scope) bool {
+	if s.isMap() || !startsSentence(first.text) || wordCount(value) < 3 && !t.isLabel(value) {
+		return false
+	}
+	for _, l := range t.rest {
+		if l.indent != first.indent {
+			break
+		} else if !startsSentence(l.text) {
+			return l.afterBlank && l.text[0] != '"'
+		}
+	}
+	return false
 }
 
 // isMap reports whether the schema expects keys of the author's choosing.

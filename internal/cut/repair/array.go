@@ -69,6 +69,7 @@ type list struct {
 	hyphen   int             // the indentation of the latest item
 	unmarked bool            // the items have no hyphens
 	keys     map[string]bool // of its items
+	members  int             // of all its items together
 	airy     bool            // blank lines stand between its items
 	nextItem int             // the offset of an item that is known to come
 }
@@ -126,6 +127,9 @@ func (t *reader) array(h header, want expectation, s *scope) error {
 		if err := t.item(l, want.item(found), s); err != nil {
 			return err
 		}
+	}
+	if want == nil && !h.brackets && found > 1 && l.members == found && len(l.keys) == found {
+		return t.refuse(h.at, Ambiguous, "the bullets may be fields or items; write fields with no hyphen, and a list under a header such as key[2]:")
 	}
 	t.out.Close()
 	return t.checkCount(h, found)
@@ -194,6 +198,7 @@ func (t *reader) item(l *list, want expectation, s *scope) error {
 	if err := t.object(object); err != nil {
 		return err
 	}
+	l.members += len(object.keys)
 	for key := range object.keys {
 		l.keys[key] = true
 	}

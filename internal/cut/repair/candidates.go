@@ -308,7 +308,7 @@ func (f *finder) place(value *reading, lead, tail string) {
 	}
 	if lead = lead[max(0, len(lead)-200):]; endsInMember().MatchString(lead) {
 		value.err = f.refuse(value.start, Syntax, "the value is inside an object whose start is missing; send all of it")
-	} else if isExample(lead) || !introduced && !isStatement(lead) && literalList().MatchString(f.text[value.start:value.end]) {
+	} else if isExample(lead) || !introduced && hedge().MatchString(tail) || !introduced && !isStatement(lead) && literalList().MatchString(f.text[value.start:value.end]) {
 		value.prominence, value.offhand = mentioned, true
 	}
 }

@@ -301,13 +301,16 @@ func TestRefusals(t *testing.T) {
 
 func TestDoubtfulTextIsKeptAndPointedOut(t *testing.T) {
 	for reply, want := range map[string]string{
-		"name: 'Ada'":              "the quotes belong",
+		"song: 'Heroes'\nby: Bo":   "the quotes belong",
+		"ok: True":                 "boolean",
+		"name: Ada,\nage: 4":       "last character",
+		"name: Ada // the first":   "comment",
 		"name: Ada # the first":    "comment",
 		"t[3]: a,b,...":            "t[2] is read as the text",
 		"boss: None":               "null",
 		"t[2]{a,b}:\n  A,B\n  x,y": "heading",
 		"Answer: 42":               "not a label",
-		"name: “Ada”":              "the quotes belong",
+		"a: “Ada”\nb: Bo":          "the quotes belong",
 		bolts:                      "",
 	} {
 		result, err := Parse(reply, Options{})

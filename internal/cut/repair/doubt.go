@@ -41,15 +41,19 @@ func namesItsKeys(row tape.Value) bool {
 }
 
 func suspect(text string) string {
-	switch _, quoted := singleQuoted(text); {
-	case quoted, strings.HasPrefix(text, "“") && strings.HasSuffix(text, "”"):
+	switch _, quoted := otherwiseQuoted(text); {
+	case quoted:
 		return "the quotes belong to it"
-	case strings.Contains(text, " # "):
+	case strings.Contains(text, " # "), strings.Contains(text, " // "):
 		return "it does not end in a comment"
-	case isEllipsis(text):
+	case strings.HasSuffix(text, ","), strings.HasSuffix(text, ";") && tape.IsNumber([]byte(text[:len(text)-1])):
+		return "its last character belongs to it"
+	case isEllipsis(text), text == "etc.":
 		return "no data was left out"
 	case text == "~" || text == "None":
 		return "null was not meant"
+	case isPythonLiteral(text):
+		return "a boolean was not meant"
 	}
 	return ""
 }

@@ -68,6 +68,9 @@ func (f *flow) peek() (rune, error) {
 		if omission().MatchString(strings.Replace(comment, "*", "/", 1)) {
 			return 0, f.leftOut(piece{comment, f.pos})
 		}
+		if retraction().MatchString(comment) {
+			return 0, f.refuse(f.pos, Ambiguous, "%s takes back a value; send only the right answer", excerpt(comment))
+		}
 		f.loose("ignored a comment")
 		f.pos = f.part.end - len(after)
 	}
@@ -154,7 +157,7 @@ func (f *flow) bareValue() error {
 	kind, text := kindOf(word.text), word.text
 	switch {
 	case kind != tape.String:
-	case text == "True" || text == "False" || text == "None" || text == "~" || shortNumber().MatchString(text):
+	case isPythonLiteral(text) || text == "~" || shortNumber().MatchString(text):
 		f.loose("read a literal of Python or YAML")
 		kind, text = looseScalar(text)
 	case ellipsis().MatchString(text) || strings.HasPrefix(text, "..."):
@@ -233,6 +236,9 @@ func (f *flow) lacksComma(kind tape.Kind, end int) bool {
 	next, onNewLine := f.ahead().text, strings.Contains(f.text[end:f.pos], "\n")
 	if kind == tape.Object {
 		return (onNewLine || next[0] == '"' && f.pos > end) && nextMember().MatchString(next)
+	}
+	if before := f.text[:end]; isQuote(rune(next[0])) && strings.HasSuffix(before, " "+next[:1]) {
+		return false // Python would join the two strings.
 	}
 	return onNewLine && nextItem().MatchString(next) && f.wordEnd != end || f.text[end-1] == '}' && next[0] == '{'
 }

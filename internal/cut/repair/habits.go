@@ -1,6 +1,9 @@
 package repair
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Habits are spellings from other notations. Each could be mere text in TOON,
 // so it holds only in a faulty answer that shows it plainly somewhere.
@@ -32,6 +35,7 @@ func habitsOf(lines []line, opensAsYAML bool) (h habits) {
 			h.commas, h.comments = h.commas || parts[1] == ",", h.comments || parts[1] != ","
 		}
 	}
+	h.commas = h.commas || endInCommas(lines)
 	h.yaml, h.quotes = likeYAML && !likeTOON, quoted > 1 || h.comments
 	return h
 }
@@ -41,10 +45,35 @@ func opensBlockText(text string) bool {
 	return blockScalar().MatchString(text[strings.LastIndexByte(text, ' ')+1:])
 }
 
-// meantAsQuotes reports whether the single quotes around a text are no part of
-// it: they are a habit, or the text is one that an encoder would have quoted.
+// withoutOtherQuotes removes the single or curly quotes around a text, if they are no part of it.
+func (t *reader) withoutOtherQuotes(text string) string {
+	inner, quoted := otherwiseQuoted(text)
+	switch {
+	case !quoted:
+		t.keptBareText = t.keptBareText || text != "" && !isPythonLiteral(text)
+	case t.allQuoted || text[0] == '\'' && t.meantAsQuotes(inner):
+		t.misread = true
+		return inner
+	default:
+		t.keptQuotes = true
+	}
+	return text
+}
+
+// meantAsQuotes holds if single quotes are a habit, if an encoder would have
+// quoted the whole, or if they keep a number from being read as one.
 func (t *reader) meantAsQuotes(inner string) bool {
-	return t.quotes || strings.ContainsAny(inner, `:"[]{}`) || t.standing != acceptable && strings.Contains(inner, ", ")
+	return t.quotes || strings.ContainsAny(inner, `:"[]{}`) || t.standing != acceptable && strings.Contains(inner, ", ") ||
+		inner != "" && looseNumber().MatchString(inner)
+}
+
+func isPythonLiteral(text string) bool { return text == "True" || text == "False" || text == "None" }
+
+// endInCommas reports whether there are several fields, and a comma after each but the last.
+func endInCommas(lines []line) bool {
+	return len(lines) > 2 && !slices.ContainsFunc(lines[:len(lines)-1], func(l line) bool {
+		return !strings.HasSuffix(l.text, ",") || !isField(l.text)
+	})
 }
 
 // withoutHabits removes the comment or comma that follows a field's unquoted value.

@@ -15,16 +15,22 @@ var (
 	inability = pattern(`(?i)^\W*(sorry|apologies|unfortunately|as an ai)\b|\b(i|we)(['’]m| am| are| was)? (sorry|afraid|apologi[sz]e|unable|not able|cannot|can['’]?t|` +
 		`could ?n['’o]t|do ?n['’o]t (have|know)|won['’]t|will not|must decline|need more)\b|^(unable to|cannot|can['’]t|could not)\b`)
 	negation  = pattern(`(?i)^(no|not|nothing|none) `)
-	example   = pattern(`(?i)\b(such as|e\.g\.|for (example|instance)|looks? like|something like|(format|form|shape|template)( (of|is|would be))?|would (be|return))[,:]?$`)
+	example   = pattern(`(?i)\b(such as|e\.g\.|for (example|instance)|looks? like|(something|reply|answer|one) like|(format|form|shape|template)( (of|is|would be))?|would (be|return))[,:]?$`)
+	aside     = pattern(`(?i)(^your (json|input)|\b(not|maybe|perhaps))$`)
+	delivery  = pattern(`(?i)^(here('s| is| are) .* format|the (result|output|answer|json) would be):?$`)
+	thought   = pattern(`^(Thinking|Thought|Reasoning)$`)
+	hedge     = pattern(`(?i)^(might|may|could|would|is (not|invalid|wrong|incorrect))\b`)
 	statement = pattern(`(?i)(\b(is|are|be|gives?|returns?|get)|[=→])$`)
 
-	correction = pattern(`(?i)(^|[.!?] )[-*_(\[/# ]*(wait\b ?([,.!:…—-]|no|i |that|a |$)|edit\W*:|oops|whoops|actually|correction|erratum|hmm+|hold on|no,|sorry|apologies|scratch that|on second thought)|` +
+	correction = pattern(`(?i)(^|[.!?] )[-*_(\[/# ]*(wait\b ?([,.!:…—-]|no|i |that|a |$)|(edit|update|korrektur|correcci[oó]n|correzione|correção)\W*:|更正|訂正|oops|whoops|actually|correction|erratum|hmm+|hold on|no,|sorry|apologies|scratch that|on second thought)|` +
 		`\b(i meant|my (mistake|bad)|i (made|see) (a|an) (mistake|error|typo)|i (forgot|missed|misread|miscounted)|(ignore|disregard) (that|the above)|` +
 		`(that|this|above)('s| is| was) (wrong|incorrect|not (right|correct))|should (have been|actually|really)|(is|was) actually)\b|` +
 		`\bshould (be|read):? (["'\d]|\S+,? (not|instead|rather))|\d, not \d`)
-	courtesy = pattern(`(?i)^((sorry|apologies) (for|about) the (delay|wait)|no, thank you)[.!]?$`)
-	signOff  = pattern(`[^:,|\t"] (I )?(Hope (this|that) helps|Let me know if)[^"]*$`)
-	heading  = pattern(`(?i)^\W*(\w+ )?(name|person|user|item|id|title|town|city|location|place|country|date|time|type|status|value|key|field|column|description|amount|label) ?\d?\W*$`)
+	retraction = pattern(`(?i)^\W*(wait[,.!]|oops|correction)|\b(i meant|my mistake)\b`)
+	courtesy   = pattern(`(?i)^((sorry|apologies) (for|about) the (delay|wait)|no, thank you)[.!]?$`)
+	signOff    = pattern(`[^:,|\t"] (I )?(Hope (this|that) helps|Let me know if)[^"]*$`)
+	heading    = pattern(`(?i)^\W*(\w+ )?(name|person|user|item|id|title|town|city|location|place|country|date|time|type|status|value|key|field|column|description|amount|label|` +
+		`nom|nombre|nome|ville|ciudad|città|cidade|stadt|ort|pays|país|land|datum|fecha|valeur|valor|wert) ?\d?\W*$`)
 
 	ellipsis = pattern(`^[-#/(\[ ]*(\.\.\.|…|⋮)[.…,|\t )\]]*$|^[(\[]?(?i:etc\.?|and so on\.*)[)\]]?$`)
 	omission = pattern(`(?i)^[-#/(\[ ]*(\.\.\.|…)|\b\d+ (more|other|further|additional)\b|\b(omitted|truncated|and so on)\b|` +
@@ -53,7 +59,7 @@ func denies(text string) bool { return negation().MatchString(text) }
 
 // isExample reports whether the words before a value say that it is not the answer.
 func isExample(lead string) bool {
-	return example().MatchString(lead) && !strings.HasSuffix(lead, "format:") || declines(lead) && !endsSentence(lead)
+	return example().MatchString(lead) && !strings.HasSuffix(lead, "format:") && !delivery().MatchString(lead) || aside().MatchString(lead) || declines(lead) && !endsSentence(lead)
 }
 
 // isStatement reports whether the words before a value assert it, as "The primes are" does.

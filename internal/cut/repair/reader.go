@@ -27,6 +27,10 @@ type reader struct {
 	misread      bool   // this reading, or its refusal, overrides what a strict decoder would accept
 	inFlow       bool   // inside brackets, where JSON's escapes need no fix
 
+	keptQuotes   bool // some text was read with single or curly quotes as part of it
+	keptBareText bool // some had no quotes at all
+	allQuoted    bool // a first reading found only the former, so they are how the author quotes
+
 	tabs, spaces bool // seen in indentation
 	firstTab     int
 }

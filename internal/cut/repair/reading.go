@@ -1,6 +1,7 @@
 package repair
 
 import (
+	"bytes"
 	"errors"
 	"slices"
 	"strings"
@@ -132,7 +133,8 @@ func (r *reply) isExcuse(read reading) bool {
 		return true
 	}
 	return read.Value.Size() == 2 && !r.want.declares(key) && !strings.Contains(r.text[read.start:read.end], `"`) &&
-		(declines(key) || declines(value) || (isRemark(key) || r.isLabel(key) || key == "Error") && isSentence(value) || key == "Question" && endsSentence(value))
+		(declines(key) || declines(value) || key == "Error" && wordCount(value) > 1 || thought().MatchString(key) && wordCount(value) > 3 ||
+			(isRemark(key) || r.isLabel(key)) && isSentence(value) || key == "Question" && endsSentence(value))
 }
 
 func (r *reply) standingOf(p part) (strict tape.Value, as standing, err error) {
@@ -140,13 +142,24 @@ func (r *reply) standingOf(p part) (strict tape.Value, as standing, err error) {
 		return strict, malformed, r.refuse(p.end, CutOff, "the reply was cut off before the end of its block; send all of it")
 	}
 	strict, valid := r.parseStrictly(p)
-	if !valid {
+	if !valid || hasHyphenInKey(strict, r.text[p.start:p.end]) {
 		return strict, malformed, nil
 	}
 	if r.Schema != nil && r.Schema.Validate(strict) != nil {
 		return strict, misfit, r.checkWhole(p, strict)
 	}
 	return strict, acceptable, r.checkWhole(p, strict)
+}
+
+// hasHyphenInKey reports whether a strict decoder took an item of a list with
+// no header for a field. An encoder would have quoted such a key.
+func hasHyphenInKey(v tape.Value, text string) bool {
+	for inner := range v.Descendants() {
+		if key := inner.Key(); bytes.HasPrefix(key, []byte("- ")) {
+			return !strings.Contains(text, `"`+string(key)+`"`) && !bytes.ContainsAny(key, "\"\\\n\r\t")
+		}
+	}
+	return false
 }
 
 var (
@@ -168,6 +181,8 @@ func (r *reply) checkWhole(p part, v tape.Value) error {
 	switch {
 	case v.Is(tape.Object) && v.Len() == 0 && (r.Schema == nil || r.Schema.Validate(v) != nil):
 		return r.noAnswer(p.start)
+	case v.Size() == 2 && v.First().Is(tape.Object) && r.onlyAnnounces(last.text):
+		return r.refuse(last.end(), CutOff, "the reply ends where its answer should start; send all of it")
 	case bare && cutHeader().MatchString(last.text):
 		return r.refuse(last.end(), CutOff, "the reply ends in a header, before any of its items; send all of it")
 	case bare && !r.mayBeBareAnswer(last.text, p):
@@ -176,6 +191,12 @@ func (r *reply) checkWhole(p part, v tape.Value) error {
 		return r.refuse(last.end(), CutOff, `the reply ends after a delimiter, so it looks cut off; write an empty value as ""`)
 	}
 	return nil
+}
+
+// onlyAnnounces knows a line such as "Here is the JSON:", which is a valid empty object.
+func (r *reply) onlyAnnounces(text string) bool {
+	key := strings.TrimSuffix(text, ":")
+	return startsSentence(key) && !r.want.declares(key) && (r.isLabel(key) || !isName(key) || isTitle(key))
 }
 
 // mayBeBareAnswer reports whether there is evidence that text with no quotes is
@@ -206,9 +227,16 @@ func endsInEmptyCell(v tape.Value, lastLine string) bool {
 func (r *reply) reread(p part, as standing) (*reader, Result, error) {
 	t := r.newReader(p)
 	v, err := t.document(2, as)
+	allQuoted := t.keptQuotes && !t.keptBareText
+	if allQuoted {
+		t = r.newReader(p)
+		t.allQuoted = true
+		v, err = t.document(2, as)
+	}
 	// Where tabs and spaces are mixed, a tab's width must make no difference.
 	if t.tabs && t.spaces {
 		wide := r.newReader(p)
+		wide.allQuoted = allQuoted
 		other, wideErr := wide.document(4, as)
 		if err == nil && wideErr == nil && v.String() != other.String() {
 			return t, Result{}, r.refuse(t.firstTab, Ambiguous, "tabs and spaces are mixed, so the nesting is unclear; indent by two spaces a level")

@@ -18,6 +18,7 @@ type body struct {
 	found    int  // rows of data, which a heading or a rule is not
 	indented bool // some row is deeper than the header
 	spaced   bool // some row has a space after a delimiter, as prose has
+	wordy    bool // some row has a word in lower case after a space
 	stops    bool // some row ends as a sentence does
 }
 
@@ -31,8 +32,20 @@ func (b *body) add(l line) {
 		return
 	}
 	b.found++
+	b.wordy = b.wordy || laterWord().MatchString(l.text)
 	b.indented = b.indented || l.indent > b.indent
 	b.spaced, b.stops = b.spaced || b.isSpaced(l.piece), b.stops || endsSentence(l.text)
+}
+
+var (
+	laterWord  = pattern(` \p{Ll}`)
+	laterWords = pattern(`\pL \p{Ll}+ \p{Ll}`)
+)
+
+// repeatsOneWord knows a row such as string,string.
+func (tb *table) repeatsOneWord(row piece) bool {
+	cells := split(row, tb.delimiter)
+	return len(cells) > 1 && tb.isAllText(row) && every(cells, func(cell piece) bool { return cell.text == cells[0].text && isName(cell.text) })
 }
 
 // isSpaced reports whether a line has a space after each of its delimiters.
@@ -142,6 +155,8 @@ func (t *reader) checkRow(b *body, l line) error {
 	case b.due() || isRule(l.piece) || ellipsis().MatchString(l.text) || omission().MatchString(l.text):
 	case b.fits(l.piece) && b.readsAsProse(l), b.isFull() && (summaryRow().MatchString(l.text) || isPleasantry(l.text)), b.isFull() && !b.indented && b.isSpaced(l.piece):
 		return t.unclearRow(l)
+	case b.isFull() && b.fits(l.piece) && b.isAllText(l.piece) && (b.found > 1 && !b.wordy && laterWords().MatchString(l.text) || b.repeatsOneWord(l.piece)):
+		return t.unclearRow(l)
 	}
 	return nil
 }
@@ -210,7 +225,7 @@ func (tb *table) mayBeHeading(first piece, others []piece) bool {
 		return false
 	}
 	marks := []func(piece) bool{
-		tb.isAllText, tb.isSpaced,
+		tb.isAllText, tb.isSpaced, tb.repeatsOneWord, tb.echoesAName,
 		func(row piece) bool { return tb.namesIn(row) > 0 },
 		func(row piece) bool {
 			return strings.ToUpper(row.text) == row.text && !strings.ContainsFunc(row.text, isCaseless)
@@ -221,6 +236,16 @@ func (tb *table) mayBeHeading(first piece, others []piece) bool {
 		},
 	}
 	return slices.ContainsFunc(marks, func(has func(piece) bool) bool { return has(first) && !slices.ContainsFunc(others, has) })
+}
+
+// echoesAName reports whether a cell holds its own column's name, as Username does under name.
+func (tb *table) echoesAName(row piece) bool {
+	for i, cell := range split(row, tb.delimiter) {
+		if i < len(tb.leaves) && len(tb.leaves[i].name) > 2 && strings.Contains(strings.ToLower(cell.text), strings.ToLower(tb.leaves[i].name)) {
+			return true
+		}
+	}
+	return false
 }
 
 func isCaseless(c rune) bool { return unicode.Is(unicode.Lo, c) }

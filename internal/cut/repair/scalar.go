@@ -75,8 +75,9 @@ func (t *reader) scalar(p piece, want expectation) error {
 			return err
 		}
 		kind, text = yamlScalar(p.text, want)
-	} else if inner, quoted := singleQuoted(text); quoted && t.meantAsQuotes(inner) {
-		text, t.misread = inner, true
+	}
+	if kind == tape.String && text == p.text {
+		text = t.withoutOtherQuotes(text)
 	}
 	if text != p.text {
 		t.fix(p.at, fixYAML, "read a value as YAML spells it")
@@ -132,6 +133,18 @@ func singleQuoted(text string) (inner string, ok bool) {
 	}
 	return strings.ReplaceAll(text[1:len(text)-1], "''", "'"), true
 }
+
+// otherwiseQuoted reads text in single or curly quotes, which TOON does not have.
+func otherwiseQuoted(text string) (inner string, ok bool) {
+	if strings.HasPrefix(text, "“") || strings.HasPrefix(text, "‘") {
+		if m := inCurlyQuotes().FindStringSubmatch(text); m != nil {
+			return m[1] + m[2], true
+		}
+	}
+	return singleQuoted(text)
+}
+
+var inCurlyQuotes = pattern(`^(?:“([^“”]*)”|‘([^‘]*)’)$`)
 
 func (t *reader) name(p piece) (string, error) {
 	if strings.HasPrefix(p.text, `"`) {

@@ -195,7 +195,7 @@ func (e expectation) convert(kind tape.Kind, text string) (tape.Kind, string, bo
 
 var (
 	// Milli and mega, pico and peta, bits and bytes, and the likes of s and S.
-	unit      = pattern(`(?i)^([mp](w|wh|v|va|a|ah|j|hz|pa|s|m|g|l|n|t|f|h|ω|ohm|ev|mol|sv)|[kmgtp]i?(b|bps|bit)|[ghkmst]|bps|nm|cal)([/·].*)?$`)
+	unit      = pattern(`(?i)^([mp](w|wh|v|va|a|ah|j|hz|pa|s|m|g|l|n|t|f|h|ω|ohm|ev|mol|sv|bar|rad|gy|bq|ci|wb|cd|lm|eq|iu|torr)|[kmgtp]i?(b|bps|bit)|[ghkmst]|bps|nm|cal)([/·].*)?$`)
 	innerCase = pattern(`\p{Ll}\p{Lu}|\p{Lu}\p{Lu}\p{Ll}`)
 )
 

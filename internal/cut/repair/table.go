@@ -76,7 +76,7 @@ func (t *reader) table(h header, want expectation, s *scope) error {
 	return t.checkCount(h, len(rows))
 }
 
-var bracketedRow = pattern(`^(\[[^\[\]]*\]|\{[^{}]*\}),?$`)
+var bracketedRow = pattern(`^(\[[^\[\]]*\]|\{[^{}]*\}|\([^()]*\)),?$`)
 
 // every is false for no rows.
 func every(rows []piece, holds func(row piece) bool) bool {
@@ -108,6 +108,10 @@ func (t *reader) tidyRows(tb *table, rows []piece) ([]piece, error) {
 			rows[i] = piece{strings.TrimSuffix(row.text, ","), row.at}.inside()
 		}
 	}
+	if len(tb.leaves) > 1 && every(rows, tb.assignsEachColumn) {
+		t.misread = true
+		return nil, t.refuse(rows[0].at, Ambiguous, "the cells repeat their columns' names; write only the values")
+	}
 	rows, err := t.withoutBars(tb, rows)
 	if err != nil {
 		return nil, err
@@ -117,6 +121,13 @@ func (t *reader) tidyRows(tb *table, rows []piece) ([]piece, error) {
 	}
 	t.chooseDelimiter(tb, rows)
 	return rows, nil
+}
+
+// assignsEachColumn knows a row such as name=Ada,city=Rome.
+func (tb *table) assignsEachColumn(row piece) bool {
+	return slices.EqualFunc(split(row, tb.delimiter), tb.leaves, func(cell piece, column leaf) bool {
+		return strings.HasPrefix(cell.text, column.name+"=")
+	})
 }
 
 // chooseDelimiter changes the delimiter to another that fits every row, if the declared one does not.
