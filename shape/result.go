@@ -52,13 +52,28 @@ func (s *Shaper) shape(ctx context.Context, call Call, input []byte, parse func(
 		} else if unheld != nil {
 			o.warnUnheld(unheld)
 		}
-		if o.note(shaped); shaped.Changed {
+		if o.note(shaped); shaped.Changed && len(opts.Fields) == 0 && s.landsInFile(call, rule, shaped) {
+			o.Records, o.Kept = 0, 0
+		} else if shaped.Changed {
 			rule.DropStructured = rule.DropStructured || shaped.Dropped
 			o.Output, o.Rule = write(shaped), rule.Stored()
 		}
 		return err
 	}()
 	return s.observe(ctx, o)
+}
+
+// landsInFile reports whether the client would save even the shaped result to a file,
+// where it is of most use as it came, to jq. A rule that names the tool, or that keeps
+// fields from the model, is followed all the same.
+func (s *Shaper) landsInFile(call Call, rule policy.Rule, shaped engine.Shaped) bool {
+	client := profile.Find(call.Client)
+	if !client.Saves || rule.Named || len(rule.Fields)+len(rule.Omit) > 0 {
+		return false
+	}
+	text := shaped.Text()
+	mayExceed := func(tokens int) bool { return client.Exceeds(profile.Size{Tokens: tokens}) }
+	return client.Exceeds(profile.Size{Bytes: len(text)}) || mayExceed(len(text)) && mayExceed(s.counter.Count(text))
 }
 
 func (s *Shaper) options(ctx context.Context, o *Outcome, onUnheld func(error)) engine.Options {

@@ -20,7 +20,6 @@ import (
 
 	"github.com/tokpare/tokpare/internal/cut/hold"
 	"github.com/tokpare/tokpare/internal/cut/policy"
-	"github.com/tokpare/tokpare/internal/cut/profile"
 	"github.com/tokpare/tokpare/internal/data/rawjson"
 	"github.com/tokpare/tokpare/internal/measure/meter"
 	"github.com/tokpare/tokpare/internal/relay/clients"
@@ -145,12 +144,7 @@ func (h Hook) shape(ctx context.Context, r result) shape.Outcome {
 	if r.isMCP {
 		apply = shaper.Result
 	}
-	o := apply(ctx, r.Call, r.body)
-	// A server's result that the agent will save to a file anyway is of most use there as it came, to jq.
-	if client := profile.Find(h.client.ID); r.fromServer && client.Saves && client.Exceeds(profile.Size{Bytes: len(o.Output)}) {
-		o.Output, o.Records, o.Kept = o.Input, 0, 0
-	}
-	return o
+	return apply(ctx, r.Call, r.body)
 }
 
 // isShaped reports whether a result has come through the proxy or a shell filter of ours.
