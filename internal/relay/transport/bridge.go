@@ -185,7 +185,10 @@ func (b *Bridge) newRequest(ctx context.Context, method string, m jsonrpc.Messag
 	return r
 }
 
-var errSessionEnded = errors.New("the server has ended the session; start the client's connection again")
+var (
+	errSessionEnded = errors.New("the server has ended the session; start the client's connection again")
+	errNoMCP        = errors.New("with no MCP response; check that the URL is its Streamable HTTP endpoint")
+)
 
 func (p *post) run(raw rawjson.Value, first jsonrpc.Message, sent func()) {
 	trace := &httptrace.ClientTrace{WroteRequest: func(httptrace.WroteRequestInfo) { sent() }}
@@ -227,7 +230,7 @@ func (p *post) resume(wanted func() bool) (err error) {
 		}
 		var status int
 		switch status, err = p.exchange(r); {
-		case status == http.StatusOK:
+		case status == http.StatusOK && !errors.Is(err, errNoMCP):
 			failures = 0
 		case status > 0 && status < http.StatusInternalServerError:
 			return err
@@ -251,18 +254,20 @@ func (p *post) exchange(r *http.Request) (status int, err error) {
 	}
 	if status == http.StatusNotFound && r.Header.Get(SessionHeader) != "" {
 		return status, errSessionEnded
+	} else if r.Method == http.MethodPost && len(p.waiting) == 0 {
+		return status, nil // no answer is owed, and a body left open would hold up all later messages
 	} else if status == http.StatusOK && sse.IsStream(response.Header) {
 		return status, p.readEvents(response.Body)
 	}
-	if err := p.readMessages(response.Body, status); err != nil {
+	if err := p.readMessages(response); err != nil {
 		return status, err
 	}
 	return status, p.statusError(response)
 }
 
-func (p *post) readMessages(body io.Reader, status int) error {
-	expectsResponse := len(p.waiting) > 0
-	for messages := jsonrpc.NewBodyReader(body, tape.DefaultMaxBytes); !expectsResponse || len(p.waiting) > 0; {
+func (p *post) readMessages(response *http.Response) error {
+	status, expectsResponse := response.StatusCode, len(p.waiting) > 0
+	for messages := jsonrpc.NewBodyReader(response.Body, tape.DefaultMaxBytes); !expectsResponse || len(p.waiting) > 0; {
 		text, whole, err := messages.Next()
 		if errors.Is(err, io.EOF) || err == nil && !whole && len(bytes.TrimSpace(text)) > 0 {
 			return nil
@@ -270,10 +275,7 @@ func (p *post) readMessages(body io.Reader, status int) error {
 			return err
 		}
 		if m := jsonrpc.Parse(text); m.Error.Get("code") != nil && (status >= 300 || !m.IsResponse()) {
-			// An error from the HTTP layer has no ID, or a made-up one.
-			for _, request := range p.waiting {
-				p.deliver(m.Raw.With(request.ID, "id"))
-			}
+			p.refuseAll(response, m.Error)
 		} else if status < 300 && (m.IsResponse() || m.Method != "" || m.Raw.IsArray()) {
 			p.deliver(text)
 		}
@@ -281,13 +283,33 @@ func (p *post) readMessages(body io.Reader, status int) error {
 	return nil
 }
 
-func (p *post) statusError(response *http.Response) error {
-	switch answer := p.remote.Host() + " answered " + response.Status; response.StatusCode {
-	case http.StatusUnauthorized, http.StatusForbidden:
-		return fmt.Errorf("%s; give a credential with %s, or sign in with %s", answer, p.remote.names.Of(remedy.Header), p.remote.names.Of(remedy.Login))
-	default:
-		return fmt.Errorf("%s, with no MCP response; check that the URL is its Streamable HTTP endpoint", answer)
+// refuseAll answers each request with an error from the HTTP layer. That has no ID, or a
+// made-up one, and may not be JSON-RPC at all, in which case a client would wait on.
+func (p *post) refuseAll(response *http.Response, fault rawjson.Value) {
+	code, err := strconv.Atoi(string(fault.Get("code")))
+	message := fault.Get("message").Str()
+	if err != nil || message == "" || refusesCredential(response) {
+		ours := ErrorPrefix + p.statusError(response).Error()
+		if message != "" {
+			ours += ". It said: " + message
+		}
+		fault = fault.With(rawjson.Quote(ours), "message").With(rawjson.Value(strconv.Itoa(cmp.Or(code, jsonrpc.CodeInternal))), "code")
 	}
+	for _, request := range p.waiting {
+		p.deliver(fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":%s}`, request.ID, fault))
+	}
+}
+
+func refusesCredential(response *http.Response) bool {
+	return response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden
+}
+
+func (p *post) statusError(response *http.Response) error {
+	answer := p.remote.Host() + " answered " + response.Status
+	if refusesCredential(response) {
+		return fmt.Errorf("%s; give a credential with %s, or sign in with %s", answer, p.remote.names.Of(remedy.Header), p.remote.names.Of(remedy.Login))
+	}
+	return fmt.Errorf("%s, %w", answer, errNoMCP)
 }
 
 func (p *post) readEvents(body io.Reader) error {
@@ -304,7 +326,7 @@ func (p *post) readEvents(body io.Reader) error {
 		if id := event.Field("id"); id != nil {
 			p.lastEvent = string(id)
 		}
-		if millis, err := strconv.Atoi(string(event.Field("retry"))); err == nil {
+		if millis, err := strconv.Atoi(string(event.Field("retry"))); err == nil && millis >= 0 {
 			p.retry = time.Duration(millis) * time.Millisecond
 		}
 		if kind, data := string(event.Field("event")), event.Field("data"); len(data) > 0 && (kind == "" || kind == "message") {

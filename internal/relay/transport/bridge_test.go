@@ -60,8 +60,20 @@ func TestBridgeAnswersEveryRequest(t *testing.T) {
 			http.Error(w, `{"error":"invalid_token"}`, http.StatusUnauthorized)
 		},
 		"200 OK, with no MCP response": func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>") },
-		`"error":{"code":-32000}`: func(w http.ResponseWriter, _ *http.Request) {
-			http.Error(w, `{"id":null,"error":{"code":-32000}}`, http.StatusBadRequest)
+		`"error":{"code":-32000,"message":"m"}`: func(w http.ResponseWriter, _ *http.Request) {
+			http.Error(w, `{"id":null,"error":{"code":-32000,"message":"m"}}`, http.StatusBadRequest)
+		},
+		`{"jsonrpc":"2.0","id":1,"error":{"code":-32603,"message":"tokpare proxy: `: func(w http.ResponseWriter, _ *http.Request) {
+			http.Error(w, `{"error":{"code":"rate_limited","message":"Slow down"}}`, http.StatusTooManyRequests)
+		},
+		"It said: Expired": func(w http.ResponseWriter, _ *http.Request) {
+			http.Error(w, `{"error":{"code":401,"message":"Expired"}}`, http.StatusUnauthorized)
+		},
+		"check that the URL": func(w http.ResponseWriter, r *http.Request) { // a stream that resumes as a web page
+			if r.Method == http.MethodPost {
+				w.Header().Set("Content-Type", "text/event-stream")
+			}
+			fmt.Fprint(w, "id: E\nretry: 1\n\n")
 		},
 		"without a response": func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Type", "text/event-stream") },
 		"cannot reach":       func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
@@ -81,6 +93,21 @@ func TestBridgeEndsWithTheSession(t *testing.T) {
 		fmt.Fprint(w, `{"id":0,"result":{}}`)
 	}, initialize, call)
 	if err == nil || !strings.Contains(got, err.Error()) {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestANotificationsOpenBodyHoldsNothingUp(t *testing.T) {
+	got, err := converse(t, func(w http.ResponseWriter, r *http.Request) {
+		if body, _ := io.ReadAll(r.Body); string(body) == call {
+			fmt.Fprint(w, `{"id":1,"result":{}}`)
+			return
+		}
+		w.Header().Set("Content-Type", "text/event-stream")
+		_ = http.NewResponseController(w).Flush()
+		<-r.Context().Done()
+	}, `{"method":"notifications/roots/list_changed"}`, call)
+	if got != `{"id":1,"result":{}}`+"\n" || err != nil {
 		t.Errorf("got %q, %v", got, err)
 	}
 }

@@ -14,14 +14,14 @@ import (
 // HeaderFault returns the response, to go with status 400, for a request of the
 // stateless revision whose standard headers disagree with its body. It is nil if they agree.
 func HeaderFault(header http.Header, m jsonrpc.Message) rawjson.Value {
-	name := header.Get(nameHeader)
+	name, valid := decodeHeader(header, nameHeader)
 	switch {
-	case header.Get(versionHeader) != m.StatelessVersion():
+	case strings.Join(header.Values(versionHeader), ",") != m.StatelessVersion():
 		return mismatch(m, versionHeader)
-	case header.Get(methodHeader) != m.Method:
+	case strings.Join(header.Values(methodHeader), ",") != m.Method:
 		return mismatch(m, methodHeader)
-	case name == "" && strings.HasPrefix(m.Method, "tasks/"): // an extension's, which older clients do not name
-	case decodeHeader(name) != subject(m) && subject(m) != "":
+	case len(header.Values(nameHeader)) == 0 && strings.HasPrefix(m.Method, "tasks/"): // an extension's, which older clients do not name
+	case (!valid || name != subject(m)) && subject(m) != "":
 		return mismatch(m, nameHeader)
 	}
 	return nil

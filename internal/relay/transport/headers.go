@@ -41,20 +41,29 @@ const base64Prefix, base64Suffix = "=?base64?", "?="
 // encodeHeader hides in base64 a value that a header cannot carry as it is.
 func encodeHeader(value string) string {
 	unsafe := strings.ContainsFunc(value, func(c rune) bool { return c < ' ' || c > '~' })
-	if unsafe || value != strings.TrimSpace(value) || decodeHeader(value) != value {
+	if _, looksEncoded := cutBase64(value); unsafe || looksEncoded || value != strings.TrimSpace(value) {
 		return base64Prefix + base64.StdEncoding.EncodeToString([]byte(value)) + base64Suffix
 	}
 	return value
 }
 
-func decodeHeader(value string) string {
+func cutBase64(value string) (encoded string, found bool) {
 	encoded, opens := strings.CutPrefix(value, base64Prefix)
 	encoded, closes := strings.CutSuffix(encoded, base64Suffix)
-	if !opens || !closes {
-		return value
+	return encoded, opens && closes
+}
+
+// decodeHeader returns what a header says. It is valid only if it was sent once and is well
+// formed, since whatever routes by it could otherwise read something else than we do.
+func decodeHeader(header http.Header, name string) (value string, valid bool) {
+	sent := header.Values(name)
+	if len(sent) != 1 {
+		return "", false
+	} else if encoded, found := cutBase64(sent[0]); found {
+		decoded, err := base64.StdEncoding.DecodeString(encoded)
+		return string(decoded), err == nil
 	}
-	decoded, _ := base64.StdEncoding.DecodeString(encoded) // a bad value matches nothing
-	return string(decoded)
+	return sent[0], !strings.ContainsFunc(sent[0], func(c rune) bool { return c > '~' })
 }
 
 // SetBody gives a request a body that can be sent again after a redirect.

@@ -103,13 +103,12 @@ func (m mirror) set(header http.Header, arguments rawjson.Value) {
 // agrees reports whether the header is there just if the argument is, and says the same.
 func (m mirror) agrees(header http.Header, arguments rawjson.Value) bool {
 	want, present := m.value(arguments)
-	sent := header.Values(m.header)
-	if !present || len(sent) != 1 {
-		return !present && len(sent) == 0
+	got, valid := decodeHeader(header, m.header)
+	if !present || !valid {
+		return !present && len(header.Values(m.header)) == 0
 	}
-	got := decodeHeader(sent[0])
 	if tape.IsNumber(arguments.Get(m.path...)) && tape.IsNumber([]byte(got)) {
 		return tape.SameNumber([]byte(got), []byte(want))
 	}
-	return got == want && !strings.ContainsFunc(sent[0], func(c rune) bool { return c > '~' })
+	return got == want
 }
