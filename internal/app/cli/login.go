@@ -54,7 +54,7 @@ A client's secret, if it has one, is read from $` + secretVariable + `.`,
 				return usageError{err}
 			}
 			if logout {
-				had, err := oauth.Logout(args[0])
+				had, err := oauth.Logout(cmd.Context(), args[0])
 				if err == nil && !had {
 					a.notef("tokpare: you were not signed in to %s", remote.Host())
 				}

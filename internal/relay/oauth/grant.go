@@ -89,10 +89,15 @@ func IsSignedIn(server string) bool {
 }
 
 // Logout forgets a server's tokens, and reports whether there were any.
-func Logout(server string) (bool, error) {
+// It waits for a refresh that is under way, which would otherwise put them back.
+func Logout(ctx context.Context, server string) (bool, error) {
 	path, err := pathOf(server)
 	if err == nil {
-		err = os.Remove(path)
+		var held io.Closer
+		if held, err = lock(ctx, path); err == nil {
+			defer held.Close()
+			err = os.Remove(path)
+		}
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
@@ -100,10 +105,16 @@ func Logout(server string) (bool, error) {
 	return err == nil, err
 }
 
+func lock(ctx context.Context, path string) (io.Closer, error) {
+	const poll = 20 * time.Millisecond
+	file := flock.New(strings.TrimSuffix(path, ".json") + ".lock")
+	_, err := file.TryLockContext(ctx, poll)
+	return file, err
+}
+
 // update changes a grant while no other process can. Once begun it is not
 // cancelled, or a refresh token could be spent and its successor lost.
 func update(ctx context.Context, server string, change func(grant) (grant, error)) (grant, error) {
-	const poll = 20 * time.Millisecond
 	path, err := pathOf(server)
 	if err == nil {
 		err = os.MkdirAll(filepath.Dir(path), 0o700)
@@ -111,11 +122,11 @@ func update(ctx context.Context, server string, change func(grant) (grant, error
 	if err != nil {
 		return grant{}, err
 	}
-	lock := flock.New(strings.TrimSuffix(path, ".json") + ".lock")
-	if _, err := lock.TryLockContext(ctx, poll); err != nil {
+	held, err := lock(ctx, path)
+	if err != nil {
 		return grant{}, err
 	}
-	defer lock.Close()
+	defer held.Close()
 	g, err := load(server)
 	if err == nil {
 		g, err = change(g)
@@ -148,6 +159,9 @@ func refresh(ctx context.Context, base http.RoundTripper, server string, stale g
 		switch {
 		case refused && slices.Contains([]string{"invalid_grant", "invalid_client", "unauthorized_client"}, refusal.ErrorCode):
 			g.Token = nil
+		case refused && refusal.Response.StatusCode <= http.StatusForbidden:
+			// Providers have other words for a dead token. It is kept in case it is not one,
+			// and the server's refusal of the old access token leads to a new sign-in.
 		case refused: // its body could hold anything
 			return g, fmt.Errorf("the token could not be refreshed: %s", strings.TrimSpace(refusal.Response.Status+" "+refusal.ErrorCode))
 		case err != nil:

@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"time"
 )
 
 // A Transport adds the user's token to requests for one server. It is safe for
@@ -24,6 +25,10 @@ type Transport struct {
 	Browser *Browser
 
 	renewing sync.Mutex // so that one refusal of many requests brings one renewal
+	// failure is why the last sign-in failed, and failedAt when. Requests that were
+	// waiting for it share it, or the user would have to refuse a page for each.
+	failure  error
+	failedAt time.Time
 }
 
 // maxRenewals stops a server that is never satisfied from opening page after page.
@@ -35,6 +40,7 @@ func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	if r.Header.Get("Authorization") != "" {
 		return t.Base.RoundTrip(r)
 	}
+	asked := time.Now()
 	g, err := load(t.URL)
 	if err == nil && g.isDue() {
 		g, err = refresh(r.Context(), t.Base, t.URL, g)
@@ -49,7 +55,7 @@ func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
 			return response, nil
 		}
 		refused := g
-		if g, err = t.renew(r, refused, response, renewals > 0); err == nil && g.accessToken() == refused.accessToken() {
+		if g, err = t.renew(r, refused, response, renewals > 0, asked); err == nil && g.accessToken() == refused.accessToken() {
 			return response, nil
 		}
 		response.Body.Close()
@@ -72,7 +78,7 @@ func (t *Transport) send(r *http.Request, g grant, again bool) (_ *http.Response
 
 // renew returns a grant in place of one that was refused, or the same if there is
 // none to be had. It tries another process's, then refreshing, then the browser.
-func (t *Transport) renew(r *http.Request, refused grant, response *http.Response, wasNew bool) (g grant, err error) {
+func (t *Transport) renew(r *http.Request, refused grant, response *http.Response, wasNew bool, asked time.Time) (g grant, err error) {
 	t.renewing.Lock()
 	defer t.renewing.Unlock()
 	ctx := r.Context()
@@ -89,7 +95,13 @@ func (t *Transport) renew(r *http.Request, refused grant, response *http.Respons
 	if err != nil || t.Browser == nil || r.Method != http.MethodPost || g.accessToken() != refused.accessToken() && g.accessToken() != "" {
 		return g, err
 	}
-	return t.Browser.signIn(ctx, t.Base, t.URL, response)
+	if t.failedAt.After(asked) {
+		return g, t.failure
+	}
+	if g, err = t.Browser.signIn(ctx, t.Base, t.URL, response); err != nil && ctx.Err() == nil {
+		t.failure, t.failedAt = err, time.Now()
+	}
+	return g, err
 }
 
 func asksForToken(response *http.Response) bool {

@@ -11,7 +11,9 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"golang.org/x/oauth2"
 )
@@ -26,6 +28,7 @@ type provider struct {
 	issued, pages            int
 	access, refresh          string
 	scope, needs, challenged string
+	deadToken                string // its word for one
 }
 
 func newProvider(t *testing.T) *provider {
@@ -67,7 +70,7 @@ func (p *provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		if !proved || r.FormValue("resource") != p.URL+"/mcp" || r.FormValue("client_id") != "c" {
 			p.access, p.refresh = "none", ""
 			w.WriteHeader(http.StatusBadRequest)
-			fmt.Fprint(w, `{"error":"invalid_grant"}`)
+			fmt.Fprintf(w, `{"error":%q}`, cmp.Or(p.deadToken, "invalid_grant"))
 			return
 		}
 		p.issued++
@@ -133,7 +136,7 @@ func TestOneLoginServesManyProcessesThroughARefresh(t *testing.T) {
 	if wg.Wait(); p.issued != 2 || p.pages != 1 || IsSignedIn(p.URL+"/other") {
 		t.Errorf("%d tokens and %d pages", p.issued, p.pages)
 	}
-	if had, err := Logout(p.URL + "/mcp"); !had || err != nil {
+	if had, err := Logout(t.Context(), p.URL+"/mcp"); !had || err != nil {
 		t.Errorf("logging out gave %v, %v", had, err)
 	}
 	p.expect(http.StatusUnauthorized, nil)
@@ -150,4 +153,49 @@ func TestAGrantThatFallsShortIsAskedForAgain(t *testing.T) {
 	p.change(func() { p.access, p.refresh = "withdrawn", "" })
 	p.expect(http.StatusUnauthorized, nil)
 	p.expect(http.StatusOK, p.browser())
+}
+
+func TestAnyWordForADeadTokenLeadsToASignIn(t *testing.T) {
+	p := newProvider(t)
+	p.login()
+	p.change(func() { p.access, p.refresh, p.deadToken = "withdrawn", "", "invalid_request" })
+	p.expect(http.StatusUnauthorized, nil)
+	p.expect(http.StatusOK, p.browser())
+}
+
+func TestLogoutOutlastsARefresh(t *testing.T) {
+	p := newProvider(t)
+	p.login()
+	var wg sync.WaitGroup
+	_, err := update(t.Context(), p.URL+"/mcp", func(g grant) (grant, error) {
+		wg.Go(func() { _, _ = Logout(t.Context(), p.URL+"/mcp") })
+		time.Sleep(50 * time.Millisecond)
+		return g, nil
+	})
+	if wg.Wait(); err != nil || IsSignedIn(p.URL+"/mcp") {
+		t.Errorf("the tokens are back: %v", err)
+	}
+}
+
+func TestOneRefusedPageAnswersAllWhoWaited(t *testing.T) {
+	p := newProvider(t)
+	var pages atomic.Int32
+	transport := &Transport{Base: http.DefaultTransport, URL: p.URL + "/mcp", Browser: &Browser{Show: func(address string) {
+		pages.Add(1)
+		page, _ := url.Parse(address)
+		if response, err := http.Get(page.Query().Get("redirect_uri") + "?error=access_denied&state=" + page.Query().Get("state")); err == nil {
+			response.Body.Close()
+		}
+	}}}
+	request := httptest.NewRequest(http.MethodPost, transport.URL, nil)
+	refusal := &http.Response{StatusCode: http.StatusUnauthorized}
+	asked := time.Now()
+	for i, tt := range []struct {
+		asked time.Time
+		pages int32
+	}{{asked, 1}, {asked, 1}, {asked.Add(time.Hour), 2}} {
+		if _, err := transport.renew(request, grant{}, refusal, false, tt.asked); !strings.Contains(fmt.Sprint(err), "access_denied") || pages.Load() != tt.pages {
+			t.Errorf("request %d: %d pages, and %v", i, pages.Load(), err)
+		}
+	}
 }
