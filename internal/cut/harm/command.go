@@ -1,6 +1,7 @@
 package harm
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/tokpare/tokpare/internal/data/rawjson"
@@ -34,8 +35,8 @@ func kindOfCommand(command string) string {
 		for i, stage := range strings.Split(pipeline, "|") {
 			said := programsIn(stage)
 			switch {
-			case i > 0 && !said.has("xargs", "do", "parallel") && !strings.Contains(stage, "$(") && !showsDiff(said):
-			case said.has(fileShowers...), showsDiff(said), strings.Contains(stage, "<") && !strings.Contains(stage, "<<"):
+			case i > 0 && !said.has("xargs", "do", "parallel") && !strings.Contains(stage, "$(") && !showsDiff(said) && !slices.ContainsFunc(said, isSource):
+			case said.has(fileShowers...), showsDiff(said), printsFile(stage, said), strings.Contains(stage, "<") && !strings.Contains(stage, "<<"):
 				return Verbatim
 			case said.has("grep", "egrep", "fgrep", "zgrep", "rg", "ag", "ack", "findstr", "select-string"):
 				kind = Search
@@ -64,6 +65,12 @@ var fileShowers = []string{
 	"tokpare", // whose output is already shaped
 }
 
+// printsFile knows the ways in which programs that have other uses show a file.
+func printsFile(stage string, said words) bool {
+	return strings.Contains(stage, "file://") || strings.Contains(stage, ".read(") || strings.Contains(stage, "require(") ||
+		said.has("cp") && said.has("/dev/stdout") || said.has("tar") && (strings.Contains(stage, "O") || said.has("--to-stdout"))
+}
+
 func showsDiff(said words) bool {
 	return said.has("diff", "sdiff", "patch", "colordiff", "difft") ||
 		said.has("git", "hg", "svn", "jj") && said.has("show", "blame", "annotate", "cat-file", "format-patch", "range-diff", "diff-tree", "-p", "-u", "--patch")
@@ -76,6 +83,8 @@ func programsIn(stage string) words {
 		word = strings.TrimSuffix(strings.TrimPrefix(word, `\`), ".exe")
 		if _, program, found := strings.Cut(word, "bin/"); found {
 			word = program
+		} else if slash := strings.LastIndexAny(word, `/\`); i == 0 && slash >= 0 {
+			word = word[slash+1:]
 		} else if dot := strings.LastIndexByte(word, '.'); dot >= 0 && strings.HasPrefix(word[dot+1:], "read") {
 			word = word[dot+1:]
 		}

@@ -38,6 +38,8 @@ func TestKindsOfCommands(t *testing.T) {
 			"cd web && sudo /bin/cat package.json", "ls *.json | xargs sed -n 1,99p", `python -c "print(open('a.json').read())"`,
 			"git show HEAD:package.json", "git log -p", "jq . package.json", "kubectl exec p -- cat /etc/a.json", "tr -d x <a.json",
 			"unzip -p app.jar manifest.json", "iconv -f latin1 a.json",
+			"echo x | cat - a.json", `C:\tools\cat.exe a.json`, "cp a.json /dev/stdout", "curl -s file:///a.json", "tar -xOf a.tar a.json",
+			`node -p "require('./a.json')"`, `ruby -e "puts File.read('a.json')"`,
 		},
 		Search:  {"grep -rn TODO src", "cd src; rg -n x | head"},
 		Command: {"gh pr view 7 --json files | jq . | head -99", "find . -type f", "git log --oneline", "curl -s https://example.com/a.json"},
