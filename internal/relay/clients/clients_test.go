@@ -253,6 +253,17 @@ func TestUnwrapNeedsNoReceipt(t *testing.T) {
 	h.want(files)
 }
 
+func TestOfTwoEntriesWithOneKeyTheLastIsWrapped(t *testing.T) {
+	files := map[string]string{".cursor/mcp.json": `{"mcpServers": {"a": {"command": "x"}, "a": {"command": "y", "args": []}}}`}
+	h := newHome(t, files)
+	if got := steps(h.wrap(usual)); len(got) != 2 || got[0].Action != LeftAlone || !strings.HasSuffix(got[1].Detail, "--name a -- y") {
+		t.Errorf("got %v", got)
+	}
+	if h.unwrap(); !maps.Equal(h.files(), files) {
+		t.Errorf("unwrapping left %v", h.files())
+	}
+}
+
 func TestWhatIsLeftAlone(t *testing.T) {
 	for entry, why := range map[string]string{
 		`{"command": "tokpare", "args": ["proxy", "--auto", "--name", "a", "--", "x"]}`: "yourself",

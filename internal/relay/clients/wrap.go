@@ -146,6 +146,8 @@ func (w wrapper) obstacle(s server) string {
 	switch {
 	case IsProxy(s.line()):
 		return byHand
+	case s.Parent.Get(s.Key) != s.Node:
+		return "a later entry has the same key, and the client reads only that one"
 	case s.command == nil && s.address() != nil:
 		return w.remoteObstacle(s)
 	case s.command == nil:
