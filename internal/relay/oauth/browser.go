@@ -1,6 +1,7 @@
 package oauth
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -70,6 +72,7 @@ func (b *Browser) signIn(ctx context.Context, base http.RoundTripper, server str
 		g = grant{g.Resource, c.Endpoint.TokenURL, c.ClientID, c.ClientSecret, c.Endpoint.AuthStyle, c.Scopes, token}
 		return oauth2.StaticTokenSource(token), nil
 	}
+	request.URL = resourceOf(ctx, config.Client, *request.URL, challenge(refusal, "resource_metadata"))
 	handler, err := auth.NewAuthorizationCodeHandler(config)
 	if err == nil {
 		err = handler.Authorize(ctx, request, withoutBody(refusal))
@@ -78,6 +81,24 @@ func (b *Browser) signIn(ctx context.Context, base http.RoundTripper, server str
 		return grant{}, err
 	}
 	return update(ctx, server, func(grant) (grant, error) { return g, nil })
+}
+
+// resourceOf returns the address by which a server knows itself. The SDK takes only
+// metadata that names it exactly, and users add a query or a final slash.
+func resourceOf(ctx context.Context, client *http.Client, typed url.URL, metadataURL string) *url.URL {
+	plain := url.URL{Scheme: typed.Scheme, Host: typed.Host, Path: typed.Path, RawPath: typed.RawPath}
+	bare := plain
+	bare.Path, bare.RawPath = strings.TrimSuffix(bare.Path, "/"), strings.TrimSuffix(bare.RawPath, "/")
+	for _, resource := range slices.Compact([]url.URL{typed, plain}) {
+		wellKnown := resource
+		wellKnown.Path = "/.well-known/oauth-protected-resource" + resource.Path
+		if resource == bare {
+			break
+		} else if _, err := oauthex.GetProtectedResourceMetadata(ctx, cmp.Or(metadataURL, wellKnown.String()), resource.String(), client); err == nil {
+			return &resource
+		}
+	}
+	return &bare
 }
 
 func (b *Browser) registration(callback string) *auth.AuthorizationCodeHandlerConfig {

@@ -111,13 +111,20 @@ func asksForToken(response *http.Response) bool {
 
 // Login signs the user in to a server, whether or not they already are.
 func (b *Browser) Login(ctx context.Context, base http.RoundTripper, url string) error {
+	const maxRedirects = 5
 	probe, err := http.NewRequestWithContext(ctx, http.MethodPost, url, strings.NewReader(`{"jsonrpc":"2.0","id":0,"method":"ping"}`))
 	if err != nil {
 		return err
 	}
 	probe.Header.Set("Content-Type", "application/json")
 	probe.Header.Set("Accept", "application/json, text/event-stream")
-	response, err := (&http.Client{Transport: base, Timeout: requestTimeout}).Do(probe)
+	withinOrigin := func(next *http.Request, via []*http.Request) error { // another would be told the URL, as the referrer
+		if next.URL.Scheme != probe.URL.Scheme || next.URL.Host != probe.URL.Host || len(via) > maxRedirects {
+			return http.ErrUseLastResponse
+		}
+		return nil
+	}
+	response, err := (&http.Client{Transport: base, Timeout: requestTimeout, CheckRedirect: withinOrigin}).Do(probe)
 	if err != nil {
 		return err
 	}

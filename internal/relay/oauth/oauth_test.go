@@ -199,3 +199,25 @@ func TestOneRefusedPageAnswersAllWhoWaited(t *testing.T) {
 		}
 	}
 }
+
+func TestAURLMayHaveMoreThanTheServerNames(t *testing.T) {
+	p := newProvider(t)
+	for _, path := range []string{"/mcp?tools=all", "/mcp/", "/mcp/?tools=all"} {
+		if err := p.browser().Login(t.Context(), http.DefaultTransport, p.URL+path); err != nil || !IsSignedIn(p.URL+path) {
+			t.Errorf("%s: %v", path, err)
+		}
+	}
+}
+
+func TestLoginFollowsNoRedirectToAnotherOrigin(t *testing.T) {
+	p := newProvider(t)
+	other := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("it was asked, from %q", r.Referer()) }))
+	defer other.Close()
+	routes := http.NewServeMux()
+	routes.Handle("/mcp", http.RedirectHandler(other.URL, http.StatusTemporaryRedirect))
+	moved := httptest.NewServer(routes)
+	defer moved.Close()
+	if err := p.browser().Login(t.Context(), http.DefaultTransport, moved.URL+"/mcp?key=k"); !strings.Contains(fmt.Sprint(err), "307") {
+		t.Errorf("got %v", err)
+	}
+}
