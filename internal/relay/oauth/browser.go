@@ -75,7 +75,7 @@ func (b *Browser) signIn(ctx context.Context, base http.RoundTripper, server str
 	request.URL = resourceOf(ctx, config.Client, *request.URL, challenge(refusal, "resource_metadata"))
 	handler, err := auth.NewAuthorizationCodeHandler(config)
 	if err == nil {
-		err = handler.Authorize(ctx, request, withoutBody(refusal))
+		err = handler.Authorize(ctx, request, withoutBody(refusal)) //nolint:bodyclose // it has none
 	}
 	if err != nil {
 		return grant{}, err

@@ -77,7 +77,7 @@ func load(server string) (g grant, err error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return g, nil
 	} else if err == nil && json.Unmarshal(text, &g) != nil {
-		return grant{}, nil // so that signing in again mends it
+		return grant{}, nil //nolint:nilerr // so that signing in again mends it
 	}
 	return g, err
 }
