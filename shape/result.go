@@ -108,5 +108,5 @@ func (o *Outcome) note(shaped engine.Shaped) {
 func mayDrop(call Call, rule policy.Rule, definition rawjson.Value) bool {
 	meta := definition.Get("_meta")
 	drawsPage := meta.Get("ui") != nil || meta.Get("ui/resourceUri") != nil || meta.Get("openai/outputTemplate") != nil
-	return rule.Format != "" && !rule.Named && !rule.KeepStructured && !drawsPage && profile.Find(call.Client).ModelAlone
+	return rule.Format != "" && (!rule.Named || rule.AutoStructured) && !rule.KeepStructured && !drawsPage && profile.Find(call.Client).ModelAlone
 }

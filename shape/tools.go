@@ -128,7 +128,7 @@ func checkRule(o *Outcome, call Call, rule policy.Rule, tool definition.Tool) {
 		o.warnf("%s already has an argument named fields, so fields_argument adds none", call.Tool)
 	}
 	client := profile.Find(call.Client)
-	if client.ReadsStructured && tool.HasOutputSchema() && rule.Named && rule.Format != "" && !rule.DropStructured {
+	if client.ReadsStructured && tool.HasOutputSchema() && rule.Named && !rule.AutoStructured && rule.Format != "" && !rule.DropStructured {
 		o.warnf("%s: %s shows the model the structured data, so format: %s saves nothing without structured: drop",
 			call.Tool, client.Name, rule.Format)
 	}

@@ -46,7 +46,8 @@ and sends samples of them to the model. With no argument it reads the store.
 What a policy leaves out is replayed against what the agent wrote next in the
 logs. That needs no model.
 
-The exit status is 3 unless every rule that it ends with is safe.`,
+The exit status is 3 unless every rule that it ends with is safe. It is 1 if
+nothing could be tested, since the input or the model could not be reached.`,
 		Example: `  tokpare prove issues.json --model openai:gpt-5-mini --dry-run
   tokpare prove ~/.codex/sessions --model openai:gpt-5-mini \
     --budget 2usd --write-policy policy.yaml
@@ -124,10 +125,10 @@ func (c *proveCommand) run(cmd *cobra.Command, args []string) (err error) {
 			return err
 		}
 	}
-	if err != nil {
+	if err != nil && !report.HasEvidence() {
 		return err
 	}
-	return errors.Join(c.writePolicy(ctx, report), c.judge(report))
+	return errors.Join(err, c.writePolicy(ctx, report), c.judge(report))
 }
 
 // ask shows the price, and goes on to the proof unless this is a dry run.

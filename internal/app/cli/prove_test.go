@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -22,6 +23,7 @@ import (
 	"github.com/tokpare/tokpare/internal/prove/experiment/retrieval/retrievaltest"
 	"github.com/tokpare/tokpare/internal/prove/proof"
 	"github.com/tokpare/tokpare/internal/store"
+	"github.com/tokpare/tokpare/shape"
 	"github.com/tokpare/tokpare/token/o200k"
 )
 
@@ -196,7 +198,7 @@ func TestProveOnLogsFavoursUsedFieldsAndSparesFiles(t *testing.T) {
 		t.Errorf("%d questions on the used field, and %d on another", used, other)
 	}
 	policy := u.read("p.yaml")
-	for _, want := range []string{"llamacpp:m", "desk/list_tickets is safe", "default:\n  format: json-compact\n  definition: trim\n", "  list_tickets:\n    format: dense\n    verbatim: auto\n"} {
+	for _, want := range []string{"llamacpp:m", "desk/list_tickets is safe", "default:\n  format: json-compact\n  definition: trim\n", "  list_tickets:\n    format: dense\n    structured: auto\n    verbatim: auto\n"} {
 		if !strings.Contains(policy, want) || strings.Contains(policy, "load") {
 			t.Errorf("want %q, and no load, in:\n%s", want, policy)
 		}
@@ -252,7 +254,7 @@ func TestAProvedPolicyKeepsServersApart(t *testing.T) {
 		t.Fatal(err)
 	}
 	for tool, want := range map[[2]string]string{
-		{"desk", "list_tickets"}: "format: dense, verbatim: auto", {"desk", "other"}: "definition: brief",
+		{"desk", "list_tickets"}: "format: dense, structured: auto, verbatim: auto", {"desk", "other"}: "definition: brief",
 		{"docs", "list_tickets"}: "format: json-compact", {"mail", "wipe"}: "definition: hide",
 	} {
 		if got := written.Rule(tool[0], tool[1]).String(); got != want {
@@ -303,4 +305,42 @@ func TestProveReadsAStoresCaptures(t *testing.T) {
 	u.run(1, "tokpare proxy --capture", append([]string{"prove"}, args...)...)
 	record(&meter.Capture{Arguments: []byte("{}"), Result: engine.TextResult([]byte(tickets(1000)), false)})
 	wantVerdict(t, u.prove(0, "", args...), proof.Safe, "format: dense", "loses less than 30 points")
+}
+
+func TestLosingTheModelIsAFailureOnlyIfNothingWasTested(t *testing.T) {
+	t.Parallel()
+	for answered, status := range map[int]int{0: 1, 6: 3} {
+		var asked atomic.Int64
+		u := newModelUser(t, func(r llmtest.Request) llmtest.Response {
+			if asked.Add(1) > int64(answered) {
+				return llmtest.Response{Status: 401, Text: "the key has expired"}
+			}
+			return flawless(r)
+		})
+		report := u.prove(status, "the key has expired", u.quick("--concurrency", "1", "--write-policy", "p.yaml")...)
+		wantVerdict(t, report, proof.Unknown, "format: dense", "the key has expired")
+		if _, err := os.Stat(filepath.Join(u.home, "p.yaml")); (err == nil) != (status == 3) {
+			t.Errorf("after %d answers, the policy: %v", answered, err)
+		}
+	}
+}
+
+func TestAProvedPolicyTreatsStructuredDataAsTheAutomaticOneDoes(t *testing.T) {
+	t.Parallel()
+	u := newModelUser(t, flawless)
+	data := `{"rows":` + tickets(1000) + `}`
+	result := fmt.Sprintf(`{"content":[{"type":"text","text":%q}],"structuredContent":%s}`, data, data)
+	log := u.file("calls.jsonl", `{"client":"claude-code","tool":"list","result":`+result+`}`)
+	proved, err := shape.ParsePolicy([]byte(u.run(0, "", u.asking("prove", log, "--max-loss", "30", "--write-policy", "-")...)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for client, dropped := range map[string]bool{"claude-code": true, "codex": false, "": false} {
+		ship := func(rules *shape.Policy) string {
+			return string(shape.New(rules, o200k.Encoding(), shape.Options{}).Result(t.Context(), shape.Call{Tool: "list", Client: client}, []byte(result)).Output)
+		}
+		if got := ship(proved); got != ship(shape.Auto()) || strings.Contains(got, "structuredContent") == dropped {
+			t.Errorf("%q is sent %s", client, got)
+		}
+	}
 }

@@ -15,6 +15,7 @@ type Rule struct {
 	MaxTokens      int    // a bound on all that the model is shown; 0 is none
 	DropStructured bool   // move the structured data into the text
 	KeepStructured bool   // never do so, even where that is known to be safe
+	AutoStructured bool   // do so where that is known to be safe, although the rule is Named
 	FieldsArgument bool   // let the agent choose fields in each call
 	Verbatim       string // Always, Never or PerCall; if empty, Named decides
 	Definition     string // Trim, Brief or Hide; empty keeps the definition
@@ -86,6 +87,7 @@ func (r Rule) Settings() []Setting {
 	add(r.MaxTokens > 0, "max_tokens", r.MaxTokens)
 	add(r.DropStructured, "structured", "drop")
 	add(r.KeepStructured, "structured", "keep")
+	add(r.AutoStructured && !r.DropStructured, "structured", "auto")
 	add(r.FieldsArgument, "fields_argument", true)
 	add(r.Verbatim == Always || r.Verbatim == Never, "verbatim", r.Verbatim == Always)
 	add(r.Verbatim == PerCall, "verbatim", PerCall)

@@ -89,7 +89,7 @@ func (f *fileReader) mapping(v tape.Value, otherwise string) tape.Value {
 func (f *fileReader) rule(tool tape.Value) policy.Rule {
 	v := f.mapping(tool, fmt.Sprintf("the rule for %s must be keys and values, such as \"format: toon\"", tool.Key()))
 	f.CheckKeys(v, "format", "fields", "omit", "limit", "max_tokens", "structured", "fields_argument", "verbatim", "definition")
-	structured := f.choice(v.Get("structured"), "drop", "keep")
+	structured := f.choice(v.Get("structured"), "drop", "keep", "auto")
 	rule := policy.Rule{
 		Policy: policy.Policy{
 			Format: f.format(v.Get("format")),
@@ -97,7 +97,7 @@ func (f *fileReader) rule(tool tape.Value) policy.Rule {
 			Limit: f.positive(v.Get("limit")),
 		},
 		MaxTokens:      f.positive(v.Get("max_tokens")),
-		DropStructured: structured == "drop", KeepStructured: structured == "keep",
+		DropStructured: structured == "drop", KeepStructured: structured == "keep", AutoStructured: structured == "auto",
 		FieldsArgument: f.choice(v.Get("fields_argument"), "true", "false") == "true",
 		Verbatim:       f.choice(v.Get("verbatim"), policy.Always, policy.Never, policy.PerCall),
 	}

@@ -114,7 +114,7 @@ func TestLoadRulesNamesThePlace(t *testing.T) {
 		head + "    fields: []\n":           {"p.yaml:4:", "at least one"},
 		head + "    omit: a,,b\n":           {"p.yaml:4:", "stray comma"},
 		head + "    fields: [{a: b}]\n":     {"p.yaml:4:", "dotted path"},
-		head + "    structured: no\n":       {"p.yaml:4:", "drop or keep"},
+		head + "    structured: no\n":       {"p.yaml:4:", "drop, keep or auto"},
 		head + "    limit: 0\n    x: 1\n":   {"p.yaml:4:", "above 0", "p.yaml:5:", "the keys here are"},
 		head + "    limit: 1\n  list: {}\n": {"p.yaml:5:", "duplicate key"},
 	} {

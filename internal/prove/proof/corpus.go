@@ -67,13 +67,14 @@ type tool struct {
 	rule          policy.Rule
 	calls, tokens int
 
-	pool       []kept // results whose data the rule respells: those with the lowest digests
-	folded     bool   // it respells a text that holds no data
-	structured bool   // a client would show its model another channel than the text
-	studied    int
-	uses       map[string]int // by field, the calls after which a value was repeated
-	replay     replay
-	inJSON     replay // of a cap in compact JSON, which fits no more than any plainer form would
+	pool             []kept // results whose data the rule respells: those with the lowest digests
+	folded           bool   // it respells a text that holds no data
+	structured       bool   // a client would show its model another channel than the text
+	sharesStructured bool   // and more than its model may read that channel
+	studied          int
+	uses             map[string]int // by field, the calls after which a value was repeated
+	replay           replay
+	inJSON           replay // of a cap in compact JSON, which fits no more than any plainer form would
 }
 
 type kept struct {
@@ -85,8 +86,9 @@ type kept struct {
 func (c *Corpus) Add(ctx context.Context, call Call) {
 	t := c.toolOf(call)
 	client := profile.Find(call.Client)
-	hasStructured := call.Result.Structured() != nil
-	t.structured = t.structured || hasStructured && client.ReadsStructured
+	if call.Result.Structured() != nil && client.ReadsStructured {
+		t.structured, t.sharesStructured = true, t.sharesStructured || !client.ModelAlone
+	}
 	client.ReadsStructured = client.ReadsStructured || t.rule.DropStructured
 	text := []byte(call.Result.Shown(client))
 	t.calls, t.tokens = t.calls+1, t.tokens+c.Counter.Count(text)

@@ -35,7 +35,7 @@ func (r *Report) Policy() []byte {
 		e, own := t.entry(), t.Server != "" && (len(given.Servers) > 0 || r.hasNamesake(t))
 		switch {
 		case t.tool.isFile && r.corpus.Len() == 1 && !t.rule.Named:
-			e.rule.Verbatim, top.fallback = t.rule.Verbatim, &e
+			e.rule.Verbatim, e.rule.AutoStructured, top.fallback = t.rule.Verbatim, t.rule.AutoStructured, &e
 		case own:
 			if servers[t.Server] == nil { // it takes the place of any pattern that the server fits
 				servers[t.Server] = untested(given.ScopeOf(t.Server))
@@ -78,7 +78,11 @@ func (t ToolReport) entry() entry {
 	if !e.rule.Named && e.rule.Verbatim == "" {
 		e.rule.Verbatim = policy.PerCall // else naming the tool would have its files respelled
 	}
-	if t.tool.structured && !e.rule.DropStructured && needsModel(e.rule.Format) {
+	if !e.rule.Named && e.rule.Format != "" && !e.rule.KeepStructured {
+		e.rule.AutoStructured = true // else it would save nothing for a client that reads structured data
+	}
+	dropped := e.rule.DropStructured || e.rule.AutoStructured && !t.tool.sharesStructured
+	if t.tool.structured && !dropped && needsModel(e.rule.Format) {
 		e.comments = append(e.comments, "Its client reads the structured data, so the format takes effect only with structured: drop.")
 	}
 	return e

@@ -166,6 +166,6 @@ func (w *work) attempt(step int) *attempt {
 
 // resultsOnly returns the part of a rule that a proof is about.
 func resultsOnly(r policy.Rule) policy.Rule {
-	r.Definition, r.Verbatim = "", ""
+	r.Definition, r.Verbatim, r.AutoStructured = "", "", false
 	return r
 }

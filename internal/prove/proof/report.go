@@ -167,6 +167,11 @@ func (t *tool) title() string {
 	return t.server + "/" + t.name
 }
 
+// HasEvidence reports whether any tool was replayed, or had a question answered.
+func (r *Report) HasEvidence() bool {
+	return slices.ContainsFunc(r.Tools, func(t ToolReport) bool { return len(t.Steps) > 0 || t.Replay != nil && t.Replay.Calls > 0 })
+}
+
 // SteppedDown returns the tools that end with another rule than they were given.
 func (r *Report) SteppedDown() (titles []string) {
 	for _, t := range r.Tools {
