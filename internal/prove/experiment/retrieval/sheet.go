@@ -1,6 +1,7 @@
 package retrieval
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -134,13 +135,22 @@ func (s Sheet) readJSON(reply string, answers []string) bool {
 	if err != nil || all.IsScalar() {
 		return false
 	}
-	if all.Len() == 1 && !all.First().IsScalar() {
+	if all.Len() == 1 && !all.First().IsScalar() && !all.First().Get("answer").Exists() {
 		all = all.First()
 	}
 	for n, v := range slices.Collect(all.Children()) {
 		number := strconv.Itoa(n + 1)
 		if all.Is(tape.Object) {
 			number = strings.Trim(string(v.Key()), "QqAa. ")
+		}
+		if answer := cmp.Or(v.Get("answer"), v.Get("value")); answer.Exists() { // {"question": 3, "answer": "open"}
+			for label := range v.Children() {
+				if label != answer && label.IsScalar() && s.indexOf(string(label.Text())) >= 0 {
+					number = string(label.Text())
+					break
+				}
+			}
+			v = answer
 		}
 		if i := s.indexOf(number); i >= 0 && v.IsScalar() {
 			answers[i] = string(v.Text())

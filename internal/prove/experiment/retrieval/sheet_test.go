@@ -30,7 +30,10 @@ func TestASheetIsGradedLeniently(t *testing.T) {
 		"4. false\n2. The price is 2.5.":                                                2,
 		"1. open or shut\n2. 2.5 or 3\n3. 7\n4. true\n0. x\n5. open\n99999999999999. y": 0,
 		"open\n2.5": 0,
-		"":          0,
+
+		`[{"answer":"open"}]`: 1,
+		`{"answers":[{"question":2,"answer":2.5},{"question":"1","answer":"open"}]}`: 2,
+		"": 0,
 	} {
 		if got := 4 * sheet.Grade(reply); got != right {
 			t.Errorf("%q has %v right, want %v", reply, got, right)
