@@ -130,6 +130,19 @@ func TestAHostedProvidersKeyGoesElsewhereOnlyOnRequest(t *testing.T) {
 	}
 }
 
+func TestAnyRefusalTellsOfAKeyThatWasWithheld(t *testing.T) {
+	for _, status := range []int{400, 403, 404, 407, 429, 500} {
+		for _, key := range []string{"", llmtest.Key} {
+			options := llmtest.Start(t, llmtest.Sequence(llmtest.Response{Status: status})).Options()
+			options.SendKey, options.Retries, options.Getenv = false, 0, func(string) string { return key }
+			client, _ := llm.New(llm.Model{Provider: "openai", Name: "m"}, options)
+			if _, err := client.Complete(t.Context(), llm.Prompt("Hi")); strings.Contains(err.Error(), "only with") != (key != "" || status == 403) {
+				t.Errorf("with the key %q: %v", key, err)
+			}
+		}
+	}
+}
+
 func TestUsageThatCannotBeTrue(t *testing.T) {
 	request := llm.Prompt(strings.Repeat("word ", 4000)) // 5,000 at four bytes each
 	for usage, want := range map[llm.Usage]llm.Kind{

@@ -135,12 +135,14 @@ func (c *Client) networkError(ctx, attempt context.Context, err error) error {
 // advise adds the likely fix to a failure that is the user's to mend.
 func (c *Client) advise(e *Error) *Error {
 	switch {
-	case e.Kind == Unauthorized && c.withholdsKey():
-		e.Message += fmt.Sprintf(" (%s goes to %s only with %s)", c.owner.keys[0], c.base.Host, c.options.Names.Of(remedy.SendKey))
-	case e.Kind == Unauthorized:
+	case e.Kind == Unauthorized && !c.withholdsKey():
 		e.Message += " (the key is read from " + c.owner.keys[0] + ")"
 	case e.Kind == NotFound:
 		e.Message += " (check the model's name and the base URL)"
+	}
+	// Gateways have many ways to turn away a request with no key: 400, 404, 429, 500, a redirect.
+	if c.withholdsKey() && (e.Kind == Unauthorized || c.key != "" && e.Kind != TooLong && e.Kind != Refused) {
+		e.Message += fmt.Sprintf(" (%s goes to %s only with %s)", c.owner.keys[0], c.base.Host, c.options.Names.Of(remedy.SendKey))
 	}
 	return e
 }
