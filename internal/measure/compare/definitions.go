@@ -41,10 +41,16 @@ func definitionsIn(v tape.Value, tokenizer cost.Tokenizer) *Definitions {
 	if !list.Is(tape.Array) || list.Len() == 0 {
 		return nil
 	}
+	// Servers leave out the schema of a tool with no arguments, but a list of names alone could be anything.
+	isList := v.Get("jsonrpc").Exists()
 	for tool := range list.Children() {
-		if !tool.Get("name").Is(tape.String) || !tool.Get("inputSchema").Exists() {
+		if !tool.Get("name").Is(tape.String) {
 			return nil
 		}
+		isList = isList || tool.Get("inputSchema").Exists()
+	}
+	if !isList {
+		return nil
 	}
 	m := meter.Meter{Tokenizer: tokenizer}
 	d := &Definitions{Levels: Levels{Brief: m.DefinitionAt("", rawjson.Value(definition.DescribeToolDefinition))}}

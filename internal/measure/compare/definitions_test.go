@@ -11,7 +11,7 @@ import (
 )
 
 func TestLevelsAreWhatWouldBeListed(t *testing.T) {
-	const list = `[{"name":"ping","inputSchema":{}},{"name":"find","description":"Find a row. It is looked up by its number.",` +
+	const list = `[{"name":"ping"},{"name":"find","description":"Find a row. It is looked up by its number.",` +
 		`"inputSchema":{"$defs":{"unused":{}},"properties":{"n":{"title":"N","type":"integer","description":"From an earlier search"}}}}]`
 	tokenizer := o200k.Encoding()
 	listed := func(level string) (tokens int) {
@@ -32,5 +32,12 @@ func TestLevelsAreWhatWouldBeListed(t *testing.T) {
 		if (got != nil) != isList || isList && (got.Levels != want || got.Trim >= got.Keep || got.Tools[0].Tool != "find") {
 			t.Errorf("%s gave %+v, want %+v", text, got, want)
 		}
+	}
+}
+
+func TestAResponseNeedsNoSchemaToBeAListOfTools(t *testing.T) {
+	v, _ := tape.ParseJSON([]byte(`{"jsonrpc":"2.0","id":1,"result":{"tools":[{"name":"ping","description":"Ping."}]}}`), tape.ParseOptions{})
+	if got := definitionsIn(v, o200k.Encoding()); got == nil || len(got.Tools) != 1 || got.Keep == 0 {
+		t.Errorf("%+v", got)
 	}
 }
