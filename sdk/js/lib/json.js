@@ -12,7 +12,11 @@ const marked = new RegExp(`"${mark}(-?\\d+)"`, "g");
  */
 function replacer(_, value) {
   if (typeof value !== "object") return typeof value === "bigint" ? mark + value : value;
-  if (value instanceof Map) return Object.fromEntries(value);
+  if (value instanceof Map) {
+    const object = Object.fromEntries(value);
+    const keepsKeys = Object.keys(object).length === value.size && [...value.keys()].every((key) => Object(key) !== key);
+    return keepsKeys ? object : [...value];
+  }
   return value instanceof Set ? [...value] : value;
 }
 
@@ -46,4 +50,15 @@ export function parse(text) {
     text.replace(stringOrNumber, (token) => (isUnsafeInteger(token) ? `"${mark}${token}"` : token)),
     (_, value) => (typeof value === "string" && value.startsWith(mark) ? BigInt(value.slice(mark.length)) : value),
   );
+}
+
+/**
+ * Reads what became of a value. It gives a BigInt only if the value had one, since
+ * a framework's own JSON.stringify would refuse it.
+ * @param {string} text
+ * @param {unknown} original
+ */
+export function parseLike(text, original) {
+  const hadBigInt = /\d{16}/.test(text) && JSON.stringify(original ?? null, replacer).includes(mark);
+  return hadBigInt ? parse(text) : JSON.parse(text);
 }

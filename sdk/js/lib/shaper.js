@@ -6,7 +6,7 @@ import { inspect } from "node:util";
 import { Channel } from "./channel.js";
 import { PROTOCOL, checkSettings } from "./child.js";
 import { PolicyError, errorOf, messageOf } from "./errors.js";
-import { parse, stringify } from "./json.js";
+import { parse, parseLike, stringify } from "./json.js";
 
 /**
  * @import * as api from "../types/index.js"
@@ -95,7 +95,7 @@ export class Shaper {
     try {
       const { head, body, arguments: forwarded } = await this.#ask(describe("intercept", tool, call));
       if (head.answered) return { answer: body.toString(), isError: head.isError ?? false };
-      if (forwarded.length > 0) return { arguments: JSON.parse(forwarded.toString()) };
+      if (forwarded.length > 0) return { arguments: parseLike(forwarded.toString(), call.arguments) };
     } catch (error) {
       this.#warnOf(error);
     }
@@ -137,7 +137,7 @@ export class Shaper {
   async #shapeJSON(original, request) {
     try {
       const reply = await this.#ask(request());
-      if (!reply.head.same) return JSON.parse(reply.body.toString());
+      if (!reply.head.same) return parseLike(reply.body.toString(), original);
     } catch (error) {
       this.#warnOf(error);
     }

@@ -14,6 +14,19 @@ test("every kind of value is exact", async () => {
   assert.equal(await shaper.text("t", [new Set([1]), {}]), "[[1],{}]");
 });
 
+test("a Map whose keys are no names is a list of pairs", async () => {
+  assert.equal(await shaper.encode(new Map([[{ x: 1 }, "a"], [{ x: 2 }, "b"]]), "json-compact"), '[[{"x":1},"a"],[{"x":2},"b"]]');
+});
+
+test("a shaped result keeps its numbers", async () => {
+  for (const id of [2n ** 64n + 1n, 2 ** 64]) {
+    const result = { content: [{ type: "text", text: JSON.stringify(rows) }], structuredContent: { id } };
+    const shaped = await shaper.result("t", result);
+    assert.notEqual(shaped, result);
+    assert.deepEqual(shaped.structuredContent, { id });
+  }
+});
+
 test("notations round-trip", async () => {
   const value = [{ big: 2n ** 53n + 1n, safe: 2 ** 53 - 1, ratio: 0.1234567890123456, text: 'a "12345678901234567890"' }];
   assert.deepEqual(await shaper.decode(await shaper.encode(value)), value);

@@ -66,6 +66,22 @@ class Values(unittest.TestCase):
         self.assertEqual(len(logs.output), 1)
         self.assertRaisesRegex(TypeError, "complex", self.shaper.encode, value)
 
+    def test_odd_values_never_raise(self) -> None:
+        self.assertEqual(self.shaper.text("t", {10**5000: 10**5000}), '{"N":N}'.replace("N", "1" + "0" * 5000))
+        self.assertEqual(self.shaper.text("t", bytearray(b"plain")), "plain")
+        deep: list[object] = []
+        for _ in range(200_000):
+            deep = [deep]
+        with self.assertLogs("tokpare"):
+            self.assertIn("[[[", self.shaper.text("t", deep))
+
+    def test_a_shaped_result_keeps_its_numbers(self) -> None:
+        data = {"price": Decimal("0.10000000000000000001"), "ratio": 0.1, "far": 1e300}
+        result = {"content": [{"type": "text", "text": json.dumps(ROWS)}], "structuredContent": data}
+        shaped = self.shaper.result("t", result)
+        self.assertIsNot(shaped, result)
+        self.assertEqual(repr(shaped["structuredContent"]), repr(data))
+
     def test_notations_round_trip(self) -> None:
         value = {"rows": [{"id": 2**80, "price": Decimal("19.99")}] * 3}
         self.assertEqual(self.shaper.decode(self.shaper.encode(value), parse_float=Decimal), value)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import json
+import reprlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypedDict, TypeVar
 
 from ._channel import Channel
 from ._child import Frame
-from ._json import dump_arguments, dumps
+from ._json import dump_arguments, dumps, exact_float
 
 T = TypeVar("T")
 Arguments = Mapping[str, Any] | str | None  # a string holds them as JSON
@@ -81,24 +82,34 @@ def _string(data: bytes) -> str:
     return data.decode(errors="replace")
 
 
+def _printed(value: Any) -> str:
+    try:
+        return str(value)
+    except Exception:  # as for one nested too deeply; reprlib shows what it can
+        return reprlib.repr(value)
+
+
 def text(tool: str, value: Any, arguments: Arguments, call: Call) -> Job[str]:
     head, body = _head("text", tool, call), None
 
     def request() -> Frame:
         nonlocal body
-        body = value if isinstance(value, bytes) else _utf8(value) if isinstance(value, str) else dumps(value)
+        if isinstance(value, (bytes, bytearray, memoryview)):
+            body = bytes(value)
+        else:
+            body = _utf8(value) if isinstance(value, str) else dumps(value)
         return Frame(head, dump_arguments(arguments), body)
 
     def original() -> str:
         if isinstance(value, str):
             return value
-        return str(value) if body is None else _string(body)
+        return _printed(value) if body is None else _string(body)
 
     return Job(request, lambda reply: original() if reply.head.get("same") else _string(reply.body), original)
 
 
 def _json_or_same(original: T) -> Callable[[Frame], T]:
-    return lambda reply: original if reply.head.get("same") else json.loads(reply.body)
+    return lambda reply: original if reply.head.get("same") else json.loads(reply.body, parse_float=exact_float)
 
 
 def result(tool: str, result: dict[str, Any], arguments: Arguments, call: Call) -> Job[dict[str, Any]]:

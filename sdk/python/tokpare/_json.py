@@ -48,7 +48,14 @@ def _simpler(value: Any) -> Any:
 _SCALARS = (str, int, float, type(None))
 
 
+def _is_unprintable(value: Any) -> bool:
+    """Python may refuse to print an integer of over 640 digits, though not as a decimal."""
+    return isinstance(value, int) and value.bit_length() > 2000
+
+
 def _with_plain_keys(value: Any) -> Any:
+    if _is_unprintable(value):
+        return _simpler(Decimal(value))
     if isinstance(value, _SCALARS):
         return value
     if isinstance(value, (list, tuple)):
@@ -59,6 +66,8 @@ def _with_plain_keys(value: Any) -> Any:
 
 
 def _plain_key(key: Any) -> Any:
+    if _is_unprintable(key):
+        key = Decimal(key)
     key = str(key) if isinstance(key, Decimal) else _with_plain_keys(key)
     return key if isinstance(key, _SCALARS) else dumps(key).decode()
 
@@ -71,9 +80,18 @@ def dumps(value: Any) -> bytes:
         text = _ENCODER.encode(value)
     except TypeError:  # perhaps for a key such as a date, which is rare enough not to be looked for first
         text = _ENCODER.encode(_with_plain_keys(value))
+    except ValueError as error:
+        if "int_max_str_digits" not in str(error):
+            raise
+        text = _ENCODER.encode(_with_plain_keys(value))
     if _MARK in text:
         text = _MARKED.sub(r"\1", text)
     return text.encode(errors="backslashreplace")  # which is JSON's escape for half of a surrogate pair
+
+
+def exact_float(text: str) -> float | Decimal:
+    """Read back what `dumps` wrote: a number that is not spelled as a float would be was a decimal."""
+    return number if repr(number := float(text)) == text else Decimal(text)
 
 
 def dump_arguments(arguments: Mapping[str, Any] | str | None) -> bytes:
