@@ -52,7 +52,7 @@ func (s *Shaper) shape(ctx context.Context, call Call, input []byte, parse func(
 		} else if unheld != nil {
 			o.warnUnheld(unheld)
 		}
-		if o.note(shaped); shaped.Changed && len(opts.Fields) == 0 && s.landsInFile(call, rule, shaped) {
+		if o.note(shaped); shaped.Changed && s.landsInFile(call, rule, shaped) {
 			o.Records, o.Kept = 0, 0
 		} else if shaped.Changed {
 			rule.DropStructured = rule.DropStructured || shaped.Dropped
@@ -64,11 +64,11 @@ func (s *Shaper) shape(ctx context.Context, call Call, input []byte, parse func(
 }
 
 // landsInFile reports whether the client would save even the shaped result to a file,
-// where it is of most use as it came, to jq. A rule that names the tool, or that keeps
-// fields from the model, is followed all the same.
+// where it is of most use as it came, to jq. A rule that names the tool, or that leaves
+// something out, is followed all the same.
 func (s *Shaper) landsInFile(call Call, rule policy.Rule, shaped engine.Shaped) bool {
 	client := profile.Find(call.Client)
-	if !client.Saves || rule.Named || len(rule.Fields)+len(rule.Omit) > 0 {
+	if !client.Saves || rule.Named || rule.Omits() {
 		return false
 	}
 	text := shaped.Text()

@@ -26,6 +26,7 @@ func TestWhatTheClientWouldSaveAnywayStaysAsItCame(t *testing.T) {
 		{"claude-code", "tools: {list: {format: dense}}", words, 4000, true},
 		{"claude-code", "default: {format: dense, omit: [id]}", words, 4000, true},
 		{"claude-code", "default: {format: dense, max_tokens: 2000}", words, 4000, true},
+		{"Visual Studio Code", "default: {format: dense, max_tokens: 9000}", words, 4000, true}, // a cap holds, whatever the client does next
 	} {
 		rows, note, random := make([]string, tt.records), strings.Fields(tt.note), rand.New(rand.NewPCG(1, 2))
 		for i := range rows {

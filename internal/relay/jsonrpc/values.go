@@ -42,7 +42,7 @@ func (b *BodyReader) Next() (text rawjson.Value, whole bool, err error) {
 		}
 	}
 	b.opaque = true
-	return b.take(len(b.unread)), false, nil
+	return b.take(len(b.unread)), false, nil //nolint:nilerr // what is not JSON passes too, and a failed read is told after it
 }
 
 func (b *BodyReader) take(n int) (text []byte) {
