@@ -15,11 +15,12 @@ func newRootCommand(a *app) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "tokpare",
 		Short: "Measure and cut what structured data costs a language model",
-		Long: `Measure what structured data costs a language model, cut that cost, and prove
-that the model still gets it right.
+		Long: `Measure what tool results and definitions cost a language model, cut that cost,
+and prove that the model still gets it right.
 
 Exit status: 0 done, 1 bad input or failed work, 2 wrong usage, 3 gate not met.`,
-		Example: `  tokpare compare orders.json       # what does each format cost?
+		Example: `  tokpare wrap                      # cut what your agents' MCP servers cost
+  tokpare compare orders.json       # what does each format cost?
   tokpare convert orders.json       # write it as TOON
   tokpare count prompt.txt          # count the tokens of any text`,
 		Version:       buildVersion(),

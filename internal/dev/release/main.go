@@ -32,7 +32,7 @@ func main() {
 	}
 }
 
-const summary = "Measure what structured data costs a language model, cut that cost, and prove that answers stay right"
+const summary = "Measure what tool results and definitions cost a language model, cut that cost, and prove that answers stay right"
 
 // A release is what its packages have in common.
 type release struct {
