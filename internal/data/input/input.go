@@ -63,6 +63,7 @@ func LoadSettings(path string) (*settings.File, error) {
 	if err != nil {
 		return nil, err
 	}
+	text, _ = unfence(useLineFeeds(text))
 	return settings.Parse(path, text)
 }
 

@@ -11,9 +11,11 @@ import (
 	"io"
 
 	"github.com/tokpare/tokpare/internal/cut/engine"
+	"github.com/tokpare/tokpare/internal/cut/finder"
 	"github.com/tokpare/tokpare/internal/cut/hold"
 	"github.com/tokpare/tokpare/internal/cut/policy"
 	"github.com/tokpare/tokpare/internal/cut/query"
+	"github.com/tokpare/tokpare/internal/data/tape"
 	"github.com/tokpare/tokpare/shape"
 )
 
@@ -45,6 +47,9 @@ func (f Filter) Copy(ctx context.Context, w io.Writer, r io.Reader) error {
 	}
 	ctx = context.WithoutCancel(ctx) // an interrupted command has still printed this
 	if f.Query != "" && readErr == nil {
+		if fault := brokenJSON(text); fault != nil {
+			f.Warn(fmt.Sprintf("jq gets an array of lines, since this is not valid JSON: %v", fault))
+		}
 		answer, err := query.Run(ctx, f.Query, [][]byte{text})
 		if err == nil {
 			text, f.Command = append(answer, '\n'), nil
@@ -65,6 +70,19 @@ func (f Filter) Copy(ctx context.Context, w io.Writer, r io.Reader) error {
 		return err
 	}
 	return readErr
+}
+
+// brokenJSON returns the fault in a text that has JSON's brackets around it, but no data.
+func brokenJSON(text []byte) error {
+	inner := bytes.TrimSpace(text)
+	if !bytes.HasPrefix(inner, []byte("{")) && !bytes.HasPrefix(inner, []byte("[")) || !bytes.HasSuffix(inner, []byte("}")) && !bytes.HasSuffix(inner, []byte("]")) {
+		return nil
+	}
+	_, err := tape.ParseJSON(text, tape.ParseOptions{})
+	if err == nil || finder.Documents([][]byte{text}) != nil {
+		return nil
+	}
+	return err
 }
 
 // call describes the command, so that one that shows a file is kept verbatim. A
