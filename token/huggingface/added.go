@@ -1,9 +1,18 @@
 package huggingface
 
+import (
+	"unicode/utf8"
+
+	"github.com/tokpare/tokpare/internal/data/vector"
+)
+
 // addedTokens finds added tokens in text: the leftmost, and of those the longest.
 type addedTokens struct {
 	first  [256]*trieNode
 	counts bool // whether any of them is not special
+
+	starts   *vector.Set // their first bytes
+	notASCII bool        // some first byte is not, so the set will not do
 }
 
 type trieNode struct {
@@ -15,6 +24,8 @@ type trieNode struct {
 func (a *addedTokens) add(content string, special bool) {
 	if a.first[content[0]] == nil {
 		a.first[content[0]] = new(trieNode)
+		a.starts = vector.NewSet(func(c byte) bool { return a.first[c] != nil })
+		a.notASCII = a.notASCII || content[0] >= utf8.RuneSelf
 	}
 	node := a.first[content[0]]
 	for _, b := range []byte(content[1:]) {
@@ -35,7 +46,10 @@ func (a *addedTokens) add(content string, special bool) {
 // it hides any other that starts inside it.
 func (a *addedTokens) cut(text []byte) (before, token, after []byte) {
 	for i := 0; a.counts && i < len(text); i++ {
-		if a.first[text[i]] == nil {
+		if !a.notASCII {
+			i += a.starts.Index(text[i:])
+		}
+		if i == len(text) || a.first[text[i]] == nil {
 			continue
 		}
 		switch length, special := a.longest(text[i:]); {

@@ -2,6 +2,7 @@ package testgen
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"testing"
 	"time"
@@ -78,27 +79,32 @@ type Peer struct {
 
 // Ratio times ours and each peer in turn, so that they share the machine's
 // noise, and reports how many times as fast ours is, as "x-NAME". The time and
-// throughput that it reports are ours alone, over size bytes.
+// throughput that it reports are ours alone, over size bytes. Figures that start
+// with "best-" are of each side's fastest round, which a busy machine disturbs least.
 func Ratio(b *testing.B, size int, ours func(), peers ...Peer) {
-	timed := func(run func()) float64 {
+	type timing struct{ total, best float64 }
+	timed := func(t *timing, run func()) {
 		start := time.Now()
 		run()
-		return time.Since(start).Seconds()
+		took := time.Since(start).Seconds()
+		t.total, t.best = t.total+took, min(cmp.Or(t.best, took), took)
 	}
-	var oursTook float64
-	peersTook := make([]float64, len(peers))
+	var us timing
+	them := make([]timing, len(peers))
 	for b.Loop() {
-		oursTook += timed(ours)
+		timed(&us, ours)
 		for i, peer := range peers {
 			if peer.Prepare != nil {
 				peer.Prepare()
 			}
-			peersTook[i] += timed(peer.Run)
+			timed(&them[i], peer.Run)
 		}
 	}
-	b.ReportMetric(oursTook*1e9/float64(b.N), "ns/op")
-	b.ReportMetric(float64(size)*float64(b.N)/oursTook/1e6, "MB/s")
+	b.ReportMetric(us.total*1e9/float64(b.N), "ns/op")
+	b.ReportMetric(float64(size)*float64(b.N)/us.total/1e6, "MB/s")
+	b.ReportMetric(float64(size)/us.best/1e6, "best-MB/s")
 	for i, peer := range peers {
-		b.ReportMetric(peersTook[i]/oursTook, "x-"+peer.Name)
+		b.ReportMetric(them[i].total/us.total, "x-"+peer.Name)
+		b.ReportMetric(them[i].best/us.best, "best-x-"+peer.Name)
 	}
 }
