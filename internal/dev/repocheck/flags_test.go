@@ -29,7 +29,7 @@ var pages = []string{
 }
 
 // foreignFlags belong to other programs.
-var foreignFlags = []string{"--chat-template", "--patch"}
+var foreignFlags = []string{"--chat-template", "--patch", "--to-stdout"}
 
 func TestErrorsBelowAppNameNoFlag(t *testing.T) {
 	flag := regexp.MustCompile(`\B--[a-z][a-z-]*`)
