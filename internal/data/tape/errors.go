@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strconv"
 	"unicode/utf8"
+
+	"github.com/tokpare/tokpare/internal/data/vector"
 )
 
 // ErrDuplicateKey is wrapped by the error for a key that an object has twice.
@@ -57,7 +59,7 @@ func DuplicateKeyError(name []byte) error {
 // CheckUTF8 returns the offset of the first byte that is not valid UTF-8 and
 // the cause to report, or a nil error.
 func CheckUTF8(text []byte) (offset int, cause error) {
-	if utf8.Valid(text) {
+	if vector.ValidUTF8(text) {
 		return 0, nil
 	}
 	for {

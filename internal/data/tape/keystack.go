@@ -1,5 +1,7 @@
 package tape
 
+import "github.com/tokpare/tokpare/internal/data/vector"
+
 // KeyStack follows the keys of the open objects for a decoder that streams. It
 // finds duplicates, guesses the next key, and has each key ready as JSON.
 // Keys of closed objects are forgotten once they are many, so its memory does
@@ -48,18 +50,58 @@ func (s *KeyStack) Latest(depth int) []byte {
 // Guess returns the key that is likely to come next, or NoKey, whose name is empty.
 func (s *KeyStack) Guess() KeyID { return s.table.guess(s.top.under, s.top.previous) }
 
-// Intern returns a key's ID, and invalidates earlier ones. If guessable, it is
-// the guess when this place in a record comes round again.
-func (s *KeyStack) Intern(name []byte, guessable bool) KeyID {
+// A Spelling is how a key stood in the text.
+type Spelling uint8
+
+// A key is guessed only if it was spelled in a way that [KeyStack.Spellings] can give.
+const (
+	InQuotes Spelling = iota
+	Bare
+	Unguessable
+)
+
+// Intern returns a key's ID, and invalidates earlier ones. The key is the guess
+// when this place in a record comes round again.
+func (s *KeyStack) Intern(name []byte, spelling Spelling) KeyID {
 	const remembered = 8192
 	if len(s.table.entries) > remembered+2*len(s.table.shadows) {
 		s.forgetClosed()
 	}
 	id := s.table.intern(name)
-	if guessable {
+	if entry := &s.table.entries[id]; spelling != Unguessable && entry.name.start == entry.quoted.start+1 { // no escapes
+		entry.unquoted = uint8(spelling)
 		s.table.learn(s.top.under, s.top.previous, id)
 	}
 	return id
+}
+
+// Spellings returns a key that was guessed as it last stood in the text, and as
+// [KeyStack.Key] quotes it. Each has 32 bytes of capacity or more.
+func (s *KeyStack) Spellings(id KeyID) (spelled, quoted []byte) {
+	entry, text := &s.table.entries[id], s.table.text
+	start, end, trim := entry.quoted.start, entry.quoted.end, uint32(entry.unquoted)
+	return text[start+trim : max(end, 1)-1-trim], text[start:end]
+}
+
+// CopyGuess looks for the guess at the start of a line, as it was last spelled.
+// If it is there, CopyGuess writes it as [KeyStack.Key] quotes it, and returns
+// both lengths. Otherwise it returns NoKey. It reads and writes 32 bytes.
+func (s *KeyStack) CopyGuess(out, line vector.Unchecked) (id KeyID, written, read int) {
+	id = s.Guess()
+	entry := &s.table.entries[id]
+	quoted, trim := vector.Uncheck(s.table.text).From(int(entry.quoted.start)), int(entry.unquoted)
+	written = int(entry.quoted.end - entry.quoted.start)
+	read = written - len(":") - 2*trim
+	switch spelled := quoted.From(trim); {
+	case uint(read) <= 16:
+		if !vector.SameStart(line, spelled, read) {
+			return NoKey, 0, 0
+		}
+	case uint(written-1) >= 32 || !vector.SameStart(line, spelled, 16) || !vector.SameStart(line.From(16), spelled.From(16), read-16):
+		return NoKey, 0, 0
+	}
+	out.Set32(0, quoted)
+	return id, written, read
 }
 
 // Claim adds a key to the innermost object, and reports false if it was there.

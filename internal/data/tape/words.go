@@ -21,6 +21,13 @@ const (
 // NeedsEscape reports whether a JSON string cannot hold c as it is.
 func NeedsEscape(c byte) bool { return c < ' ' || c == '"' || c == '\\' }
 
+// EscapesIn returns zero if no byte of a word needs an escape. Otherwise its
+// lowest bit is the top one of the first byte that does.
+func EscapesIn(word uint64) uint64 {
+	// Flipping one bit puts the quote right above the control characters.
+	return (((word ^ Ones*2) - Ones*0x21) | ((word ^ Ones*'\\') - Ones)) &^ word & Highs
+}
+
 var escapes = vector.NewSet(NeedsEscape)
 
 // PlainEnd returns the offset of the first byte from i on that needs an escape, or len(text).
@@ -43,11 +50,13 @@ func AppendShort(dst, text []byte) []byte {
 		return append(dst, text...)
 	}
 	to, from := (*[32]byte)(dst[n:n+32]), (*[32]byte)(text[:32]) // with Move32 this would not be inlined
-	*(*[16]byte)(to[:]), *(*[16]byte)(to[16:]) = [16]byte(from[:]), [16]byte(from[16:])
+	*(*[16]byte)(to[:]) = [16]byte(from[:])
+	*(*[16]byte)(to[16:]) = [16]byte(from[16:])
 	return dst[:n+len(text)]
 }
 
 // Move32 copies 32 bytes. A plain assignment would call memmove, in case they overlap.
 func Move32(to, from *[32]byte) {
-	*(*[16]byte)(to[:]), *(*[16]byte)(to[16:]) = [16]byte(from[:]), [16]byte(from[16:])
+	*(*[16]byte)(to[:]) = [16]byte(from[:])
+	*(*[16]byte)(to[16:]) = [16]byte(from[16:])
 }

@@ -1,5 +1,7 @@
 package tape
 
+import "slices"
+
 // AppendJSON appends v as compact JSON: what JavaScript prints, but with the
 // source's digits and key order.
 func AppendJSON(dst []byte, v Value) []byte {
@@ -52,6 +54,23 @@ type JSONWriter struct {
 // Reset prepares w for another document, keeping its memory.
 func (w *JSONWriter) Reset(out Output, indent int) {
 	*w = JSONWriter{Output: out, Indent: indent, closers: w.closers[:0]}
+}
+
+// Room returns all of the buffer's capacity, for a caller that writes compact JSON
+// into it and then calls Resume. It must close whatever it opens.
+func (w *JSONWriter) Room() []byte {
+	const least = 4096
+	w.Spill()
+	w.Buf = slices.Grow(w.Buf, least)
+	return w.Buf[:cap(w.Buf)]
+}
+
+// Started reports whether the next value or key needs a comma before it.
+func (w *JSONWriter) Started() bool { return w.started && !w.afterKey }
+
+// Resume takes the buffer back after Room, and what Started should now say.
+func (w *JSONWriter) Resume(buf []byte, started bool) {
+	w.Buf, w.started, w.afterKey = buf, started, false
 }
 
 func (w *JSONWriter) separate() {

@@ -35,8 +35,8 @@ func (d *decoder) headed(text []byte, depth int, mayBeTable bool) error {
 func (d *decoder) inline(h *header) error {
 	count := 0
 	rest, more := h.inline, true
-	if d.plain && d.json != nil {
-		count, rest = plainWords(d.json, rest, h.delimiter)
+	if d.compact != nil {
+		count, rest, more = d.transcribeValues(rest, h.delimiter)
 	}
 	for ; more; count++ {
 		var token []byte
@@ -167,6 +167,9 @@ func (d *decoder) row(h *header, cells []byte) error {
 		if d.expansion += t.groups * len(`"a":{},`); d.opts.Overexpanded(d.size, d.expansion) {
 			return d.errorAt(cells, d.opts.ExpansionError())
 		}
+	}
+	if d.compact != nil && d.transcribeRow(cells, h.delimiter) {
+		return nil
 	}
 	d.mark(cells)
 	d.sink.Open(tape.Object)

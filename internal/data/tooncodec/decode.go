@@ -103,6 +103,9 @@ func newDecoder(sink tape.Sink, opts DecodeOptions) *decoder {
 	d.json, _ = sink.(*tape.JSONWriter)
 	if !opts.Lenient {
 		d.builder, _ = sink.(*tape.Builder)
+		if d.json != nil && d.json.Indent == 0 && !opts.Positions {
+			d.compact = d.json
+		}
 	}
 	d.keys.Reset()
 	d.built = append(d.built, tape.NoKey)

@@ -25,15 +25,15 @@ func (d *decoder) startsAt(depth int) bool {
 // "key: value" at the given depth, with the key that was guessed. That halves
 // the work for most lines of nested data.
 func (d *decoder) scalarFields(depth int) {
-	if !d.ordinary || d.marker != nil {
+	if !d.ordinary || d.marker != nil || d.compact != nil {
 		return
 	}
 	lines, indent := d.lines, depth*DefaultIndent
 	for indent < len(lines) && lines[indent] > '#' && tape.Indentation(lines) == indent {
 		id := d.keys.Guess()
-		name, quoted := d.keys.Key(id)
-		start := indent + len(name) + len(": ")
-		if len(name) == 0 || start >= len(lines) || string(lines[start-2:start]) != ": " || string(lines[indent:start-2]) != string(name) {
+		spelled, quoted := d.keys.Spellings(id)
+		start := indent + len(spelled) + len(": ")
+		if len(spelled) == 0 || start >= len(lines) || string(lines[start-2:start]) != ": " || string(lines[indent:start-2]) != string(spelled) {
 			break
 		}
 		kind, text, end := simpleScalar(lines, start, d.json != nil)
@@ -43,6 +43,7 @@ func (d *decoder) scalarFields(depth int) {
 		if d.json != nil {
 			d.json.PlainMember(quoted, kind, text)
 		} else {
+			name, _ := d.keys.Key(id)
 			d.otherMember(&key{name, quoted, d.built[id]}, kind, text)
 		}
 		lines = lines[end+1:]
@@ -114,22 +115,4 @@ func (o *output) plainCells(steps []step, row []byte, delimiter byte) (stepsLeft
 		start += len(text) + 1
 	}
 	return steps[done:], row[min(start, len(row)):], start <= len(row)
-}
-
-// plainWords converts the leading words of an inline array that has no quotes
-// or escapes, short of its last value, and returns their number and the rest.
-func plainWords(out *tape.JSONWriter, values []byte, delimiter byte) (count int, rest []byte) {
-	start := 0
-	for end, c := range values {
-		if c != delimiter {
-			continue
-		}
-		text := values[start:end]
-		if len(text) == 0 || text[0] <= '9' || text[len(text)-1] == ' ' {
-			break
-		}
-		out.PlainScalar(literalKind(text), text)
-		start, count = end+1, count+1
-	}
-	return count, values[start:]
 }

@@ -78,6 +78,11 @@ func (d *decoder) object(first []byte, depth int) error {
 
 // moreFields reads the rest of an open object, and closes it.
 func (d *decoder) moreFields(depth int) error {
+	if d.compact != nil {
+		if err := d.transcribeFields(depth); err != nil {
+			return err
+		}
+	}
 	for d.depth == depth {
 		if err := d.field(d.text, depth); err != nil {
 			return err
@@ -93,18 +98,18 @@ func (d *decoder) moreFields(depth int) error {
 
 func (d *decoder) field(text []byte, depth int) (err error) {
 	id := d.keys.Guess()
-	var k key
-	d.load(&k, id)
-	split := len(k.name)
-	if split == 0 || split >= len(text) || text[split] != ':' && text[split] != '[' || string(text[:split]) != string(k.name) {
+	spelled, _ := d.keys.Spellings(id)
+	split := len(spelled)
+	if split == 0 || split >= len(text) || text[split] != ':' && text[split] != '[' || string(text[:split]) != string(spelled) {
 		if split = splitLine(text); split == len(text) {
 			return d.missingColon(text)
 		}
 		if id, err = d.intern(trimTrailingSpaces(text[:split])); err != nil {
 			return err
 		}
-		d.load(&k, id)
 	}
+	var k key
+	d.load(&k, id)
 	if !d.keys.Claim(id) && !d.opts.Lenient {
 		return d.duplicateKey(text, id)
 	}

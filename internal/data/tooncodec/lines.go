@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"io"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/tokpare/tokpare/internal/data/tape"
+	"github.com/tokpare/tokpare/internal/data/vector"
 )
 
 // lineReader prepares lines as §12 says and holds one at a time.
@@ -38,7 +38,7 @@ const (
 )
 
 func (r *lineReader) setLines(lines []byte) {
-	r.lines, r.suspect = lines, !utf8.Valid(lines)
+	r.lines, r.suspect = lines, !vector.ValidUTF8(lines)
 	r.size += len(lines)
 }
 

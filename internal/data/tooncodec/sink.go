@@ -8,6 +8,7 @@ import "github.com/tokpare/tokpare/internal/data/tape"
 type output struct {
 	sink    tape.Sink
 	json    *tape.JSONWriter // the sink, if it is one
+	compact *tape.JSONWriter // the sink, if it is one without indentation and no key can repeat
 	builder *tape.Builder    // the sink, if it is one and no key can repeat
 	keys    tape.KeyStack
 	built   []tape.KeyID // the builder's ID for each of those in keys
@@ -20,8 +21,8 @@ type key struct {
 }
 
 // internName invalidates earlier IDs, as [tape.KeyStack.Intern] does.
-func (o *output) internName(name []byte, guessable bool) tape.KeyID {
-	id := o.keys.Intern(name, guessable)
+func (o *output) internName(name []byte, spelling tape.Spelling) tape.KeyID {
+	id := o.keys.Intern(name, spelling)
 	for int(id) >= len(o.built) {
 		o.built = append(o.built, tape.NoKey)
 	}

@@ -111,13 +111,16 @@ func (d *decoder) member(k *key, token []byte) (err error) {
 var endsKey = vector.SetOf(`:["`)
 
 // intern decodes a trimmed key token (§7.4). A guess is checked by comparing
-// its name with the line, so only a bare key that can start a line may be one.
+// its spelling with the line, so only one that can start a line will do.
 func (d *decoder) intern(token []byte) (tape.KeyID, error) {
-	if len(token) == 0 || token[0] != '"' {
-		return d.internName(token, len(token) > 0 && token[0] > '#' && endsKey.Index(token) == len(token)), nil
+	switch {
+	case len(token) > 0 && token[0] == '"':
+		name, err := d.unquote(token)
+		return d.internName(name, tape.InQuotes), err
+	case len(token) > 0 && token[0] > '#' && endsKey.Index(token) == len(token):
+		return d.internName(token, tape.Bare), nil
 	}
-	name, err := d.unquote(token)
-	return d.internName(name, false), err
+	return d.internName(token, tape.Unguessable), nil
 }
 
 // claim decodes a trimmed key token and adds it to the innermost object.

@@ -30,3 +30,8 @@ func classifyAVX2(masks *Masks, block *[BlockSize]byte, sets *[8][16]byte)
 
 //go:noescape
 func index(s *Set, text []byte) int
+
+// fitsAVX2 reports whether each byte of the blocks can follow the three before it in UTF-8.
+//
+//go:noescape
+func fitsAVX2(text *byte, blocks int) bool

@@ -230,3 +230,95 @@ empty:
 	MOVQ CX, ret+32(FP)
 	VZEROUPPER
 	RET
+
+// func fitsAVX2(text *byte, blocks int) bool
+// Requires: AVX, AVX2
+TEXT ·fitsAVX2(SB), NOSPLIT, $0-17
+	MOVQ           text+0(FP), AX
+	MOVQ           blocks+8(FP), CX
+	VBROADCASTI128 faultsByHigh<>+0(SB), Y0
+	VBROADCASTI128 faultsByLow<>+0(SB), Y1
+	VBROADCASTI128 faultsByNextHigh<>+0(SB), Y2
+	VBROADCASTI128 lowNibble<>+0(SB), Y3
+	MOVL           $0x00000080, DX
+	VMOVD          DX, X4
+	VPBROADCASTB   X4, Y4
+	MOVL           $0x00000060, DX
+	VMOVD          DX, X5
+	VPBROADCASTB   X5, Y5
+	MOVL           $0x00000070, DX
+	VMOVD          DX, X6
+	VPBROADCASTB   X6, Y6
+	VPXOR          Y7, Y7, Y7
+
+block:
+	VMOVDQU   -3(AX), Y8
+	VPOR      (AX), Y8, Y8
+	VPOR      32(AX), Y8, Y8
+	VPMOVMSKB Y8, DX
+	TESTL     DX, DX
+	JEQ       next
+	VMOVDQU   -1(AX), Y8
+	VPSRLW    $0x04, Y8, Y8
+	VPAND     Y3, Y8, Y8
+	VPSHUFB   Y8, Y0, Y8
+	VMOVDQU   -1(AX), Y9
+	VPAND     Y3, Y9, Y9
+	VPSHUFB   Y9, Y1, Y9
+	VPAND     Y9, Y8, Y8
+	VMOVDQU   (AX), Y9
+	VPSRLW    $0x04, Y9, Y9
+	VPAND     Y3, Y9, Y9
+	VPSHUFB   Y9, Y2, Y9
+	VPAND     Y9, Y8, Y8
+	VMOVDQU   -2(AX), Y9
+	VMOVDQU   -3(AX), Y10
+	VPSUBUSB  Y5, Y9, Y9
+	VPSUBUSB  Y6, Y10, Y10
+	VPOR      Y10, Y9, Y9
+	VPAND     Y4, Y9, Y9
+	VPXOR     Y9, Y8, Y8
+	VPOR      Y8, Y7, Y7
+	VMOVDQU   31(AX), Y8
+	VPSRLW    $0x04, Y8, Y8
+	VPAND     Y3, Y8, Y8
+	VPSHUFB   Y8, Y0, Y8
+	VMOVDQU   31(AX), Y9
+	VPAND     Y3, Y9, Y9
+	VPSHUFB   Y9, Y1, Y9
+	VPAND     Y9, Y8, Y8
+	VMOVDQU   32(AX), Y9
+	VPSRLW    $0x04, Y9, Y9
+	VPAND     Y3, Y9, Y9
+	VPSHUFB   Y9, Y2, Y9
+	VPAND     Y9, Y8, Y8
+	VMOVDQU   30(AX), Y9
+	VMOVDQU   29(AX), Y10
+	VPSUBUSB  Y5, Y9, Y9
+	VPSUBUSB  Y6, Y10, Y10
+	VPOR      Y10, Y9, Y9
+	VPAND     Y4, Y9, Y9
+	VPXOR     Y9, Y8, Y8
+	VPOR      Y8, Y7, Y7
+
+next:
+	ADDQ   $0x40, AX
+	DECQ   CX
+	JNE    block
+	VPTEST Y7, Y7
+	SETEQ  AL
+	MOVB   AL, ret+16(FP)
+	VZEROUPPER
+	RET
+
+DATA faultsByHigh<>+0(SB)/8, $0x0202020202020202
+DATA faultsByHigh<>+8(SB)/8, $0x6119010580808080
+GLOBL faultsByHigh<>(SB), RODATA|NOPTR, $16
+
+DATA faultsByLow<>+0(SB)/8, $0xe3e3e3c3838387af
+DATA faultsByLow<>+8(SB)/8, $0xe3e3f3e3e3e3e3e3
+GLOBL faultsByLow<>(SB), RODATA|NOPTR, $16
+
+DATA faultsByNextHigh<>+0(SB)/8, $0x0101010101010101
+DATA faultsByNextHigh<>+8(SB)/8, $0x01010101d6d6ceae
+GLOBL faultsByNextHigh<>(SB), RODATA|NOPTR, $16

@@ -18,3 +18,9 @@ func Complement(window *[16]byte, n uint) (lo, hi uint64) {
 	mask := &prefixMask[n]
 	return mask[0] &^ binary.LittleEndian.Uint64(window[:8]), mask[1] &^ binary.LittleEndian.Uint64(window[8:])
 }
+
+// SameStart reports whether two texts agree in their first n bytes, which are 16 at most. It reads all 16.
+func SameStart(a, b Unchecked, n int) bool {
+	mask := &prefixMask[n]
+	return (a.Word(0)^b.Word(0))&mask[0]|(a.Word(8)^b.Word(8))&mask[1] == 0
+}

@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 	"unsafe"
 
+	"github.com/tokpare/tokpare/internal/data/vector"
 	"github.com/tokpare/tokpare/token/internal/bpe"
 	"github.com/tokpare/tokpare/token/internal/split"
 )
@@ -116,7 +117,7 @@ func (e *Engine) Tokens(text []byte) iter.Seq[[]byte] {
 // repairUTF8 returns text with U+FFFD for each invalid byte. It differs from
 // bytes.ToValidUTF8, which has one for each run of them.
 func repairUTF8(text []byte) []byte {
-	if utf8.Valid(text) {
+	if vector.ValidUTF8(text) {
 		return text
 	}
 	size, chars := 0, unsafe.String(&text[0], len(text)) // a conversion would copy

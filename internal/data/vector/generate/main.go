@@ -12,15 +12,19 @@ import (
 
 func main() {
 	build.ConstraintExpr("!purego")
-	tables := newTables()
 	switch os.Args[len(os.Args)-1] {
 	case "vector":
+		tables := newTables()
 		processorQueries()
 		tables.classify()
 		tables.index()
+		tables.utf8()
 	case "tape":
+		tables := newTables()
 		tables.parser()
 		tables.unescape()
+	case "tooncodec":
+		transcribeScalar()
 	}
 	build.Generate()
 	if err := includeOffsets(os.Args[2]); err != nil {

@@ -101,8 +101,12 @@ func (t tables) classify() {
 func orPortable(name string) {
 	CMPB(NewDataAddr(Symbol{Name: "·hasAVX2"}, 0), U8(0))
 	JNE(LabelRef("vector"))
-	Instruction(&ir.Instruction{Opcode: "JMP", Operands: []Op{NewDataAddr(Symbol{Name: "·" + name}, 0)}, IsTerminal: true})
+	tailCall(name)
 	Label("vector")
+}
+
+func tailCall(name string) {
+	Instruction(&ir.Instruction{Opcode: "JMP", Operands: []Op{NewDataAddr(Symbol{Name: "·" + name}, 0)}, IsTerminal: true})
 }
 
 func finish(result reg.Register) {

@@ -1,0 +1,9 @@
+//go:build !amd64 || purego
+
+package tooncodec
+
+import "github.com/tokpare/tokpare/internal/data/vector"
+
+func transcribeScalar(out, in vector.Unchecked, limit int, delimiter byte) (written, read int) {
+	return transcribePortably(out, in, limit, delimiter)
+}
