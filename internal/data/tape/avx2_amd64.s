@@ -14,7 +14,7 @@ DATA bitOfNibble<>+8(SB)/8, $0xffffffffffffffff
 GLOBL bitOfNibble<>(SB), RODATA|NOPTR, $16
 
 // func run(f *byte, next int) int
-// Requires: AVX, AVX2, BMI, CMOV
+// Requires: AVX, AVX2, BMI, BMI2, CMOV
 TEXT ·run(SB), NOSPLIT, $0-24
 	MOVQ           f+0(FP), AX
 	VBROADCASTI128 lowNibble<>+0(SB), Y0
@@ -25,6 +25,9 @@ TEXT ·run(SB), NOSPLIT, $0-24
 	VBROADCASTI128 (DX), Y3
 	MOVQ           ·digits+0(SB), DX
 	VBROADCASTI128 (DX), Y4
+	MOVL           $0x0000003a, CX
+	VMOVD          CX, X5
+	VPBROADCASTB   X5, Y5
 	MOVQ           fastParser_keys+0(AX), CX
 	MOVQ           fastParser_window+0(AX), DX
 	SUBQ           fastParser_base+0(AX), DX
@@ -51,6 +54,56 @@ key:
 	JMP   compare
 
 otherKey:
+	CMPB      (DX)(BX*1), $0x22
+	JNE       noQuote
+	VMOVDQU   1(DX)(BX*1), Y6
+	VPSRLW    $0x04, Y6, Y7
+	VPAND     Y0, Y7, Y7
+	VPSHUFB   Y7, Y1, Y7
+	VPSHUFB   Y6, Y2, Y6
+	VPAND     Y7, Y6, Y6
+	VPCMPEQB  Y7, Y6, Y6
+	VPMOVMSKB Y6, R9
+	TZCNTL    R9, R9
+	LEAQ      (BX)(R9*1), R11
+	MOVBLZX   (DX)(R11*1), R11
+	SHLL      $0x03, R9
+	BZHIQ     R9, 1(DX)(BX*1), R10
+	SHLL      $0x08, R11
+	ADDQ      R11, R9
+	ADDQ      R9, R10
+	MOVQ      $0x9e3779b97f4a7c15, R11
+	IMULQ     R11, R10
+	SHRQ      $(64-const_recentBits), R10
+	MOVQ      R10, fastParser_missed+0(AX)
+	MOVQ      fastParser_recent+0(AX), R11
+	MOVL      (R11)(R10*4), R11
+	CMPQ      R11, R8
+	JEQ       atKey
+	CMPQ      R11, keyTable_entries+8(CX)
+	JCC       atKey
+	MOVQ      R11, R8
+	MOVL      frame_under+0(SI), R9
+	MOVL      frame_key+0(SI), R10
+	TESTL     R10, R10
+	JNE       learnLater
+	IMULQ     $keyEntry__size, R9
+	ADDQ      keyTable_entries+0(CX), R9
+	MOVL      R8, keyEntry_first+0(R9)
+	JMP       compare
+
+learnLater:
+	IMULQ   $keyEntry__size, R10
+	ADDQ    keyTable_entries+0(CX), R10
+	MOVL    keyEntry_next+0(R10), R11
+	CMPL    R9, keyEntry_under+0(R10)
+	CMOVLEQ keyEntry_otherwise+0(R10), R11
+	MOVL    R11, keyEntry_otherwise+0(R10)
+	MOVL    R9, keyEntry_under+0(R10)
+	MOVL    R8, keyEntry_next+0(R10)
+	JMP     compare
+
+noQuote:
 	MOVBQZX (DX)(BX*1), R8
 	CMPQ    R8, $0x20
 	JHI     noKey
@@ -89,34 +142,43 @@ compare:
 	SUBL      R11, R9
 	JEQ       otherKey
 	ADDQ      keyTable_text+0(CX), R11
-	VMOVDQU   (R11), Y5
-	VPCMPEQB  (DX)(BX*1), Y5, Y5
-	VPMOVMSKB Y5, R11
+	VMOVDQU   (R11), Y6
+	VPCMPEQB  (DX)(BX*1), Y6, Y6
+	VPMOVMSKB Y6, R11
 	NOTL      R11
 	TZCNTL    R11, R11
 	CMPL      R11, R9
 	JLT       otherKey
+	MOVL      keyEntry_owner+0(R10), R12
+	MOVL      R12, R11
+	SUBL      $0x01, R11
+	JCS       claim
+	IMULQ     $Node__size, R11
+	ADDQ      fastParser_nodes+0(AX), R11
+	CMPL      Node_b+0(R11), $0x00
+	JNE       claim
+	CMPL      R12, frame_owner+0(SI)
+	JEQ       atKey
 	MOVQ      keyTable_shadows+8(CX), R11
 	CMPQ      R11, keyTable_shadows+16(CX)
-	JEQ       atKey
-	MOVL      keyEntry_owner+0(R10), R12
-	CMPL      R12, frame_owner+0(SI)
 	JEQ       atKey
 	INCQ      keyTable_shadows+8(CX)
 	IMULQ     $shadow__size, R11
 	ADDQ      keyTable_shadows+0(CX), R11
 	MOVL      R8, shadow_id+0(R11)
 	MOVL      R12, shadow_owner+0(R11)
-	MOVL      frame_owner+0(SI), R12
-	MOVL      R12, keyEntry_owner+0(R10)
-	MOVL      R8, frame_key+0(SI)
-	ADDQ      R9, BX
+
+claim:
+	MOVL frame_owner+0(SI), R12
+	MOVL R12, keyEntry_owner+0(R10)
+	MOVL R8, frame_key+0(SI)
+	ADDQ R9, BX
 
 value:
 	CMPQ  BX, fastParser_limit+0(AX)
 	JGT   atValue
 	CMPQ  DI, fastParser_nodes+16(AX)
-	JEQ   atFault
+	JEQ   atValue
 	MOVQ  DI, R8
 	IMULQ $Node__size, R8
 	ADDQ  fastParser_nodes+0(AX), R8
@@ -125,26 +187,31 @@ value:
 	CMPB  (DX)(BX*1), $0x22
 	JNE   otherValue
 	LEAQ  1(BX), R10
-	XORL  R11, R11
+	XORL  R12, R12
+	XORL  R13, R13
 
 scan:
-	VMOVDQU   (DX)(R10*1), Y5
-	VPSRLW    $0x04, Y5, Y6
-	VPAND     Y0, Y6, Y6
-	VPSHUFB   Y6, Y1, Y6
-	VPSHUFB   Y5, Y2, Y7
-	VPAND     Y6, Y7, Y7
-	VPCMPEQB  Y6, Y7, Y7
-	VPMOVMSKB Y7, R13
-	VPSHUFB   Y5, Y3, Y5
-	VPAND     Y6, Y5, Y5
-	VPCMPEQB  Y6, Y5, Y5
-	VPMOVMSKB Y5, R14
-	BLSMSKL   R13, R12
-	ANDL      R12, R14
-	ORL       R14, R11
-	TZCNTL    R13, R13
-	LEAQ      (R10)(R13*1), R10
+	VMOVDQU   (DX)(R10*1), Y7
+	VPSRLW    $0x04, Y7, Y8
+	VPAND     Y0, Y8, Y8
+	VPSHUFB   Y8, Y1, Y8
+	VPSHUFB   Y7, Y2, Y6
+	VPAND     Y8, Y6, Y6
+	VPCMPEQB  Y8, Y6, Y6
+	VPMOVMSKB Y6, R14
+	BLSMSKL   R14, R11
+	VPSHUFB   Y7, Y3, Y6
+	VPAND     Y8, Y6, Y6
+	VPCMPEQB  Y8, Y6, Y6
+	VPCMPEQB  Y5, Y7, Y7
+	VPMOVMSKB Y6, R15
+	ANDL      R11, R15
+	ORL       R15, R12
+	VPMOVMSKB Y7, R15
+	ANDL      R11, R15
+	ORL       R15, R13
+	TZCNTL    R14, R14
+	LEAQ      (R10)(R14*1), R10
 	JCC       stopped
 	CMPQ      R10, fastParser_limit+0(AX)
 	JLE       scan
@@ -153,19 +220,23 @@ scan:
 stopped:
 	CMPB (DX)(R10*1), $0x22
 	JNE  atValue
+	ORL  R12, R13
 	INCQ BX
+	SUBQ BX, R10
+	CMPL R13, $0x01
+	SBBL R13, R13
+	ANDL $const_topBit, R13
+	ORL  BX, R13
+	MOVL R13, Node_a+0(R8)
+	CMPL R12, $0x01
+	SBBL R12, R12
+	ANDL $const_topBit, R12
+	ORL  R10, R12
+	MOVL R12, Node_b+0(R8)
 	ORQ  $const_String, R9
 	MOVL R9, Node_meta+0(R8)
-	MOVL BX, Node_a+0(R8)
-	MOVL R10, Node_b+0(R8)
-	SUBL BX, Node_b+0(R8)
 	INCQ DI
-	MOVQ R10, BX
-	INCQ BX
-	SUBQ $0x01, R11
-	SHRQ $0x20, R11
-	ANDL $const_plainText, R11
-	ORL  R11, Node_a+0(R8)
+	LEAQ 1(BX)(R10*1), BX
 
 separator:
 	CMPQ BX, fastParser_limit+0(AX)
@@ -249,8 +320,9 @@ otherValue:
 	ORQ     $const_Bool, R9
 	MOVL    R9, Node_meta+0(R8)
 	MOVL    BX, Node_a+0(R8)
-	MOVL    R10, Node_b+0(R8)
-	SUBL    BX, Node_b+0(R8)
+	NEGQ    BX
+	ADDQ    R10, BX
+	MOVL    BX, Node_b+0(R8)
 	INCQ    DI
 	MOVQ    R10, BX
 	JMP     separator
@@ -264,8 +336,9 @@ not_false:
 	ORQ  $const_Null, R9
 	MOVL R9, Node_meta+0(R8)
 	MOVL BX, Node_a+0(R8)
-	MOVL R10, Node_b+0(R8)
-	SUBL BX, Node_b+0(R8)
+	NEGQ BX
+	ADDQ R10, BX
+	MOVL BX, Node_b+0(R8)
 	INCQ DI
 	MOVQ R10, BX
 	JMP  separator
@@ -279,8 +352,9 @@ not_null:
 	ORQ  $const_Bool, R9
 	MOVL R9, Node_meta+0(R8)
 	MOVL BX, Node_a+0(R8)
-	MOVL R10, Node_b+0(R8)
-	SUBL BX, Node_b+0(R8)
+	NEGQ BX
+	ADDQ R10, BX
+	MOVL BX, Node_b+0(R8)
 	INCQ DI
 	MOVQ R10, BX
 	JMP  separator
@@ -302,6 +376,7 @@ object:
 	MOVQ    R10, fastParser_depth+0(AX)
 	ORQ     $const_Object, R9
 	MOVL    R9, Node_meta+0(R8)
+	MOVL    $0x00000000, Node_b+0(R8)
 	INCQ    DI
 	MOVL    frame_key+0(SI), R10
 	TESTL   R10, R10
@@ -325,6 +400,7 @@ array:
 	MOVQ    R10, fastParser_depth+0(AX)
 	ORQ     $const_Array, R9
 	MOVL    R9, Node_meta+0(R8)
+	MOVL    $0x00000000, Node_b+0(R8)
 	INCQ    DI
 	MOVL    frame_key+0(SI), R10
 	TESTL   R10, R10
@@ -362,41 +438,52 @@ number:
 	INCQ R10
 
 whole:
+	MOVL $const_topBit, R11
 	CMPB (DX)(R10*1), $0x30
 	JNE  notZero
 	INCQ R10
+	CMPL (DX)(R10*1), $0x3030302e
+	JEQ  doubtful
+	CMPB (DX)(BX*1), $0x2d
+	JNE  fraction
+
+doubtful:
+	XORL R11, R11
 	JMP  fraction
 
 notZero:
-	VMOVDQU   (DX)(R10*1), Y5
-	VPSRLW    $0x04, Y5, Y6
-	VPAND     Y0, Y6, Y6
-	VPSHUFB   Y6, Y1, Y6
-	VPSHUFB   Y5, Y4, Y5
-	VPAND     Y6, Y5, Y5
-	VPCMPEQB  Y6, Y5, Y5
-	VPMOVMSKB Y5, R11
-	NOTL      R11
-	TZCNTL    R11, R11
+	VMOVDQU   (DX)(R10*1), Y6
+	VPSRLW    $0x04, Y6, Y7
+	VPAND     Y0, Y7, Y7
+	VPSHUFB   Y7, Y1, Y7
+	VPSHUFB   Y6, Y4, Y6
+	VPAND     Y7, Y6, Y6
+	VPCMPEQB  Y7, Y6, Y6
+	VPMOVMSKB Y6, R12
+	NOTL      R12
+	TZCNTL    R12, R12
 	JLS       atValue
-	ADDQ      R11, R10
+	ADDQ      R12, R10
 
 fraction:
 	CMPB      (DX)(R10*1), $0x2e
 	JNE       exponent
 	INCQ      R10
-	VMOVDQU   (DX)(R10*1), Y5
-	VPSRLW    $0x04, Y5, Y6
-	VPAND     Y0, Y6, Y6
-	VPSHUFB   Y6, Y1, Y6
-	VPSHUFB   Y5, Y4, Y5
-	VPAND     Y6, Y5, Y5
-	VPCMPEQB  Y6, Y5, Y5
-	VPMOVMSKB Y5, R11
-	NOTL      R11
-	TZCNTL    R11, R11
+	VMOVDQU   (DX)(R10*1), Y6
+	VPSRLW    $0x04, Y6, Y7
+	VPAND     Y0, Y7, Y7
+	VPSHUFB   Y7, Y1, Y7
+	VPSHUFB   Y6, Y4, Y6
+	VPAND     Y7, Y6, Y6
+	VPCMPEQB  Y7, Y6, Y6
+	VPMOVMSKB Y6, R12
+	NOTL      R12
+	TZCNTL    R12, R12
 	JLS       atValue
-	ADDQ      R11, R10
+	ADDQ      R12, R10
+	CMPB      -1(DX)(R10*1), $0x30
+	JNE       exponent
+	XORL      R11, R11
 
 exponent:
 	CMPB (DX)(R10*1), $0x65
@@ -406,10 +493,12 @@ exponent:
 	ORQ  $const_Number, R9
 	MOVL R9, Node_meta+0(R8)
 	MOVL BX, Node_a+0(R8)
-	MOVL R10, Node_b+0(R8)
-	SUBL BX, Node_b+0(R8)
+	NEGQ BX
+	ADDQ R10, BX
+	MOVL BX, Node_b+0(R8)
 	INCQ DI
 	MOVQ R10, BX
+	ORL  R11, Node_a+0(R8)
 	JMP  separator
 
 atValue:

@@ -24,10 +24,17 @@ func CheckFastParser(t *testing.T, text []byte, opts ParseOptions) {
 		return
 	}
 	same := slices.EqualFunc(got.doc.nodes, want.doc.nodes, func(a, b Node) bool {
-		if a.IsPlain() && bytes.ContainsAny(got.doc.Text(a), Punctuation) {
+		if a.Kind() == String {
+			text := got.doc.Text(a)
+			colons, others := bytes.ContainsAny(text, ":"), bytes.ContainsAny(text, Punctuation[1:])
+			if a.IsPlain() && (colons || others) || a.HasOnlyColons() && (!colons || others) {
+				return false
+			}
+			a.b &^= topBit
+		} else if a.IsPlain() && !IsCanonical(got.doc.Text(a)) {
 			return false
 		}
-		a.a &^= plainText
+		a.a &^= topBit
 		return a == b
 	})
 	if !same || got.String() != want.String() {

@@ -27,11 +27,16 @@ type fastParser struct {
 	depth  int
 	nodes  []Node
 	keys   *keyTable
+
+	// Where a guess is wrong, run tries the key that last had the same hash. It
+	// may be from another document, since it is only another guess.
+	recent *[1 << recentBits]KeyID
+	missed int // the hash of the key at which run stopped
 }
 
 const (
-	readAhead = 128     // more than run loads in one step
-	stretch   = 1 << 20 // the most for one call: assembly cannot be preempted, so the garbage collector waits
+	readAhead  = 128 // more than run loads in one step
+	recentBits = 12
 )
 
 //nolint:unused // the assembly uses the rest
@@ -49,16 +54,17 @@ const (
 	atFault
 )
 
-var fastParsers = sync.Pool{New: func() any { return new(fastParser) }}
+var fastParsers = sync.Pool{New: func() any { return &fastParser{recent: new([1 << recentBits]KeyID)} }}
 
 //nolint:unused // the assembly uses them
-var punctuation, digits = vector.SetOf(Punctuation), vector.NewSet(isDigit)
+var punctuation, digits = vector.SetOf(Punctuation[len(":"):]), vector.NewSet(isDigit)
 
 // tryFast reads a whole document, or else leaves p as it found it.
 func (p *parser) tryFast() bool {
 	f := fastParsers.Get().(*fastParser)
-	*f = fastParser{frames: append(f.frames[:0], frame{}), keys: &p.keys}
+	*f = fastParser{frames: append(f.frames[:0], frame{}), keys: &p.keys, recent: f.recent}
 	ok := f.document(p)
+	p.marked = ok
 	f.window, f.nodes, f.keys = nil, nil, nil
 	if fastParsers.Put(f); !ok {
 		p.reset()
@@ -83,7 +89,10 @@ func (f *fastParser) document(p *parser) bool {
 			return false
 		case next == atKey:
 			top.key, f.i = p.claimKey(f.i, int(top.owner-1), top.under, top.key)
+			f.recent[f.missed] = top.key
 			p.keys.shadows, next = slices.Grow(p.keys.shadows, 1), atValue
+		case len(p.nodes) == cap(p.nodes):
+			p.nodes = append(reserve[Node](nil, len(p.nodes)+estimateNodes(p.src[f.i:])), p.nodes...)
 		case p.src[f.i] == '/': // a comment, after which anything might come
 			return false
 		case p.src[f.i] != '{' && p.src[f.i] != '[':
@@ -100,7 +109,7 @@ func (f *fastParser) document(p *parser) bool {
 // slide sets the limit for the next run. The end of the source is copied, so that zeros follow it.
 func (f *fastParser) slide(src []byte) {
 	if f.i <= len(src)-readAhead {
-		f.window, f.limit = src, f.i+min(stretch, len(src)-readAhead-f.i)
+		f.window, f.limit = src, f.i+min(vector.Stretch, len(src)-readAhead-f.i)
 	} else if len(f.window) == 0 || f.limit != len(src) {
 		copy(f.tail[:], src[f.i:])
 		f.window, f.base, f.limit = f.tail[:], f.i, len(src)

@@ -1,6 +1,10 @@
 package tape
 
-import "math"
+import (
+	"math"
+
+	"github.com/tokpare/tokpare/internal/data/vector"
+)
 
 // A Node is one value as the tape holds it. Each method of a [Value] looks its
 // node up again, so the innermost loops of the encoders read nodes instead.
@@ -17,8 +21,8 @@ const (
 	ownText  = 1 << 3 // the text is in Doc.text[1]
 	keyShift = 4
 
-	// This bit of a string's a says that it is known to be plain; see [Node.IsPlain].
-	plainText = 1 << 31
+	// In a scalar's a, this says [Node.IsPlain]. In a string's b, it says that or [Node.HasOnlyColons].
+	topBit = 1 << 31
 
 	maxText = math.MaxInt32 // what an offset can address on every platform
 )
@@ -34,19 +38,30 @@ func (v Value) Inside() []Node { return v.doc.nodes[v.index+1 : v.Next().index] 
 
 // Text is [Value.Text] for a node.
 func (d *Doc) Text(n Node) []byte {
-	start := n.a &^ plainText
-	return d.text[n.meta>>3&1][start : start+n.b]
+	start := n.a &^ topBit
+	return d.text[n.meta>>3&1][start : start+n.b&^topBit]
 }
 
-// Short returns 32 bytes that start with a scalar's text, for a move of fixed
-// size, or nil if the text is longer or there are not so many.
-func (d *Doc) Short(n Node) (window *[32]byte, size int) {
-	text, start := d.text[n.meta>>3&1], int(n.a&^plainText)
-	if n.b > 32 || start > cap(text)-32 {
-		return nil, 0
-	}
-	return (*[32]byte)(text[start : start+32]), int(n.b)
+// Source is where a loop that needs no bounds checks finds scalars' texts.
+type Source struct {
+	text vector.Unchecked
+	last uint32 // where a text must end, for 32 bytes to follow it
 }
+
+// Source returns the JSON that the document was parsed from, if any.
+func (d *Doc) Source() Source {
+	return Source{vector.Uncheck(d.text[0]), uint32(max(len(d.text[0])-32, 0))}
+}
+
+// Has reports whether a scalar's text is in the source, with 32 bytes after it.
+// A string then has its quotes around it.
+func (s Source) Has(n Node) bool { return n.meta&ownText == 0 && (n.a+n.b)&^topBit < s.last }
+
+// Text returns the start of the text of a scalar that s has.
+func (s Source) Text(n Node) vector.Unchecked { return s.text.From(int(n.a &^ topBit)) }
+
+// TextSize returns the length of a scalar's text.
+func (n Node) TextSize() int { return int(n.b &^ topBit) }
 
 // Quoted returns a string's node as JSON if it stands so in the source, with no
 // escape, and otherwise nil.
@@ -54,8 +69,8 @@ func (d *Doc) Quoted(n Node) []byte {
 	if n.meta&ownText != 0 {
 		return nil
 	}
-	start := n.a &^ plainText
-	return d.text[0][start-1 : start+n.b+1]
+	start := n.a &^ topBit
+	return d.text[0][start-1 : start+n.b&^topBit+1]
 }
 
 // Kind is [Value.Kind] for a node.
@@ -64,12 +79,19 @@ func (n Node) Kind() Kind { return Kind(n.meta & kindMask) }
 // IsScalar is [Value.IsScalar] for a node.
 func (n Node) IsScalar() bool { return n.Kind() < Array }
 
-// IsPlain reports whether a scalar is a string that is known to hold no
-// [Punctuation] and to need no escape. It may say no where it could say yes.
-func (n Node) IsPlain() bool { return n.a&plainText != 0 }
+// IsMarked reports whether the parser noted which scalars are plain, as only its assembly does.
+func (d *Doc) IsMarked() bool { return d.marked }
+
+// IsPlain reports whether a scalar is known to be a string that holds no
+// [Punctuation] and needs no escape, or a number that [IsCanonical].
+// It may say no where it could say yes.
+func (n Node) IsPlain() bool { return n.a&topBit != 0 }
+
+// HasOnlyColons reports whether a scalar is a string that is known to be plain but for colons, of which it has some.
+func (n Node) HasOnlyColons() bool { return n.b&^n.a&topBit != 0 }
 
 // Punctuation has the bytes that some notation must quote a string for.
-const Punctuation = ",:|[]{}()"
+const Punctuation = ":,|[]{}()"
 
 // KeyID is [Value.KeyID] for a node.
 func (n Node) KeyID() KeyID { return KeyID(n.meta >> keyShift) }

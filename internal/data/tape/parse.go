@@ -41,12 +41,12 @@ func (d *Doc) parseJSON(src []byte, opts ParseOptions, fast bool) (Value, error)
 	}
 	d.reset()
 	d.text[0] = slices.Clip(src)
-	d.nodes = reserve(d.nodes, estimateNodes(src))
 	p := parser{Doc: d, src: d.text[0], opts: opts, depthLeft: opts.Depth()}
-	if opts.Sequence {
-		p.sequence()
-	} else if fast && p.tryFast() {
+	if fast && !opts.Sequence && p.tryFast() {
 		return d.Root(), nil
+	}
+	if d.nodes = reserve(d.nodes, estimateNodes(src)); opts.Sequence {
+		p.sequence()
 	} else if end := p.value(0, NoKey, NoKey); end != failed {
 		if end = p.skipSpace(end); end < len(src) {
 			p.unexpected(end, "the end of the document")

@@ -57,7 +57,7 @@ func AppendUnquoted(dst, src []byte, i int) (text []byte, end int, err error) {
 
 func appendUnquoted(dst, src []byte, i int, fast bool) (text []byte, end int, err error) {
 	for start := i; ; {
-		if size := min(cap(dst)-len(dst), len(src)-i-1, stretch); fast {
+		if size := min(cap(dst)-len(dst), len(src)-i-1, vector.Stretch); fast {
 			written, read := unescapeShort(dst[len(dst):][:size], src[i+1:][:size])
 			dst, i = dst[:len(dst)+written], i+read
 		}

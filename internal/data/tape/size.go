@@ -10,9 +10,9 @@ func (v Value) Bytes() int {
 		case kind >= Array:
 			size++
 		case kind == String:
-			size += int(n.b) + len(`""`)
+			size += n.TextSize() + len(`""`)
 		default:
-			size += int(n.b)
+			size += n.TextSize()
 		}
 	}
 	return size

@@ -39,6 +39,7 @@ type Doc struct {
 	text      [2][]byte
 	keys      keyTable
 	positions []position // parallel to nodes, if a Builder was told them
+	marked    bool
 }
 
 type position struct{ line, column int32 }
@@ -70,7 +71,7 @@ func (d *Doc) Lookup(name string) (KeyID, bool) {
 func (d *Doc) reset() {
 	d.nodes = d.nodes[:0]
 	d.text = [2][]byte{nil, d.text[1][:0]}
-	d.positions = d.positions[:0]
+	d.positions, d.marked = d.positions[:0], false
 	d.keys.reset()
 }
 

@@ -73,24 +73,26 @@ func (e *encoder) root(v tape.Value) {
 
 // fields writes an object's members at a depth, the first on the current line.
 func (e *encoder) fields(object tape.Value, depth int) {
-	nodes, indent := e.doc.Nodes(), depth*e.indent
-	for i, end := object.Index()+1, object.Next().Index(); i < end; {
-		member := nodes[i]
-		span := e.keySpans[member.KeyID()]
-		key := e.keyText[span.start:span.end]
-		if len(key) == 0 {
-			key = e.key(member.KeyID())
+	nodes := e.doc.Nodes()
+	var room [16]int
+	ends := append(room[:0], object.Next().Index()) // of the open objects, which need no recursion
+	for i, first := object.Index()+1, true; i < room[0]; first = false {
+		if e.doc.IsMarked() {
+			if i, ends, first = e.usualFields(i, ends, depth-1, first); len(ends) == 0 {
+				return
+			}
 		}
-		buf := tape.AppendShort(e.Buf, key)
-		if member.IsScalar() {
-			e.Buf = e.appendScalar(buf, member)
+		member, level := nodes[i], depth+len(ends)-1
+		if !first {
+			e.Newline(level * e.indent)
+		}
+		if e.Buf = append(e.Buf, e.key(member.KeyID())...); member.IsScalar() {
+			e.Buf = e.appendScalar(e.Buf, member)
 		} else {
-			e.Buf = buf[:len(buf)-len(": ")]
-			e.containerField(e.doc.Value(i), depth)
+			e.Buf = e.Buf[:len(e.Buf)-len(": ")]
+			e.containerField(e.doc.Value(i), level)
 		}
-		if i = member.After(i); i < end {
-			e.Newline(indent)
-		}
+		i = member.After(i)
 	}
 }
 
@@ -221,22 +223,9 @@ func (e *encoder) fieldList(record tape.Value) {
 // cells writes the scalars among some nodes, each with a delimiter after it. For
 // a row whose keys are in the header's order, that is the tape's order.
 func (e *encoder) cells(nodes []tape.Node) {
-	buf := e.Buf
-	for _, n := range nodes {
-		if !n.IsScalar() {
-			continue
-		}
-		if start := len(buf); n.IsPlain() && cap(buf)-start > 32 {
-			if text, size := e.doc.Short(n); text != nil && isWords(text, size) {
-				tape.Move32((*[32]byte)(buf[start:start+32]), text)
-				buf = buf[:start+size+1]
-				buf[len(buf)-1] = e.delimiter
-				continue
-			}
-		}
-		buf = append(e.appendScalar(buf, n), e.delimiter)
+	for nodes = e.usualCells(nodes); len(nodes) > 0; nodes = e.usualCells(nodes[1:]) {
+		e.Buf = append(e.appendScalar(e.Buf, nodes[0]), e.delimiter)
 	}
-	e.Buf = buf
 }
 
 func (e *encoder) reorderedCells(model, row tape.Value) {

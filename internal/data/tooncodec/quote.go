@@ -2,6 +2,7 @@ package tooncodec
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/tokpare/tokpare/internal/data/tape"
@@ -58,12 +59,6 @@ func isAmbiguous(text []byte) bool {
 	return literalKind(text) != tape.String
 }
 
-// isWords is the quick opposite of isAmbiguous. It may say no where it could say yes.
-func isWords(text *[32]byte, size int) bool {
-	return size > 0 && text[0] > '9' && text[(size-1)&31] != ' ' &&
-		string(text[:4]) != "true" && string(text[:4]) != "fals" && string(text[:4]) != "null"
-}
-
 // literalKind returns Bool or Null for their literals, and String for other text.
 func literalKind(text []byte) tape.Kind {
 	switch string(text) {
@@ -113,6 +108,7 @@ func (e *encoder) key(id tape.KeyID) []byte {
 		span.start = uint32(len(e.keyText))
 		e.keyText = append(AppendKey(e.keyText, e.doc.KeyName(id)), ": "...)
 		span.end = uint32(len(e.keyText))
+		e.keyText = slices.Grow(e.keyText, 32) // so that any key can be moved in one piece
 	}
 	return e.keyText[span.start:span.end]
 }

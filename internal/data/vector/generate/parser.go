@@ -1,7 +1,7 @@
 package main
 
 import (
-	"encoding/binary"
+	"strings"
 
 	. "github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/ir"
@@ -22,7 +22,7 @@ const length, capacity = 8, 16
 // Avo has no operand for one, but prints a label as it is.
 func with(opcode string, constant string, r reg.Register) {
 	i := &ir.Instruction{Opcode: opcode, Operands: []Op{LabelRef("$" + constant), r}, Outputs: []Op{r}}
-	if opcode != "MOVQ" {
+	if !strings.HasPrefix(opcode, "MOV") {
 		i.Inputs = i.Outputs
 	}
 	Instruction(i)
@@ -38,8 +38,8 @@ type machine struct {
 	nodes      reg.GPVirtual // how many there are
 	node, meta reg.GPVirtual // the next node's address and first word
 
-	load                         func(Mem) chunk
-	escapes, punctuation, digits reg.VecVirtual
+	load                                func(Mem) chunk
+	escapes, punctuation, digits, colon reg.VecVirtual
 }
 
 func (m *machine) at(offset reg.Register) Mem { return Mem{Base: m.src, Index: offset, Scale: 1} }
@@ -52,6 +52,7 @@ func (t tables) parser() {
 		return broadcast(Mem{Base: m.src})
 	}
 	m.escapes, m.punctuation, m.digits = set("escapes"), set("punctuation"), set("digits")
+	m.colon = repeated(':')
 	MOVQ(field(m.f, "fastParser_keys"), m.keys)
 	MOVQ(field(m.f, "fastParser_window"), m.src)
 	SUBQ(field(m.f, "fastParser_base"), m.src)
@@ -137,6 +138,11 @@ func (m *machine) key() {
 	jump(JMP, "compare")
 
 	Label("otherKey")
+	CMPB(m.at(m.i), U8('"'))
+	jump(JNE, "noQuote")
+	m.recentKey(guess)
+	jump(JMP, "compare")
+	Label("noQuote")
 	m.skipSpace("key", "noKey")
 	Label("noKey")
 	m.closeIfEmpty('}', "atKey")
@@ -164,22 +170,73 @@ func (m *machine) key() {
 	CMPL(a.As32(), size.As32())
 	jump(JLT, "otherKey")
 
+	// The key's last owner has usually closed, and so needs no shadow to get it back.
+	MOVL(field(entry, "keyEntry_owner"), b.As32())
+	MOVL(b.As32(), a.As32())
+	SUBL(U8(1), a.As32())
+	jump(JCS, "claim")
+	m.nodeAt(a)
+	CMPL(field(a, "Node_b"), U8(0))
+	jump(JNE, "claim")
+	CMPL(b.As32(), field(m.top, "frame_owner"))
+	jump(JEQ, "atKey")
 	shadows := field(m.keys, "keyTable_shadows")
 	MOVQ(shadows.Offset(length), a)
 	CMPQ(a, shadows.Offset(capacity))
-	jump(JEQ, "atKey")
-	MOVL(field(entry, "keyEntry_owner"), b.As32())
-	CMPL(b.As32(), field(m.top, "frame_owner"))
 	jump(JEQ, "atKey")
 	INCQ(shadows.Offset(length))
 	with("IMULQ", "shadow__size", a)
 	ADDQ(shadows, a)
 	MOVL(guess.As32(), field(a, "shadow_id"))
 	MOVL(b.As32(), field(a, "shadow_owner"))
+
+	Label("claim")
 	MOVL(field(m.top, "frame_owner"), b.As32())
 	MOVL(b.As32(), field(entry, "keyEntry_owner"))
 	MOVL(guess.As32(), field(m.top, "frame_key"))
 	ADDQ(size, m.i)
+}
+
+// recentKey replaces a wrong guess by the key in fastParser.recent, and learns
+// it as keyTable.learn does. It stops if that is the same one.
+func (m *machine) recentKey(guess reg.GPVirtual) {
+	size, hash, a := GP64(), GP64(), GP64()
+	TZCNTL(m.load(m.at(m.i).Offset(1)).in(m.escapes).As32(), size.As32())
+	LEAQ(Mem{Base: m.i, Index: size, Scale: 1}, a)
+	MOVBLZX(m.at(a), a.As32())
+	SHLL(U8(3), size.As32())
+	BZHIQ(size, m.at(m.i).Offset(1), hash) // the first eight bytes, the last, and the length
+	SHLL(U8(8), a.As32())
+	ADDQ(a, size)
+	ADDQ(size, hash)
+	MOVQ(U64(0x9e3779b97f4a7c15), a)
+	IMULQ(a, hash)
+	with("SHRQ", "(64-const_recentBits)", hash)
+	MOVQ(hash, field(m.f, "fastParser_missed"))
+	MOVQ(field(m.f, "fastParser_recent"), a)
+	MOVL(Mem{Base: a, Index: hash, Scale: 4}, a.As32())
+	CMPQ(a, guess)
+	jump(JEQ, "atKey")
+	CMPQ(a, field(m.keys, "keyTable_entries").Offset(length))
+	jump(JCC, "atKey")
+	MOVQ(a, guess)
+
+	under, entry := size, hash
+	MOVL(field(m.top, "frame_under"), under.As32())
+	MOVL(field(m.top, "frame_key"), entry.As32())
+	TESTL(entry.As32(), entry.As32())
+	jump(JNE, "learnLater")
+	m.entry(under)
+	MOVL(guess.As32(), field(under, "keyEntry_first"))
+	jump(JMP, "compare")
+	Label("learnLater")
+	m.entry(entry)
+	MOVL(field(entry, "keyEntry_next"), a.As32())
+	CMPL(under.As32(), field(entry, "keyEntry_under"))
+	CMOVLEQ(field(entry, "keyEntry_otherwise"), a.As32())
+	MOVL(a.As32(), field(entry, "keyEntry_otherwise"))
+	MOVL(under.As32(), field(entry, "keyEntry_under"))
+	MOVL(guess.As32(), field(entry, "keyEntry_next"))
 }
 
 // nodeAt turns a node's index into its address.
@@ -193,8 +250,9 @@ func (m *machine) scalar(kind string, end reg.GPVirtual) {
 	with("ORQ", "const_"+kind, m.meta)
 	MOVL(m.meta.As32(), field(m.node, "Node_meta"))
 	MOVL(m.i.As32(), field(m.node, "Node_a"))
-	MOVL(end.As32(), field(m.node, "Node_b"))
-	SUBL(m.i.As32(), field(m.node, "Node_b"))
+	NEGQ(m.i)
+	ADDQ(end, m.i)
+	MOVL(m.i.As32(), field(m.node, "Node_b"))
 	INCQ(m.nodes)
 	MOVQ(end, m.i)
 }
@@ -203,7 +261,7 @@ func (m *machine) scalar(kind string, end reg.GPVirtual) {
 func (m *machine) value() {
 	m.step("value", "atValue")
 	CMPQ(m.nodes, field(m.f, "fastParser_nodes").Offset(capacity))
-	jump(JEQ, "atFault")
+	jump(JEQ, "atValue")
 	MOVQ(m.nodes, m.node)
 	m.nodeAt(m.node)
 	MOVL(field(m.top, "frame_key"), m.meta.As32())
@@ -211,15 +269,25 @@ func (m *machine) value() {
 	CMPB(m.at(m.i), U8('"'))
 	jump(JNE, "otherValue")
 
-	end, marks, before := GP64(), GP64(), GP32()
+	end, before, marks, colons := GP64(), GP32(), YMM(), YMM()
+	punctuated, hasColons := GP64(), GP64()
 	LEAQ(Mem{Base: m.i, Disp: 1}, end)
-	XORL(marks.As32(), marks.As32())
+	XORL(punctuated.As32(), punctuated.As32())
+	XORL(hasColons.As32(), hasColons.As32())
 	Label("scan")
 	text := m.load(m.at(end))
-	stops, found := text.in(m.escapes), text.in(m.punctuation)
+	stops := text.in(m.escapes)
 	BLSMSKL(stops.As32(), before)
-	ANDL(before, found.As32())
-	ORL(found.As32(), marks.As32())
+	note := func(found reg.VecVirtual, all reg.GPVirtual) {
+		mask := GP32()
+		VPMOVMSKB(found, mask)
+		ANDL(before, mask)
+		ORL(mask, all.As32())
+	}
+	text.mark(m.punctuation, marks)
+	VPCMPEQB(m.colon, text.bytes, colons)
+	note(marks, punctuated)
+	note(colons, hasColons)
 	TZCNTL(stops.As32(), stops.As32())
 	LEAQ(Mem{Base: end, Index: stops, Scale: 1}, end)
 	jump(JCC, "stopped")
@@ -230,13 +298,22 @@ func (m *machine) value() {
 	Label("stopped")
 	CMPB(m.at(end), U8('"'))
 	jump(JNE, "atValue")
+	ORL(punctuated.As32(), hasColons.As32())
 	INCQ(m.i)
-	m.scalar("String", end)
-	INCQ(m.i)
-	SUBQ(U8(1), marks) // negative only if there were none
-	SHRQ(U8(32), marks)
-	with("ANDL", "const_plainText", marks.As32())
-	ORL(marks.As32(), field(m.node, "Node_a"))
+	SUBQ(m.i, end)
+	withFlag := func(found, value reg.GPVirtual, name string) {
+		CMPL(found.As32(), U8(1)) // a carry if there were none
+		SBBL(found.As32(), found.As32())
+		with("ANDL", "const_topBit", found.As32())
+		ORL(value.As32(), found.As32())
+		MOVL(found.As32(), field(m.node, name))
+	}
+	withFlag(hasColons, m.i, "Node_a")
+	withFlag(punctuated, end, "Node_b")
+	with("ORQ", "const_String", m.meta)
+	MOVL(m.meta.As32(), field(m.node, "Node_meta"))
+	INCQ(m.nodes)
+	LEAQ(Mem{Base: m.i, Index: end, Scale: 1, Disp: 1}, m.i)
 }
 
 func (m *machine) separator() {
@@ -311,7 +388,7 @@ func (m *machine) otherValue() {
 		CMPB(c.As8(), U8(literal.text[0]))
 		jump(JNE, "not_"+literal.text)
 		last := len(literal.text) - 4
-		CMPL(m.at(m.i).Offset(last), U32(binary.LittleEndian.Uint32([]byte(literal.text[last:]))))
+		CMPL(m.at(m.i).Offset(last), fourBytes(literal.text[last:]))
 		jump(JNE, "atFault")
 		LEAQ(Mem{Base: m.i, Disp: len(literal.text)}, end)
 		m.scalar(literal.kind, end)
@@ -335,6 +412,7 @@ func (m *machine) open(label, kind string, closer byte, next string) {
 	MOVQ(a, field(m.f, "fastParser_depth"))
 	with("ORQ", "const_"+kind, m.meta)
 	MOVL(m.meta.As32(), field(m.node, "Node_meta"))
+	MOVL(U32(0), field(m.node, "Node_b")) // until it closes
 	INCQ(m.nodes)
 	MOVL(field(m.top, "frame_key"), a.As32())
 	TESTL(a.As32(), a.As32())
@@ -371,9 +449,17 @@ func (m *machine) number() {
 		ADDQ(run, end)
 	}
 	Label("whole")
+	plain := GP32()
+	with("MOVL", "const_topBit", plain)
 	CMPB(m.at(end), U8('0'))
 	jump(JNE, "notZero")
 	INCQ(end)
+	CMPL(m.at(end), fourBytes(".000"))
+	jump(JEQ, "doubtful")
+	CMPB(m.at(m.i), U8('-'))
+	jump(JNE, "fraction")
+	Label("doubtful")
+	XORL(plain, plain)
 	jump(JMP, "fraction")
 	Label("notZero")
 	digits()
@@ -382,11 +468,15 @@ func (m *machine) number() {
 	jump(JNE, "exponent")
 	INCQ(end)
 	digits()
+	CMPB(m.at(end).Offset(-1), U8('0'))
+	jump(JNE, "exponent")
+	XORL(plain, plain)
 	Label("exponent")
 	for _, e := range "eE" {
 		CMPB(m.at(end), U8(e))
 		jump(JEQ, "atValue")
 	}
 	m.scalar("Number", end)
+	ORL(plain, field(m.node, "Node_a"))
 	jump(JMP, "separator")
 }

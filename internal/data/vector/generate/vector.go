@@ -70,11 +70,16 @@ func (t tables) loader() func(Mem) chunk {
 // in returns the mask of the chunk's bytes that are in a set.
 func (c chunk) in(set reg.VecVirtual) reg.GPVirtual {
 	found, mask := YMM(), GP64()
+	c.mark(set, found)
+	VPMOVMSKB(found, mask.As32())
+	return mask
+}
+
+// mark is in, with a byte for each bit.
+func (c chunk) mark(set, found reg.VecVirtual) {
 	VPSHUFB(c.bytes, set, found)
 	VPAND(c.bits, found, found)
 	VPCMPEQB(c.bits, found, found)
-	VPMOVMSKB(found, mask.As32())
-	return mask
 }
 
 // join returns the mask of a block, given those of its halves.
