@@ -8,8 +8,9 @@ import (
 
 // draft gives each of a family's keys the role that suits a sample of its members.
 func (p *planner) draft(f *family) {
-	p.arena, p.fields = emptied(p.arena), emptied(p.fields)
-	sample := p.newValues()
+	p.samples.reset()
+	p.fields = emptied(p.fields)
+	sample := p.samples.take(p.sampled)
 	for i := range sample {
 		// One from each stretch, at an uneven offset, since data often has a period.
 		from, to := int64(i)*int64(p.count)/int64(p.sampled), int64(i+1)*int64(p.count)/int64(p.sampled)
@@ -31,90 +32,102 @@ func (p *planner) draft(f *family) {
 	}
 }
 
-func (p *planner) newValues() []tape.Value {
-	if cap(p.arena)-len(p.arena) < p.sampled {
-		p.arena = make([]tape.Value, 0, max(2*cap(p.arena), 8*p.sampled))
-	}
-	start := len(p.arena)
-	p.arena = p.arena[:start+p.sampled]
-	return p.arena[start:]
-}
-
 // addGroup adds a field for each key of the group at p.fields[index], which is the last.
 func (p *planner) addGroup(index, depth int) {
-	group := p.fields[index]
+	group := &p.fields[index]
+	keys, groupPath, facts := group.family.keys, group.path, p.facts
 	// A cursor steps through the members of one record's object.
-	var room [sampleSize]struct{ next, end int }
+	var room [sampleSize]struct{ next, end ref }
 	cursors, parents := room[:p.sampled], 0
 	for i, object := range group.values {
-		if object.Exists() && p.family(object) == group.family {
-			cursors[i].next, cursors[i].end = object.Index()+1, object.Next().Index()
+		if p.family(object) == group.family {
+			cursors[i].next, cursors[i].end = object+1, p.next(object)
 			parents++
 		}
 	}
-	nodes := p.doc.Nodes()
-	for _, key := range group.family.keys {
-		f := field{key: key, end: len(p.fields) + 1, values: p.newValues(), parents: parents, parent: index}
-		if f.path = slices.Clip(group.path); index > 0 {
-			f.path = append(f.path, '.')
-		}
-		f.path = appendKey(f.path, p.doc.KeyName(key))
+	for _, key := range keys {
+		at, values := len(p.fields), p.samples.take(p.sampled)
 		for i := range cursors {
-			if c := &cursors[i]; c.next < c.end && nodes[c.next].KeyID() == key {
-				f.values[i], c.next = p.doc.Value(c.next), nodes[c.next].After(c.next)
+			if c := &cursors[i]; c.next < c.end && facts[c.next].key == key {
+				values[i], c.next = c.next, facts[c.next].next
 			}
 		}
-		p.measure(&f)
-		if f.role == roleOpen && depth < mostGroupDepth && !p.apart[string(f.path)] {
-			f.family = p.groupFamily(&f)
+		p.fields = slices.Grow(p.fields, 1)[:at+1]
+		f := &p.fields[at]
+		f.key, f.path, f.end, f.values, f.parents, f.parent = key, p.pathTo(groupPath, key), at+1, values, parents, index
+		p.measure(f)
+		if f.role == roleOpen && f.holdsContainers && depth < mostGroupDepth && !p.apart[string(f.path)] {
+			f.family = p.groupFamily(f)
 		}
-		if p.fields = append(p.fields, f); f.family != nil {
-			p.fields[len(p.fields)-1].role, p.fields[len(p.fields)-1].isColumn = roleGroup, false
-			p.addGroup(len(p.fields)-1, depth+1)
+		if f.family != nil {
+			f.role, f.isColumn = roleGroup, false
+			p.addGroup(at, depth+1)
 		}
 	}
 	p.fields[index].end = len(p.fields)
 }
 
-func (p *planner) cellCost(v tape.Value) int {
-	if !v.Exists() {
-		return absentCost
+func (p *planner) pathTo(group []byte, key tape.KeyID) []byte {
+	name := p.spelledKey(key)
+	if name = name[:len(name)-len(":")]; group == nil {
+		return name
 	}
-	return p.costOf(v.Kind(), p.fact(v))
+	return append(append(append(p.texts.take(len(group) + 1 + len(name))[:0], group...), '.'), name...)
 }
 
-func (p *planner) costOf(kind tape.Kind, f *fact) int {
-	if p.repeats[f.repeat].count > 1 {
+func (p *planner) cellCost(v ref) int {
+	switch f := &p.facts[v]; {
+	case v == noValue:
+		return absentCost
+	case p.isRepeated(f):
 		return referenceCost
+	default:
+		return valueCost(f.kind, int(f.size))
 	}
-	return valueCost(kind, int(f.size))
 }
 
 // measure prices a field as a column, and shares its value if that never varies.
 func (p *planner) measure(f *field) {
-	var first tape.Value
+	var first ref
 	var firstHash uint64
-	present, same, cost, containerSize := 0, 0, 0, 0
+	present, same, cost, containerSize, texts, textSize := 0, 0, 0, 0, 0, 0
 	for _, v := range f.values {
-		if !v.Exists() {
+		if v == noValue {
 			continue
 		}
-		kind, fact := v.Kind(), p.fact(v)
+		fact := &p.facts[v]
 		if present++; present == 1 {
 			first, firstHash = v, fact.hash
 		}
 		if fact.hash == firstHash {
 			same++
 		}
-		if cost += p.costOf(kind, fact); kind >= tape.Array {
-			if f.holdsContainers = true; !p.isRepeated(v) {
-				containerSize += int(fact.size)
+		size, isRepeated := int(fact.size), fact.repeat != 0 && p.isRepeated(fact)
+		if isRepeated {
+			cost += referenceCost
+		} else {
+			cost += valueCost(fact.kind, size)
+		}
+		switch {
+		case fact.kind == tape.String:
+			texts, textSize = texts+1, textSize+size-len(`""`)
+		case fact.kind == tape.Number:
+			texts, textSize = texts+1, textSize+size
+		case !fact.isScalar():
+			if f.holdsContainers = true; !isRepeated {
+				containerSize += size
 			}
 		}
 	}
+	f.present, f.isTextual, f.textLength = present, 2*texts > p.sampled, textSize/max(texts, 1)
 	f.columnCost, f.namedCost = cost+(p.sampled-present)*absentCost, cost+present*keyCost(len(f.path))
 	f.mustBeNamed = containerSize > present*bulkySize
 	f.makeColumn()
+	if 2*same > p.sampled {
+		f.usual = first
+	} else if 2*(present-same) > p.sampled {
+		f.usual = p.majority(f.values)
+	}
 	if same == f.parents && same > 1 {
 		f.role, f.shared, f.isColumn, f.cost = roleShared, first, false, 0
 	}
@@ -125,7 +138,7 @@ func (f *field) makeColumn() { f.role, f.isColumn, f.cost = roleOpen, true, f.co
 // groupFamily returns the family of a field's objects if their keys should
 // be fields too, and nil if the objects should stay whole.
 func (p *planner) groupFamily(f *field) *family {
-	first := slices.IndexFunc(f.values, func(v tape.Value) bool { return v.Is(tape.Object) })
+	first := slices.IndexFunc(f.values, func(v ref) bool { return p.is(v, tape.Object) })
 	if first < 0 {
 		return nil
 	}
@@ -135,7 +148,7 @@ func (p *planner) groupFamily(f *field) *family {
 	}
 	members, repeated := 0, 0
 	for _, v := range f.values {
-		if v.Exists() && p.family(v) == inner {
+		if p.family(v) == inner {
 			members++
 			if p.isReferable(v) {
 				repeated++
@@ -150,20 +163,20 @@ func (p *planner) groupFamily(f *field) *family {
 }
 
 // confirmShared reopens the short values that only the sample has in common.
-func (p *planner) confirmShared(members []tape.Value) {
+func (p *planner) confirmShared(members []ref) {
 	var doubtful []int
 	for i := range p.fields {
 		if f := &p.fields[i]; f.role == roleShared && p.cellCost(f.shared) <= longValueSaving {
 			doubtful = append(doubtful, i)
 		}
 	}
-	sh, cells := &shape{fields: p.fields}, make([]tape.Value, len(p.fields))
+	sh, cells := &shape{fields: p.fields}, make([]ref, len(p.fields))
 	for ; len(doubtful) > 0 && len(members) > 0; members = members[1:] {
 		clear(cells)
 		p.bind(sh, 0, members[0], cells)
 		doubtful = slices.DeleteFunc(doubtful, func(i int) bool {
 			f := &p.fields[i]
-			varies := cells[i].Exists() && p.fact(cells[i]).hash != p.fact(f.shared).hash
+			varies := cells[i] != noValue && p.facts[cells[i]].hash != p.facts[f.shared].hash
 			if varies {
 				f.makeColumn()
 			}
@@ -181,13 +194,13 @@ func (p *planner) chooseRole(f *field, wide bool) {
 	if f.isSource {
 		return
 	}
-	name, usual := keyCost(len(f.path)), p.majority(f.values)
-	if !usual.Exists() {
+	name, usual := keyCost(len(f.path)), f.usual
+	if usual == noValue {
 		return
 	}
 	excepted, exceptions := (f.parents-p.sampled)*(name+absentCost), f.parents-p.sampled
 	for _, v := range f.values {
-		if !v.Exists() || p.fact(v).hash != p.fact(usual).hash {
+		if p.facts[v].hash != p.facts[usual].hash {
 			excepted, exceptions = excepted+name+p.cellCost(v), exceptions+1
 		}
 	}
@@ -205,17 +218,20 @@ func (f *field) mustName() { f.isColumn, f.cost, f.mustBeNamed = false, f.namedC
 func (p *planner) nameSparseColumns() {
 	var sparse []*field // nil stands for any number of columns that every record has
 	for i := range p.fields {
-		if f := &p.fields[i]; f.isColumn && slices.Contains(f.values, tape.Value{}) {
+		if f := &p.fields[i]; f.isColumn && f.present < p.sampled {
 			sparse = append(sparse, f)
 		} else if f.isColumn && len(sparse) > 0 && sparse[len(sparse)-1] != nil {
 			sparse = append(sparse, nil)
 		}
 	}
+	if len(sparse) < absentRun {
+		return
+	}
 	runs := make([]int, len(sparse)) // how many each is in
 	for record := range p.sampled {
 		for start := 0; start < len(sparse); start++ {
 			end := start
-			for end < len(sparse) && sparse[end] != nil && !sparse[end].values[record].Exists() {
+			for end < len(sparse) && sparse[end] != nil && sparse[end].values[record] == noValue {
 				end++
 			}
 			for i := start; i < end && end-start >= absentRun; i++ {
@@ -234,7 +250,7 @@ func (p *planner) nameSparseColumns() {
 // limitColumns names the fields of a nested record that a reader would have to
 // count too far to reach. A flat one keeps its columns, as in any table.
 func (p *planner) limitColumns() {
-	if !slices.ContainsFunc(p.fields[1:], func(f field) bool { return f.holdsContainers }) {
+	if len(p.fields) <= mostColumns || !slices.ContainsFunc(p.fields[1:], func(f field) bool { return f.holdsContainers }) {
 		return
 	}
 	columns := 0
@@ -264,32 +280,39 @@ func (p *planner) keepOneColumn() {
 }
 
 // majority returns the value that more than half of the records have, if there is one.
-func (p *planner) majority(values []tape.Value) tape.Value {
-	var room [sampleSize]uint64
-	hashes := room[:len(values)] // zero for an absent value
-	leader, lead, votes := 0, 0, 0
-	for i, v := range values { // Boyer and Moore's vote
-		if v.Exists() {
-			hashes[i] = p.fact(v).hash
+func (p *planner) majority(values []ref) ref {
+	// Such a value has two places in a row, or the first and the last.
+	previous := p.facts[values[len(values)-1]].hash
+	for _, v := range values {
+		hash := p.facts[v].hash
+		if hash == previous && v != noValue {
+			return p.vote(values)
 		}
-		switch {
-		case lead == 0:
-			leader, lead = i, 1
-		case hashes[i] == hashes[leader]:
-			lead++
-		default:
-			lead--
+		previous = hash
+	}
+	return noValue
+}
+
+// vote is majority by the method of Boyer and Moore.
+func (p *planner) vote(values []ref) (leader ref) {
+	lead, votes, hash := 0, 0, uint64(0)
+	for _, v := range values {
+		if lead == 0 {
+			leader, hash = v, p.facts[v].hash
+		}
+		if lead--; p.facts[v].hash == hash {
+			lead += 2
 		}
 	}
-	for _, hash := range hashes {
-		if hash == hashes[leader] {
+	for _, v := range values {
+		if p.facts[v].hash == hash {
 			votes++
 		}
 	}
 	if 2*votes <= len(values) {
-		return tape.Value{}
+		return noValue
 	}
-	return values[leader]
+	return leader
 }
 
 func (p *planner) columnsIn(group int) int {

@@ -32,7 +32,7 @@ func appendText(dst []byte, v tape.Value, opts EncodeOptions, instead func(s *su
 	if json := instead(s, dst[start:]); json != nil {
 		return append(dst[:start], json...)
 	}
-	missing, ok := shortfall(dst[start:], s.size(v))
+	missing, ok := shortfall(dst[start:], s.size(root))
 	if !ok {
 		return tape.AppendJSON(dst[:start], v)
 	}

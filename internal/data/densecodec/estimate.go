@@ -47,15 +47,15 @@ func (s *survey) cheaperJSON(text []byte) []byte {
 	const clearBytes, clearPercent = 400, 15
 	// So many bytes repay the longest legend even if all of them were in rulers.
 	const clearRulerBytes = 16 << 10
-	size := s.size(s.root)
+	size := s.size(root)
 	gain := size - s.quotes - len(text) - size/100*clearPercent
 	ruled := gain <= clearRulerBytes && hasRuler(text)
 	if gain > clearBytes && !ruled {
 		return nil
 	}
-	json := tape.AppendJSON(slices.Grow(s.scratch.text[:0], size+size/16), s.root)
+	json := tape.AppendJSON(slices.Grow(s.body[:0], size+size/16), s.tapeValue(root))
 	priced := json
-	if s.scratch.text = json; ruled {
+	if s.body = json; ruled {
 		text, priced = shortenRulers(text), shortenRulers(json)
 	}
 	const marginTokens, marginPercent = 6, 2
@@ -68,16 +68,18 @@ func (s *survey) cheaperJSON(text []byte) []byte {
 // A ruler is a long run of padding or of one mark, such as ------ or ──────.
 // Vocabularies hold up to 128 bytes of one in a token, so to write it only once
 // saves next to nothing.
-const shortestRuler = 16
+const (
+	shortestRuler = 16
+	rulerPeriod   = 6 // a whole number of marks of one, two or three bytes
+)
 
 // rulerLength returns the length of the ruler that opens text, or zero.
 func rulerLength(text []byte) int {
-	const period = 6 // a whole number of marks of one, two or three bytes
 	n := 0
 	for ; n < len(text); n++ {
 		c := text[n]
 		isCostly := c < utf8.RuneSelf && isLetter(c) || isDigit(c) || c == ','
-		if isCostly || n >= period && c != text[n-period] {
+		if isCostly || n >= rulerPeriod && c != text[n-rulerPeriod] {
 			break
 		}
 	}
@@ -89,8 +91,8 @@ func rulerLength(text []byte) int {
 
 // hasRuler looks only here and there, so it may miss a short one.
 func hasRuler(text []byte) bool {
-	for i := 0; i < len(text); i += shortestRuler {
-		if rulerLength(text[i:]) > 0 {
+	for ; len(text) >= shortestRuler; text = text[shortestRuler:] {
+		if [8]byte(text) == [8]byte(text[rulerPeriod:]) && rulerLength(text) > 0 {
 			return true
 		}
 	}

@@ -12,7 +12,7 @@ type family struct {
 	keys    []tape.KeyID
 	layouts []*layout
 
-	members []tape.Value
+	members []ref
 	size    int64 // of all members
 	shape   *shape
 
@@ -22,7 +22,7 @@ type family struct {
 	reorders    int
 }
 
-func (f *family) add(member tape.Value, size int64, isCollection bool) {
+func (f *family) add(member ref, size int64, isCollection bool) {
 	f.members, f.size = append(f.members, member), f.size+size
 	if isCollection {
 		f.collections++
@@ -71,68 +71,45 @@ func findFamilies(s *survey) []*family {
 		survey: s, byPlace: map[tape.KeyID][]*family{}, byKey: map[tape.KeyID][]*family{},
 		rank: make([]int32, s.doc.KeyCount()),
 	}
-	f.walk(s.root, place{})
+	f.walk(root, place{})
 	return f.families
 }
 
-func (f *familyFinder) walk(v tape.Value, at place) {
-	fact := f.fact(v)
+func (f *familyFinder) walk(v ref, at place) {
+	fact := &f.facts[v]
 	if fact.repeat != 0 && fact.size >= referableRecord {
 		if f.repeats[fact.repeat].seen {
 			return // it will probably be a reference
 		}
 		f.repeats[fact.repeat].seen = true
 	}
-	collection := isCollection(v)
 	if l := &f.layouts[fact.layout]; fact.layout != 0 {
 		if l.family == nil && f.mayAdopt(l) {
 			f.adopt(l, at)
 		}
 		if l.family != nil {
-			l.family.add(v, int64(fact.size), collection)
+			l.family.add(v, int64(fact.size), fact.isCollection)
 		}
 	}
-	nodes := f.doc.Nodes()
-	for i, end := v.Index()+1, v.Next().Index(); i < end; i = nodes[i].After(i) {
-		if child := f.doc.Value(i); !nodes[i].IsScalar() {
-			f.walk(child, at.of(child, collection))
+	for child := v + 1; fact.holdsContainers && child < fact.next; child = f.next(child) {
+		if c := &f.facts[child]; !c.isScalar() {
+			f.walk(child, at.of(c, fact))
 		}
 	}
 }
 
 // of returns the place of a child of the value that is at p.
-func (p place) of(child tape.Value, inCollection bool) place {
-	if inCollection {
+func (p place) of(child, parent *fact) place {
+	if parent.isCollection {
 		return place{p.key, true}
 	}
-	return place{key: child.KeyID()}
-}
-
-// isCollection reports whether v is an array, or an object that seems to map names to like objects.
-func isCollection(v tape.Value) bool {
-	const fewestEntries = 3
-	if v.Kind() == tape.Array || v.Len() < fewestEntries || v.First().IsScalar() {
-		return v.Kind() == tape.Array
-	}
-	alike, previous := 0, tape.NoKey
-	for child := range v.Children() {
-		if child.Kind() != tape.Object {
-			return false
-		}
-		if child.Len() > 0 {
-			if child.First().KeyID() == previous {
-				alike++
-			}
-			previous = child.First().KeyID()
-		}
-	}
-	return 2*alike >= v.Len()-1
+	return place{key: child.key}
 }
 
 // mayAdopt keeps records that each have keys of their own from being compared
 // with families, which takes far longer than writing them and saves nothing.
 func (f *familyFinder) mayAdopt(l *layout) bool {
-	if l.recurs || !slices.ContainsFunc(l.keys, func(key tape.KeyID) bool { return f.keyLayouts[key] == 1 }) {
+	if l.recurs || !slices.ContainsFunc(l.keys, func(key tape.KeyID) bool { return f.keys[key].layouts == 1 }) {
 		return true
 	}
 	f.strays++

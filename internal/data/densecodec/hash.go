@@ -1,6 +1,7 @@
 package densecodec
 
 import (
+	"bytes"
 	"hash/maphash"
 	"math/bits"
 
@@ -18,19 +19,29 @@ func mix(a, b uint64) uint64 {
 	return high ^ low
 }
 
-// hashShort is hashText for the first bytes of a window, and can be inlined.
-func hashShort(window *[16]byte, length int) uint64 {
-	lo, hi := vector.Complement(window, uint(length))
+const shortText = 16
+
+// hashShort is hashText for a short text that has a margin, and can be inlined.
+func hashShort(text vector.Unchecked, length int) uint64 {
+	lo, hi := vector.Complement(text.Window(), uint(length))
 	hi, lo = bits.Mul64(lo^shortSeeds[0], hi^shortSeeds[1])
 	return hi ^ lo
 }
 
 func hashText(text []byte) uint64 {
-	var window [16]byte
+	var window [shortText]byte
 	if len(text) > len(window) {
 		return maphash.Bytes(hashSeed, text)
 	}
-	return hashShort(&window, copy(window[:], text))
+	return hashShort(vector.Uncheck(window[:]), copy(window[:], text))
+}
+
+// startsWith is bytes.HasPrefix, without a call for a short prefix.
+func startsWith(text, prefix []byte) bool {
+	if len(prefix) > shortText || min(cap(text), cap(prefix)) < shortText {
+		return bytes.HasPrefix(text, prefix)
+	}
+	return len(text) >= len(prefix) && vector.SameStart(vector.Uncheck(text), vector.Uncheck(prefix), len(prefix))
 }
 
 // A hashIndex maps hashes to numbers above zero. Its keys need no more hashing,
@@ -45,7 +56,11 @@ type hashSlot struct {
 	number int32
 }
 
-func (x *hashIndex) reset() { x.slots, x.filled = zeroed(x.slots, 64), 0 }
+// reset empties x, and makes room for the number of hashes that is expected.
+func (x *hashIndex) reset(expected int) {
+	const mostAtFirst = 1 << 12
+	x.slots, x.filled = zeroed(x.slots, 2<<bits.Len(uint(min(expected, mostAtFirst)))), 0
+}
 
 // findOrAdd returns the number of a hash, which is next if it had none.
 func (x *hashIndex) findOrAdd(hash uint64, next int) int32 {

@@ -140,7 +140,7 @@ func (w *writer) nameReferences(chosen []*declaration) {
 	var names namer
 	for _, d := range chosen {
 		if d.name == "" || namesakes[d.name] > 1 {
-			d.name = strings.Trim(d.name+"_"+labelOf(d.value), "_")
+			d.name = strings.Trim(d.name+"_"+labelOf(w.tapeValue(d.value)), "_")
 		}
 		if d.name == "" || isDigit(d.name[0]) {
 			d.name = "value" + d.name

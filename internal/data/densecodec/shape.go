@@ -33,18 +33,22 @@ type field struct {
 	end    int    // the field after this one and all inside it
 
 	role     role
-	isColumn bool       // an open field that is not a column is named where it occurs
-	family   *family    // of a group
-	shared   tape.Value // for roleShared
-	template *template  // for roleTemplate
+	isColumn bool      // an open field that is not a column is named where it occurs
+	family   *family   // of a group
+	shared   ref       // for roleShared
+	template *template // for roleTemplate
 
 	// The rest is from the sample.
-	values          []tape.Value // one for each record, absent or not
-	parents         int          // records that have the group around the field
-	columnCost      int          // of writing all values in a column
-	cost            int          // of writing them as the role says
-	namedCost       int          // of writing each with its path
-	mustBeNamed     bool         // it is bulky, or too far along to count to
+	values          []ref // one for each record, absent or not
+	present         int   // records that have a value
+	parents         int   // records that have the group around the field
+	columnCost      int   // of writing all values in a column
+	cost            int   // of writing them as the role says
+	namedCost       int   // of writing each with its path
+	mustBeNamed     bool  // it is bulky, or too far along to count to
+	usual           ref   // the value that over half of the records have, if any
+	textLength      int   // the mean of its strings and numbers
+	isTextual       bool  // most values are those
 	holdsContainers bool
 	isSource        bool // a template uses it, so it must stay open
 }
@@ -83,7 +87,6 @@ type planner struct {
 	fields      []field
 	count       int             // of the family's records
 	sampled     int             // of those
-	arena       []tape.Value    // for the fields' values
 	differences []difference    // reused by derive
 	apart       map[string]bool // paths that must not become groups
 }
@@ -96,10 +99,10 @@ func planShapes(s *survey, families []*family, templates bool) {
 	slices.SortStableFunc(families, func(a, b *family) int {
 		return cmp.Compare(b.size/int64(len(b.members)), a.size/int64(len(a.members)))
 	})
-	p := planner{survey: s, templates: templates, fields: s.scratch.fields, arena: s.scratch.sample}
-	defer func() { s.scratch.fields, s.scratch.sample = emptied(p.fields), emptied(p.arena) }()
+	p := planner{survey: s, templates: templates, fields: s.drafted}
+	defer func() { s.drafted = emptied(p.fields) }()
 	for _, f := range families {
-		f.members = slices.DeleteFunc(f.members, func(v tape.Value) bool { return s.fact(v).hidden })
+		f.members = slices.DeleteFunc(f.members, func(v ref) bool { return s.facts[v].hidden })
 		if f.shape = nil; len(f.members) >= 2 && !f.isDictionary() {
 			f.shape = p.plan(f)
 		}
@@ -116,7 +119,7 @@ func (p *planner) plan(f *family) *shape {
 	p.limitColumns()
 	p.keepOneColumn()
 	// Each family bears its share of the legend.
-	legend := int(clauseCost * min(f.size, int64(p.size(p.root))) / int64(p.size(p.root)))
+	legend := int(clauseCost * min(f.size, int64(p.size(root))) / int64(p.size(root)))
 	sh := &shape{count: p.count, hasPattern: p.patternPays(legend), positions: p.positions()}
 	if !sh.hasPattern {
 		for i := range p.fields {
@@ -125,7 +128,7 @@ func (p *planner) plan(f *family) *shape {
 			}
 		}
 	}
-	sh.fields = slices.Clone(p.fields)
+	sh.fields = p.memory.fields.clone(p.fields)
 	p.price(sh, legend)
 	if sh.saving <= 0 {
 		return nil
@@ -203,12 +206,8 @@ func (p *planner) price(sh *shape, legend int) {
 	for i := 1; i < len(sh.fields); i++ {
 		f := &sh.fields[i]
 		key := keyCost(len(p.doc.KeyName(f.key)))
-		for _, v := range f.values {
-			if v.Exists() {
-				saved += key
-			} else if f.role != roleGroup {
-				saved -= absentCost // which columnCost counts, and an object does not pay
-			}
+		if saved += f.present * key; f.role != roleGroup {
+			saved -= (p.sampled - f.present) * absentCost // which columnCost counts, and an object does not pay
 		}
 		if f.role != roleGroup {
 			saved, varies = saved+f.columnCost-f.cost, varies || f.cost > 0 && !f.holdsContainers
@@ -232,29 +231,29 @@ func (p *planner) price(sh *shape, legend int) {
 
 // hideHeld marks the objects that a shape's records will not write as values,
 // so that they do not count towards a type of their own.
-func (p *planner) hideHeld(sh *shape, members []tape.Value) {
+func (p *planner) hideHeld(sh *shape, members []ref) {
 	var holders []int
 	for i := 1; i < len(sh.fields); i++ {
-		if f := &sh.fields[i]; f.role == roleGroup || f.role == roleShared && f.shared.Len() > 0 {
+		if f := &sh.fields[i]; f.role == roleGroup || f.role == roleShared && p.next(f.shared) > f.shared+1 {
 			holders = append(holders, i)
 		}
 	}
 	if holders == nil {
 		return
 	}
-	cells := make([]tape.Value, len(sh.fields))
+	cells := make([]ref, len(sh.fields))
 	for _, member := range members {
 		clear(cells)
 		p.bind(sh, 0, member, cells)
 		for _, i := range holders {
-			switch f, v := &sh.fields[i], cells[i]; {
-			case !v.Exists():
+			f, v := &sh.fields[i], cells[i]
+			switch fact := &p.facts[v]; {
+			case v == noValue:
 			case f.role == roleGroup:
-				p.fact(v).hidden = p.family(v) == f.family
-			case v != f.shared && p.fact(v).hash == p.fact(f.shared).hash && !p.fact(v).hidden:
-				p.fact(v).hidden = true
-				for inner := range v.Descendants() {
-					p.fact(inner).hidden = true
+				fact.hidden = p.family(v) == f.family
+			case v != f.shared && fact.hash == p.facts[f.shared].hash && !fact.hidden:
+				for inner := v; inner < fact.next; inner++ {
+					p.facts[inner].hidden = true
 				}
 			}
 		}
@@ -262,15 +261,14 @@ func (p *planner) hideHeld(sh *shape, members []tape.Value) {
 }
 
 // bind sets cells[i] to an object's value for each field i inside a group.
-func (s *survey) bind(sh *shape, group int, object tape.Value, cells []tape.Value) {
-	nodes, fields := s.doc.Nodes(), sh.fields
-	for i, member, end := group+1, object.Index()+1, object.Next().Index(); member < end; i = fields[i].end {
-		if n, f := nodes[member], &fields[i]; n.KeyID() == f.key {
-			v := s.doc.Value(member)
-			if cells[i] = v; f.role == roleGroup && s.family(v) == f.family {
-				s.bind(sh, i, v, cells)
+func (s *survey) bind(sh *shape, group int, object ref, cells []ref) {
+	facts, fields := s.facts, sh.fields[:len(cells)]
+	for i, member, end := group+1, object+1, facts[object].next; member < end; i = fields[i].end {
+		if m, f := &facts[member], &fields[i]; m.key == f.key {
+			if cells[i] = member; f.role == roleGroup && s.layouts[m.layout].family == f.family {
+				s.bind(sh, i, member, cells)
 			}
-			member = n.After(member)
+			member = m.next
 		}
 	}
 }

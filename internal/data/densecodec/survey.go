@@ -14,46 +14,52 @@ const shortestReferred = 64
 
 // A survey is what the encoder knows about each value of a document.
 type survey struct {
-	root   tape.Value
 	doc    *tape.Doc
-	nodes  []tape.Node // these and the facts go by index from the root
-	facts  []fact
-	base   int // the root's index
-	quotes int // that its JSON has around keys and strings
+	nodes  []tape.Node // from the root on
+	facts  []fact      // by ref
+	base   int         // the root's index in the document
+	quotes int         // that its JSON has around keys and strings
 
-	keyLayouts   []int32  // by ID: how many layouts have it
-	layouts      []layout // the first stands for none
-	layoutKeys   []tape.KeyID
+	keys         []keyFact // by ID
+	layouts      []layout  // the first stands for none
 	layoutByHash hashIndex
 
 	findRepeats  bool
 	repeats      []repeat // the first is unused
 	repeatByHash hashIndex
 
-	scratch scratch
+	memory
 }
 
-// scratch is memory that the later passes keep from one document to the next.
-type scratch struct {
-	sample []tape.Value
-	fields []field
-	text   []byte
-	gaps   []gap
-}
+// A ref is a value's place in document order, counted from 1 at the root. The
+// encoder keeps very many, and a [tape.Value] is four times the size.
+type ref int32
+
+const (
+	noValue ref = iota // its fact is all zeros
+	root
+)
 
 type fact struct {
 	hash   uint64
 	size   int32 // as compact JSON, without the escapes in values
+	next   ref   // after it and its descendants
+	key    tape.KeyID
 	layout int32 // of an object that has keys
 	repeat int32 // of a long value
-	hidden bool  // a pattern holds it, so it will not be written as a value
+	kind   tape.Kind
+
+	holdsContainers bool
+	isCollection    bool // it is an array, or an object that seems to map names to like objects
+	hidden          bool // a pattern holds it, so it will not be written as a value
 }
 
-// A layout is a sequence of keys that some objects have.
-type layout struct {
-	keys   []tape.KeyID
-	family *family
-	recurs bool
+func (f *fact) isScalar() bool { return f.kind < tape.Array }
+
+type keyFact struct {
+	layouts    int32 // how many have it
+	starts     int32 // the layout that last started with it
+	start, end int32 // of its spelling, once that is known
 }
 
 // A repeat stands for all occurrences of a long value.
@@ -65,32 +71,24 @@ type repeat struct {
 
 var surveys = sync.Pool{New: func() any { return new(survey) }}
 
-// zeroed returns n zeros, in s's memory if they fit.
-func zeroed[T any](s []T, n int) []T {
-	s = slices.Grow(s[:0], n)[:n]
-	clear(s)
-	return s
-}
-
-// emptied returns s's memory, without its pointers into a document.
-func emptied[T any](s []T) []T {
-	clear(s)
-	return s[:0]
-}
-
-func newSurvey(root tape.Value, findRepeats bool) *survey {
+func newSurvey(v tape.Value, findRepeats bool) *survey {
 	s := surveys.Get().(*survey)
-	s.root, s.doc, s.base, s.quotes, s.findRepeats = root, root.Doc(), root.Index(), 0, findRepeats
-	s.nodes = s.doc.Nodes()[s.base:][:root.Size()]
-	s.facts = slices.Grow(s.facts[:0], root.Size())[:root.Size()]
-	s.keyLayouts = zeroed(s.keyLayouts, s.doc.KeyCount())
-	s.layouts, s.layoutKeys, s.repeats = zeroed(s.layouts, 1), s.layoutKeys[:0], zeroed(s.repeats, 1)
-	s.layoutByHash.reset()
-	s.repeatByHash.reset()
-	s.visitScalars()
-	for i := len(s.nodes) - 1; i >= 0; i-- { // so that children come before their parents
-		if !s.nodes[i].IsScalar() {
-			s.visitContainer(i)
+	s.doc, s.base, s.quotes, s.findRepeats = v.Doc(), v.Index(), 0, findRepeats
+	s.nodes = s.doc.Nodes()[s.base:][:v.Size()]
+	s.facts = slices.Grow(zeroed(s.facts, 1), len(s.nodes))[:1+len(s.nodes)]
+	s.keys, s.layouts, s.repeats = zeroed(s.keys, s.doc.KeyCount()), zeroed(s.layouts, 1), zeroed(s.repeats, 1)
+	s.layoutByHash.reset(len(s.keys))
+	s.repeatByHash.reset(len(s.nodes) / 8)
+	// Backwards, so that children come before their parents.
+	for v := s.visitShortScalars(ref(len(s.nodes))); v != noValue; v = s.visitShortScalars(v - 1) {
+		f := &s.facts[v]
+		if n := s.node(v); n.IsScalar() {
+			s.visitScalar(f, v, n, hashText(s.doc.Text(n)))
+		} else {
+			s.visitContainer(f, v, n)
+		}
+		if f.size >= shortestReferred && findRepeats {
+			s.countRepeat(f)
 		}
 	}
 	return s
@@ -99,120 +97,141 @@ func newSurvey(root tape.Value, findRepeats bool) *survey {
 // release offers s's memory to the next document, unless there is too much to keep.
 func (s *survey) release() {
 	const mostValues, mostText = 1 << 18, 4 << 20
-	if len(s.facts) <= mostValues && cap(s.scratch.text) <= mostText {
-		s.root, s.doc, s.nodes = tape.Value{}, nil, nil
+	if len(s.facts) <= mostValues && cap(s.body)+cap(s.texts.chunk) <= mostText {
+		s.doc, s.nodes = nil, nil
 		clear(s.layouts)
+		s.memory.reset()
 		surveys.Put(s)
 	}
 }
 
-func (s *survey) fact(v tape.Value) *fact { return &s.facts[v.Index()-s.base] }
-func (s *survey) size(v tape.Value) int   { return int(s.fact(v).size) }
+func (s *survey) node(v ref) tape.Node       { return s.nodes[v-root] }
+func (s *survey) tapeValue(v ref) tape.Value { return s.doc.Value(s.base + int(v-root)) }
+func (s *survey) textOf(v ref) []byte        { return s.doc.Text(s.node(v)) }
+func (s *survey) size(v ref) int             { return int(s.facts[v].size) }
+func (s *survey) next(v ref) ref             { return s.facts[v].next }
+
+// is reports whether there is a value, of a kind other than null.
+func (s *survey) is(v ref, kind tape.Kind) bool { return s.facts[v].kind == kind }
 
 // family returns the family of an object that has one, and nil for any other value.
-func (s *survey) family(v tape.Value) *family { return s.layouts[s.fact(v).layout].family }
+func (s *survey) family(v ref) *family { return s.layouts[s.facts[v].layout].family }
 
-// isRepeated reports whether v is a long value that the document has more than once.
-func (s *survey) isRepeated(v tape.Value) bool { return s.repeats[s.fact(v).repeat].count > 1 }
+// isRepeated reports whether a value is long and the document has it more than once.
+func (s *survey) isRepeated(f *fact) bool { return s.repeats[f.repeat].count > 1 }
 
 // isReferable reports whether v is a repeated value that is better as a reference than as cells.
-func (s *survey) isReferable(v tape.Value) bool {
-	return s.size(v) >= referableRecord && s.isRepeated(v)
+func (s *survey) isReferable(v ref) bool {
+	f := &s.facts[v]
+	return f.size >= referableRecord && s.isRepeated(f)
 }
 
-func (s *survey) visitScalars() {
-	for i := s.visitShortScalars(0); i < len(s.nodes); i = s.visitShortScalars(i + 1) {
-		n, f := s.nodes[i], &s.facts[i]
-		text := s.doc.Text(n)
-		quotes := quotesOf(n.Kind())
-		*f, s.quotes = fact{hash: hashText(text) + uint64(n.Kind()), size: int32(len(text) + quotes)}, s.quotes+quotes
-		if f.size >= shortestReferred {
-			s.countRepeat(f)
+// visitShortScalars goes back from a value to the next that needs a call. Without
+// calls, the loop keeps its variables in registers.
+func (s *survey) visitShortScalars(v ref) ref {
+	for ; v != noValue; v-- {
+		n := s.node(v)
+		if !n.IsScalar() || n.TextSize() > shortText || !s.doc.HasMargin(n) {
+			break
 		}
+		s.visitScalar(&s.facts[v], v, n, hashShort(s.doc.TextStart(n), n.TextSize()))
 	}
+	return v
 }
 
-// visitShortScalars goes from an index to the next scalar that needs a call to
-// hash it. Without calls, the loop keeps its variables in registers.
-func (s *survey) visitShortScalars(i int) int {
-	nodes, facts := s.nodes, s.facts[:len(s.nodes)]
-	for ; uint(i) < uint(len(nodes)); i++ {
-		if n := nodes[i]; n.IsScalar() {
-			text, quotes := s.doc.Text(n), quotesOf(n.Kind())
-			if len(text) > 16 || cap(text) < 16 {
-				break
+func (s *survey) visitScalar(f *fact, v ref, n tape.Node, hash uint64) {
+	kind := n.Kind()
+	quotes := int(kind+1) >> 1 & 2 // for a string alone
+	*f = fact{}
+	f.hash, f.size, f.next, f.key, f.kind = hash+uint64(kind), int32(n.TextSize()+quotes), v+1, n.KeyID(), kind
+	s.quotes += quotes
+}
+
+func (s *survey) visitContainer(f *fact, v ref, n tape.Node) {
+	facts, length := s.facts, n.Len()
+	*f = fact{}
+	f.next, f.key, f.kind = root+ref(n.After(0)-s.base), n.KeyID(), n.Kind()
+	hasKeys := f.kind == tape.Object && length > 0
+	var guess []tape.KeyID
+	if hasKeys {
+		f.layout = s.keys[facts[v+1].key].starts
+		guess = s.layouts[f.layout].keys
+	}
+	hash, size, differs := uint64(f.kind), int64(max(2, length+1)), tape.KeyID(len(guess)^length)
+	var kinds tape.Kind // a container's has a bit that no scalar's does
+	for i, child := 0, v+1; i < length; i++ {
+		c := &facts[child]
+		if i < len(guess) {
+			differs |= guess[i] ^ c.key
+		}
+		hash, size, kinds, child = mix(hash, c.hash), size+int64(c.size), kinds|c.kind, c.next
+	}
+	f.holdsContainers = kinds >= tape.Array
+	if hasKeys {
+		keysSize := s.layouts[f.layout].size
+		if differs == 0 {
+			s.layouts[f.layout].recurs = true
+		} else {
+			f.layout, keysSize = s.findLayout(v, length)
+		}
+		size, s.quotes = size+keysSize, s.quotes+2*length
+	}
+	f.hash, f.size = mix(hash, uint64(f.layout)), int32(min(size, math.MaxInt32))
+	f.isCollection = f.kind == tape.Array || f.holdsContainers && s.mapsToLikeObjects(v, length)
+}
+
+func (s *survey) mapsToLikeObjects(object ref, length int) bool {
+	const fewestEntries = 3
+	if length < fewestEntries {
+		return false
+	}
+	alike, previous := 0, tape.NoKey
+	for child, end := object+1, s.next(object); child < end; child = s.next(child) {
+		if !s.is(child, tape.Object) {
+			return false
+		}
+		if first := child + 1; first < s.next(child) {
+			if s.facts[first].key == previous {
+				alike++
 			}
-			facts[i] = fact{hash: hashShort((*[16]byte)(text[:16]), len(text)) + uint64(n.Kind()), size: int32(len(text) + quotes)}
-			s.quotes += quotes
+			previous = s.facts[first].key
 		}
 	}
-	return i
-}
-
-func quotesOf(kind tape.Kind) int {
-	if kind == tape.String {
-		return 2
-	}
-	return 0
-}
-
-func (s *survey) visitContainer(index int) {
-	container, nodes, facts := s.nodes[index], s.nodes, s.facts[:len(s.nodes)]
-	hash, keysHash, size := uint64(container.Kind()), uint64(0), int64(max(2, container.Len()+1))
-	for i, left := index+1, container.Len(); left > 0; left-- {
-		n, key := nodes[i], nodes[i].KeyID()
-		hash, keysHash = mix(hash, facts[i].hash), mix(keysHash, uint64(key))
-		size += int64(facts[i].size) + int64(s.doc.KeySize(key))
-		i = n.After(s.base+i) - s.base
-	}
-	f := &s.facts[index]
-	*f = fact{hash: mix(hash, keysHash), size: int32(min(size, math.MaxInt32))}
-	if container.Kind() == tape.Object && container.Len() > 0 {
-		f.layout, s.quotes = s.layoutOf(index, keysHash), s.quotes+2*container.Len()
-	}
-	if f.size >= shortestReferred {
-		s.countRepeat(f)
-	}
+	return 2*alike >= length-1
 }
 
 func (s *survey) countRepeat(f *fact) {
-	if !s.findRepeats {
-		return
-	}
 	if f.repeat = s.repeatByHash.findOrAdd(f.hash, len(s.repeats)); int(f.repeat) == len(s.repeats) {
 		s.repeats = append(s.repeats, repeat{})
 	}
 	s.repeats[f.repeat].count++
 }
 
-// layoutOf returns the index of the layout of the object at an index, or 0 if another has its hash.
-func (s *survey) layoutOf(object int, hash uint64) int32 {
-	nodes, member, length := s.doc.Nodes(), s.base+object+1, s.nodes[object].Len()
-	index := s.layoutByHash.findOrAdd(hash, len(s.layouts))
-	if int(index) == len(s.layouts) {
-		for range length {
-			s.keyLayouts[nodes[member].KeyID()]++
-			s.layoutKeys, member = append(s.layoutKeys, nodes[member].KeyID()), nodes[member].After(member)
-		}
-		s.layouts = append(s.layouts, layout{keys: slices.Clip(s.layoutKeys[len(s.layoutKeys)-length:])})
-		return index
+// identical reports whether two values are the same to the last digit and in key order.
+func (s *survey) identical(a, b ref) bool {
+	x, y := &s.facts[a], &s.facts[b]
+	switch {
+	case x.hash != y.hash || x.kind != y.kind || x.size != y.size:
+		return false
+	case x.kind < tape.Number: // true and false differ in size
+		return true
+	case x.isScalar():
+		return startsWith(s.textOf(a), s.textOf(b))
 	}
-	l := &s.layouts[index]
-	if len(l.keys) != length {
-		return 0
-	}
-	for _, key := range l.keys {
-		n := nodes[member]
-		if n.KeyID() != key {
-			return 0
-		}
-		member = n.After(member)
-	}
-	l.recurs = true
-	return index
+	return a == b || tape.Identical(s.tapeValue(a), s.tapeValue(b))
 }
 
-// identical reports whether two values are the same to the last digit and in key order.
-func (s *survey) identical(a, b tape.Value) bool {
-	return a == b || s.fact(a).hash == s.fact(b).hash && tape.Identical(a, b)
+// spelledKey returns a key as it is written, with a colon after it.
+func (s *survey) spelledKey(id tape.KeyID) []byte {
+	k := &s.keys[id]
+	if k.end == 0 {
+		s.spell(k, id)
+	}
+	return s.keyText[k.start:k.end]
+}
+
+func (s *survey) spell(k *keyFact, id tape.KeyID) {
+	k.start = int32(len(s.keyText))
+	s.keyText = append(appendKey(s.keyText, s.doc.KeyName(id)), ':')
+	k.end = int32(len(s.keyText))
 }

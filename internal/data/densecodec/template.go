@@ -34,45 +34,49 @@ func (t *template) cost() int {
 	return cost
 }
 
-// yields reports whether the template makes v from the values that source returns.
-func (t *template) yields(v tape.Value, source func(field int) tape.Value) bool {
-	if !v.Is(tape.String) {
+// yields reports whether a template makes v from the values of its sources.
+func (s *survey) yields(t *template, v ref, sources *[mostHoles]ref) bool {
+	if !s.is(v, tape.String) {
 		return false
 	}
-	rest, ok := bytes.CutPrefix(v.Text(), t.texts[0])
-	for i := 0; ok && i < len(t.sources); i++ {
-		value := source(t.sources[i])
-		if !isTextual(value) {
+	rest := s.textOf(v)
+	for i, text := range t.texts {
+		if !startsWith(rest, text) {
 			return false
 		}
-		if rest, ok = bytes.CutPrefix(rest, value.Text()); ok {
-			rest, ok = bytes.CutPrefix(rest, t.texts[i+1])
+		if rest = rest[len(text):]; i == len(t.sources) {
+			break
 		}
+		if !s.isTextual(sources[i]) {
+			return false
+		}
+		if text = s.textOf(sources[i]); !startsWith(rest, text) {
+			return false
+		}
+		rest = rest[len(text):]
 	}
-	return ok && len(rest) == 0
+	return len(rest) == 0
 }
 
-func isTextual(v tape.Value) bool { return v.Is(tape.String) || v.Is(tape.Number) }
+func (s *survey) isTextual(v ref) bool { return s.is(v, tape.String) || s.is(v, tape.Number) }
 
 // findTemplates goes through the textual fields from shortest to longest. Each
 // either follows from those before it, or is offered to those after it.
 func (p *planner) findTemplates() {
 	type candidate struct{ index, length int }
-	var candidates []candidate
+	candidates := make([]candidate, 0, 64)
 	for i := range p.fields {
-		if f := &p.fields[i]; f.role == roleOpen {
-			if length, ok := meanTextLength(f.values); ok && length <= longestTemplated {
-				candidates = append(candidates, candidate{i, length})
-			}
+		if f := &p.fields[i]; f.role == roleOpen && f.isTextual && f.textLength <= longestTemplated {
+			candidates = append(candidates, candidate{i, f.textLength})
 		}
 	}
 	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(a.length, b.length) })
-	var sources []int
+	sources := make([]int, 0, 2*mostSources)
 	for _, c := range candidates {
 		if c.length >= shortestTemplated && len(sources) > 0 && p.tryTemplate(c.index, sources) {
 			continue
 		}
-		if usual := p.majority(p.fields[c.index].values); usual.Exists() && p.cellCost(usual) > longValueSaving {
+		if usual := p.fields[c.index].usual; usual != noValue && p.cellCost(usual) > longValueSaving {
 			continue // it may be shared, which a source cannot
 		}
 		if len(sources) == mostSources {
@@ -80,17 +84,6 @@ func (p *planner) findTemplates() {
 		}
 		sources = append(sources, c.index)
 	}
-}
-
-// meanTextLength is ok if most of the values are strings or numbers.
-func meanTextLength(values []tape.Value) (length int, ok bool) {
-	count := 0
-	for _, v := range values {
-		if isTextual(v) {
-			count, length = count+1, length+len(v.Text())
-		}
-	}
-	return length / max(count, 1), 2*count > len(values)
 }
 
 // tryTemplate gives f the best template that it finds, if that holds for most records and pays.
@@ -144,8 +137,12 @@ func (p *planner) isShadowed(source, target int) bool {
 
 // exceptions prices the sampled records whose value of f does not follow a template.
 func (p *planner) exceptions(f *field, t *template) (cost, count int) {
+	var sources [mostHoles]ref
 	for i, v := range f.values {
-		if !t.yields(v, func(source int) tape.Value { return p.fields[source].values[i] }) {
+		for k, source := range t.sources {
+			sources[k] = p.fields[source].values[i]
+		}
+		if !p.yields(t, v, &sources) {
 			cost, count = cost+keyCost(len(f.path))+p.cellCost(v), count+1
 		}
 	}
@@ -162,18 +159,18 @@ type difference struct {
 // or nil. It reads both strings in step: where they do not go on alike, they
 // must go on with the two values of one source.
 func (p *planner) derive(f *field, sources []int, a, b int) *template {
-	if !f.values[a].Is(tape.String) || !f.values[b].Is(tape.String) {
+	if !p.is(f.values[a], tape.String) || !p.is(f.values[b], tape.String) {
 		return nil
 	}
-	x, y := f.values[a].Text(), f.values[b].Text()
+	x, y := p.textOf(f.values[a]), p.textOf(f.values[b])
 	if len(x) > longestTemplated || bytes.Equal(x, y) {
 		return nil
 	}
 	var firstBytes [256]bool
 	differences := p.differences[:0]
 	for _, source := range sources {
-		if values := p.fields[source].values; isTextual(values[a]) && isTextual(values[b]) {
-			if d := (difference{source, values[a].Text(), values[b].Text()}); len(d.x) > 0 && !bytes.Equal(d.x, d.y) {
+		if values := p.fields[source].values; p.isTextual(values[a]) && p.isTextual(values[b]) && p.facts[values[a]].hash != p.facts[values[b]].hash {
+			if d := (difference{source, p.textOf(values[a]), p.textOf(values[b])}); len(d.x) > 0 && (len(d.x) != len(d.y) || !startsWith(d.x, d.y)) {
 				differences, firstBytes[d.x[0]] = append(differences, d), true
 			}
 		}

@@ -1,10 +1,10 @@
 package densecodec
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/tokpare/tokpare/internal/data/tape"
+	"github.com/tokpare/tokpare/internal/data/vector"
 )
 
 // A passage is text with gaps where repeated values and the names of types
@@ -27,7 +27,7 @@ type declaration struct {
 	name    string
 	done    bool // false while its passage is being written
 
-	value tape.Value
+	value ref
 	uses  int
 
 	shape      *shape
@@ -40,34 +40,37 @@ type writer struct {
 	used         marks
 	declarations []*declaration // each after those that it uses
 	repeated     []*declaration
-	cells        []tape.Value // of the open records
-	bareKeys     []bool       // by ID: known to need no quotes
-	inLine       bool         // within a record or a declaration, where lines are not broken freely
+	inLine       bool // within a record or a declaration, where lines are not broken freely
 }
 
 // write appends the surveyed document, with its legend and declarations.
 func write(dst []byte, s *survey) []byte {
-	w := writer{survey: s, bareKeys: make([]bool, s.doc.KeyCount())}
-	w.text, w.gaps = slices.Grow(s.scratch.text[:0], s.size(s.root)/2), s.scratch.gaps[:0]
-	defer func() { s.scratch.text, s.scratch.gaps = w.text, emptied(w.gaps) }()
-	w.spellOut(s.root, place{})
+	w := writer{survey: s}
+	w.text, w.gaps = slices.Grow(s.body[:0], s.size(root)/2), s.open[:0]
+	defer func() { s.body, s.open = w.text, emptied(w.gaps) }()
+	w.spellOut(root, place{})
 	return w.assemble(dst)
 }
 
 func (w *writer) byte(c byte) { w.text = append(w.text, c) }
 
 // value writes any value. The key before it, if one is written, has its colon.
-func (w *writer) value(v tape.Value, at place) {
-	if !w.isRepeated(v) || !w.leaveGap(v, at) {
-		w.spellOut(v, at)
+func (w *writer) value(v ref, at place) {
+	switch f := &w.facts[v]; {
+	case f.repeat != 0 && w.isRepeated(f) && w.leaveGap(v, at):
+	case f.isScalar():
+		w.scalar(w.node(v))
+	default:
+		w.container(v, at)
 	}
 }
 
 // leaveGap stands a gap in for a repeated value, writing it aside the first time.
-func (w *writer) leaveGap(v tape.Value, at place) bool {
-	r := &w.repeats[w.fact(v).repeat]
+func (w *writer) leaveGap(v ref, at place) bool {
+	r := &w.repeats[w.facts[v].repeat]
 	if r.written == 0 {
-		d := &declaration{value: v, places: places{at}}
+		d := &w.memory.declarations.take(1)[0]
+		d.value, d.places = v, places{at}
 		w.repeated = append(w.repeated, d)
 		r.written = int32(len(w.repeated))
 		w.declare(d, func() { w.spellOut(v, at) })
@@ -87,13 +90,13 @@ func (w *writer) leaveGap(v tape.Value, at place) bool {
 func (w *writer) gap(d *declaration) { w.gaps = append(w.gaps, gap{len(w.text), d}) }
 
 // reuseTypes notes that a value which has been written stands at another place too.
-func (w *writer) reuseTypes(v tape.Value, at place) {
+func (w *writer) reuseTypes(v ref, at place) {
 	if sh := w.shapeOf(v); sh != nil && sh.declaration != nil {
 		sh.declaration.places.add(at)
 	}
-	if isCollection(v) {
-		for child := range v.Children() {
-			w.reuseTypes(child, at.of(child, true))
+	if f := &w.facts[v]; f.isCollection && f.holdsContainers {
+		for child := v + 1; child < f.next; child = w.next(child) {
+			w.reuseTypes(child, place{at.key, true})
 		}
 	}
 }
@@ -102,8 +105,8 @@ func (w *writer) reuseTypes(v tape.Value, at place) {
 func (w *writer) declare(d *declaration, body func()) {
 	start, gaps := len(w.text), len(w.gaps)
 	body()
-	d.text, w.text = bytes.Clone(w.text[start:]), w.text[:start]
-	d.gaps = slices.Clone(w.gaps[gaps:])
+	d.text, w.text = w.texts.clone(w.text[start:]), w.text[:start]
+	d.gaps = w.memory.gaps.clone(w.gaps[gaps:])
 	for i := range d.gaps {
 		d.gaps[i].offset -= start
 	}
@@ -111,26 +114,48 @@ func (w *writer) declare(d *declaration, body func()) {
 	w.declarations = append(w.declarations, d)
 }
 
-func (w *writer) spellOut(v tape.Value, at place) {
-	switch n := v.Node(); n.Kind() {
-	case tape.String:
-		w.string(n)
-	case tape.Array, tape.Object:
-		if sh := w.tableShape(v); sh != nil {
-			w.table(v, sh, at)
-		} else if sh := w.shapeOf(v); sh == nil || !sh.standalone || !w.record(v, sh, at) {
-			w.list(v, at)
-		}
-	default:
-		w.text = tape.AppendShort(w.text, w.doc.Text(n))
+func (w *writer) spellOut(v ref, at place) {
+	if w.facts[v].isScalar() {
+		w.scalar(w.node(v))
+	} else {
+		w.container(v, at)
 	}
 }
 
-func (w *writer) string(n tape.Node) {
-	// A colon in a string that follows a key would blur where the key ends.
-	afterKey := len(w.text) > 0 && w.text[len(w.text)-1] == ':'
+func (w *writer) container(v ref, at place) {
+	if sh := w.tableShape(v); sh != nil {
+		w.table(v, sh, at)
+	} else if sh := w.shapeOf(v); sh == nil || !sh.standalone || !w.record(v, sh, at) {
+		w.list(v, at)
+	}
+}
+
+// scalar copies the usual ones without a call.
+func (w *writer) scalar(n tape.Node) {
+	start, size := len(w.text), n.TextSize()
+	if !w.doc.HasMargin(n) || size > cap(w.text)-start-2*32 {
+		w.anyScalar(n)
+		return
+	}
+	text := w.doc.TextStart(n)
+	switch {
+	case n.Kind() != tape.String:
+	case n.HasOnlyColons() && w.isAfterKey():
+		text, size = text.From(-1), size+len(`""`)
+	case !n.IsPlain() && (!n.HasOnlyColons() || string(text.Slice(8)) != "https://") || !isWords(text, size):
+		w.anyScalar(n)
+		return
+	}
+	vector.Uncheck(w.text).From(start).Copy(text, size)
+	w.text = w.text[:start+size]
+}
+
+// isAfterKey matters since a colon in a string would blur where the key ends.
+func (w *writer) isAfterKey() bool { return len(w.text) > 0 && w.text[len(w.text)-1] == ':' }
+
+func (w *writer) anyScalar(n tape.Node) {
 	text := w.doc.Text(n)
-	if !n.IsPlain() && !scansAsBare(text, afterKey) || !readsAsString(text) {
+	if n.Kind() == tape.String && (!n.IsPlain() && !scansAsBare(text, w.isAfterKey()) || !readsAsString(text)) {
 		quoted := w.doc.Quoted(n)
 		if quoted == nil {
 			w.text = tape.AppendQuoted(w.text, text)
@@ -141,47 +166,40 @@ func (w *writer) string(n tape.Node) {
 	w.text = tape.AppendShort(w.text, text)
 }
 
-// key writes a member's key and its colon.
-func (w *writer) key(member tape.Value) {
-	id := member.KeyID()
-	key := w.doc.KeyName(id)
-	if w.bareKeys[id] = w.bareKeys[id] || isBareKey(key); w.bareKeys[id] {
-		w.text = append(tape.AppendShort(w.text, key), ':')
-	} else {
-		w.text = append(tape.AppendQuoted(w.text, key), ':')
-	}
-}
+// key writes a key and its colon.
+func (w *writer) key(id tape.KeyID) { w.text = tape.AppendShort(w.text, w.spelledKey(id)) }
 
 // brackets returns those that enclose a container.
-func brackets(v tape.Value) (opener, closer byte) {
-	if v.Kind() == tape.Array {
+func (f *fact) brackets() (opener, closer byte) {
+	if f.kind == tape.Array {
 		return '[', ']'
 	}
 	return '{', '}'
 }
 
 // list writes a container as JSON does, with long children and records on lines of their own.
-func (w *writer) list(v tape.Value, at place) {
-	opener, closer := brackets(v)
-	collection := isCollection(v)
+func (w *writer) list(v ref, at place) {
+	f := &w.facts[v]
+	opener, closer := f.brackets()
 	w.byte(opener)
-	for child, n := v.First(), v.Len(); n > 0; child, n = child.Next(), n-1 {
+	for child := v + 1; child < f.next; {
+		c := &w.facts[child]
 		if opener == '{' {
-			w.key(child)
+			w.key(c.key)
 		}
-		w.value(child, at.of(child, collection))
-		if n == 1 {
+		w.value(child, at.of(c, f))
+		if child = c.next; child == f.next {
 			break
 		}
 		endsRecord := w.text[len(w.text)-1] == ')'
-		if w.byte(','); !w.inLine && (endsRecord && !child.IsScalar() || w.isLong(child) || w.isLong(child.Next())) {
+		if w.byte(','); f.holdsContainers && !w.inLine && (endsRecord && !c.isScalar() || c.isLong() || w.facts[child].isLong()) {
 			w.byte('\n')
 		}
 	}
 	w.byte(closer)
 }
 
-func (w *writer) isLong(v tape.Value) bool {
+func (f *fact) isLong() bool {
 	const longContainer = 400
-	return !v.IsScalar() && w.size(v) >= longContainer
+	return !f.isScalar() && f.size >= longContainer
 }

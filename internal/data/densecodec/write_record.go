@@ -8,7 +8,7 @@ import (
 )
 
 // shapeOf returns the shape for an object, or nil if it has none or cannot use it yet.
-func (w *writer) shapeOf(v tape.Value) *shape {
+func (w *writer) shapeOf(v ref) *shape {
 	f := w.family(v)
 	if f == nil || f.shape == nil || f.shape.declaration != nil && !f.shape.declaration.done {
 		return nil
@@ -20,17 +20,17 @@ func (w *writer) shapeOf(v tape.Value) *shape {
 const fewestInnerRows = 12
 
 // tableShape returns the shape of a container's children if it should be a table, or nil.
-func (w *writer) tableShape(v tape.Value) *shape {
-	rows := v.Len()
-	if rows < 2 || v.Kind() == tape.Object && !isCollection(v) {
+func (w *writer) tableShape(v ref) *shape {
+	f := &w.facts[v]
+	if !f.isCollection || !f.holdsContainers {
 		return nil
 	}
-	sh := w.shapeOf(v.First())
-	if sh == nil || len(sh.columns) == 0 || !w.headerPays(sh, rows) {
+	rows, sh := w.node(v).Len(), w.shapeOf(v+1)
+	if rows < 2 || sh == nil || len(sh.columns) == 0 || !w.headerPays(sh, rows) {
 		return nil
 	}
 	referable := 0
-	for child := range v.Children() {
+	for child := v + 1; child < f.next; child = w.next(child) {
 		if w.shapeOf(child) != sh {
 			return nil
 		}
@@ -55,19 +55,19 @@ func (w *writer) headerPays(sh *shape, rows int) bool {
 	return rows >= sh.count || rows*recordCost > sh.headerCost+tableCost
 }
 
-func (w *writer) table(v tape.Value, sh *shape, at place) {
-	opener, closer := brackets(v)
+func (w *writer) table(v ref, sh *shape, at place) {
+	opener, closer := w.facts[v].brackets()
 	w.byte(opener)
-	w.text = append(strconv.AppendInt(w.text, int64(v.Len()), 10), ' ')
+	w.text = append(strconv.AppendInt(w.text, int64(w.node(v).Len()), 10), ' ')
 	if sh.hasPattern {
 		w.typeName(sh, place{at.key, true})
 		w.byte(' ')
 	}
 	w.text = w.appendColumns(append(w.text, rowsKeyword...), sh, sh.columns)
 	spaced := opener == '{' || w.startsWithWords(v, sh)
-	for row := range v.Children() {
+	for row, end := v+1, w.next(v); row < end; row = w.next(row) {
 		if w.byte('\n'); opener == '{' {
-			w.key(row)
+			w.key(w.facts[row].key)
 		}
 		if spaced {
 			w.byte(' ')
@@ -84,13 +84,12 @@ func (w *writer) table(v tape.Value, sh *shape, at place) {
 
 // startsWithWords reports whether some of a table's first rows do. Vocabularies
 // hold most words with a space before them, so such rows are cheaper with one.
-func (w *writer) startsWithWords(table tape.Value, sh *shape) bool {
+func (w *writer) startsWithWords(table ref, sh *shape) bool {
 	const enough = 8
-	cells := make([]tape.Value, len(sh.fields))
-	for row, n := table.First(), min(table.Len(), enough); n > 0; row, n = row.Next(), n-1 {
-		clear(cells)
-		w.bind(sh, 0, row, cells)
-		if first := cells[sh.columns[0]]; first.Is(tape.String) && len(first.Text()) > 0 && isLetter(first.Text()[0]) {
+	for row, n := table+1, min(w.node(table).Len(), enough); n > 0; row, n = w.next(row), n-1 {
+		cells := w.pushCells(row, sh)
+		first := cells[sh.columns[0]]
+		if w.popCells(cells); w.is(first, tape.String) && len(w.textOf(first)) > 0 && isLetter(w.textOf(first)[0]) {
 			return true
 		}
 	}
@@ -111,17 +110,17 @@ func (w *writer) appendPath(dst []byte, f *field) []byte {
 	if f.parent != 0 {
 		w.used |= markPath
 	}
-	return append(dst, f.path...)
+	return tape.AppendShort(dst, f.path)
 }
 
 // record writes an object as one of a type, unless that would leave a run of absent columns.
-func (w *writer) record(v tape.Value, sh *shape, at place) bool {
+func (w *writer) record(v ref, sh *shape, at place) bool {
 	cells, columns, run := w.pushCells(v, sh), sh.columns[:sh.positions], 0
 	for _, i := range columns {
-		if run++; cells[i].Exists() {
+		if run++; cells[i] != noValue {
 			run = 0
 		} else if run == absentRun {
-			w.cells = w.cells[:len(w.cells)-len(cells)]
+			w.popCells(cells)
 			return false
 		}
 	}
@@ -134,7 +133,7 @@ func (w *writer) record(v tape.Value, sh *shape, at place) bool {
 }
 
 // pushCells returns an object's value for each field of its shape.
-func (w *writer) pushCells(v tape.Value, sh *shape) []tape.Value {
+func (w *writer) pushCells(v ref, sh *shape) []ref {
 	frame := len(w.cells)
 	w.cells = slices.Grow(w.cells, len(sh.fields))[:frame+len(sh.fields)]
 	cells := w.cells[frame:]
@@ -143,9 +142,11 @@ func (w *writer) pushCells(v tape.Value, sh *shape) []tape.Value {
 	return cells
 }
 
+func (w *writer) popCells(cells []ref) { w.cells = w.cells[:len(w.cells)-len(cells)] }
+
 // recordCells writes the first columns of an object, and then by name whatever
 // else the pattern does not give it. It pops the cells.
-func (w *writer) recordCells(sh *shape, columns []int, cells []tape.Value) {
+func (w *writer) recordCells(sh *shape, columns []int, cells []ref) {
 	inLine, last := w.inLine, 0
 	w.inLine = true
 	for _, i := range columns {
@@ -158,12 +159,13 @@ func (w *writer) recordCells(sh *shape, columns []int, cells []tape.Value) {
 	if len(columns) < len(sh.fields)-1 {
 		w.namedCells(sh, cells, last)
 	}
-	w.cells, w.inLine = w.cells[:len(w.cells)-len(cells)], inLine
+	w.popCells(cells)
+	w.inLine = inLine
 }
 
 // namedCells writes the bulky ones last, so that an exception to a default
 // stands near the columns and not after a nested table.
-func (w *writer) namedCells(sh *shape, cells []tape.Value, lastColumn int) {
+func (w *writer) namedCells(sh *shape, cells []ref, lastColumn int) {
 	separate := lastColumn > 0
 	write := func(i int) {
 		if separate {
@@ -180,7 +182,7 @@ func (w *writer) namedCells(sh *shape, cells []tape.Value, lastColumn int) {
 		switch {
 		case f.isColumn && i <= lastColumn || w.isImplied(f, v, cells):
 			continue
-		case v.Exists() && !v.IsScalar() && w.size(v) >= bulkySize:
+		case !w.facts[v].isScalar() && w.size(v) >= bulkySize:
 			bulky = append(bulky, i)
 		default:
 			write(i)
@@ -193,31 +195,36 @@ func (w *writer) namedCells(sh *shape, cells []tape.Value, lastColumn int) {
 }
 
 // isImplied reports whether a decoder would give field f the value v unasked.
-func (w *writer) isImplied(f *field, v tape.Value, cells []tape.Value) bool {
+func (w *writer) isImplied(f *field, v ref, cells []ref) bool {
 	switch {
-	case f.role == roleOpen || !v.Exists():
-		return f.role == roleOpen && !v.Exists()
+	case f.role == roleOpen || v == noValue:
+		return f.role == roleOpen && v == noValue
 	case f.role == roleShared:
 		return w.identical(v, f.shared)
 	case f.role == roleGroup:
 		return w.family(v) == f.family
 	}
-	return f.template.yields(v, func(source int) tape.Value { return cells[source] })
+	var sources [mostHoles]ref
+	for k, source := range f.template.sources {
+		sources[k] = cells[source]
+	}
+	return w.yields(f.template, v, &sources)
 }
 
-func (w *writer) cell(v tape.Value) {
-	if !v.Exists() {
+func (w *writer) cell(v ref) {
+	if v == noValue {
 		w.used |= markAbsent
 		w.byte(absentMark)
 		return
 	}
-	w.value(v, place{key: v.KeyID()})
+	w.value(v, place{key: w.facts[v].key})
 }
 
 // typeName leaves a gap for the name of a shape's type, declaring it on first use.
 func (w *writer) typeName(sh *shape, at place) {
 	if sh.declaration == nil {
-		sh.declaration = &declaration{shape: sh}
+		sh.declaration = &w.memory.declarations.take(1)[0]
+		sh.declaration.shape = sh
 		w.declare(sh.declaration, func() {
 			if inLine := w.inLine; sh.hasPattern || sh.positions < len(sh.columns) {
 				w.used, w.inLine = w.used|markPattern, true
@@ -237,10 +244,9 @@ func (w *writer) pattern(sh *shape, group int) {
 			w.byte(',')
 		}
 		f := &sh.fields[i]
-		if w.text = appendKey(w.text, w.doc.KeyName(f.key)); f.role != roleOpen {
-			w.byte(':')
-		}
-		switch f.role {
+		switch w.key(f.key); f.role {
+		case roleOpen:
+			w.text = w.text[:len(w.text)-len(":")]
 		case roleGroup:
 			w.pattern(sh, i)
 		case roleShared:

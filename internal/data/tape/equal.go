@@ -61,14 +61,31 @@ func Identical(a, b Value) bool {
 	if len(x) != len(y) || x[0].Kind() != y[0].Kind() {
 		return false
 	}
-	for i, m := range x {
-		n := y[i]
-		if i > 0 && (m.meta^n.meta)&^ownText != 0 {
+	for i, mayLeap := 0, true; i < len(x); i++ {
+		m, n := x[i], y[i]
+		switch {
+		case i > 0 && (m.meta^n.meta)&^ownText != 0:
 			return false
-		}
-		if m.IsScalar() && !bytes.Equal(d.Text(m), d.Text(n)) || !m.IsScalar() && m.a != n.a {
+		case !m.IsScalar():
+			if m.a != n.a {
+				return false
+			}
+		case mayLeap && d.sameSource(m, x[len(x)-1], n, y[len(y)-1]):
+			return true
+		case !bytes.Equal(d.Text(m), d.Text(n)):
 			return false
+		default:
+			mayLeap = false
 		}
 	}
 	return true
+}
+
+// sameSource reports whether the JSON from one scalar through another is the
+// same as that from a third through a fourth.
+func (d *Doc) sameSource(a, b, x, y Node) bool {
+	if (a.meta|b.meta|x.meta|y.meta)&ownText != 0 || !b.IsScalar() || b.Kind() != y.Kind() {
+		return false
+	}
+	return bytes.Equal(d.text[0][a.a&^topBit:(b.a+b.b)&^topBit], d.text[0][x.a&^topBit:(y.a+y.b)&^topBit])
 }

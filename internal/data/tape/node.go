@@ -42,23 +42,13 @@ func (d *Doc) Text(n Node) []byte {
 	return d.text[n.meta>>3&1][start : start+n.b&^topBit]
 }
 
-// Source is where a loop that needs no bounds checks finds scalars' texts.
-type Source struct {
-	text vector.Unchecked
-	last uint32 // where a text must end, for 32 bytes to follow it
+// HasMargin reports whether 32 bytes may be read past the end of a scalar's text.
+func (d *Doc) HasMargin(n Node) bool { return int((n.a+n.b)&^topBit) <= cap(d.text[n.meta>>3&1])-32 }
+
+// TextStart is Text without bounds checks, for a scalar that has a margin.
+func (d *Doc) TextStart(n Node) vector.Unchecked {
+	return vector.Uncheck(d.text[n.meta>>3&1]).From(int(n.a &^ topBit))
 }
-
-// Source returns the JSON that the document was parsed from, if any.
-func (d *Doc) Source() Source {
-	return Source{vector.Uncheck(d.text[0]), uint32(max(len(d.text[0])-32, 0))}
-}
-
-// Has reports whether a scalar's text is in the source, with 32 bytes after it.
-// A string then has its quotes around it.
-func (s Source) Has(n Node) bool { return n.meta&ownText == 0 && (n.a+n.b)&^topBit < s.last }
-
-// Text returns the start of the text of a scalar that s has.
-func (s Source) Text(n Node) vector.Unchecked { return s.text.From(int(n.a &^ topBit)) }
 
 // TextSize returns the length of a scalar's text.
 func (n Node) TextSize() int { return int(n.b &^ topBit) }

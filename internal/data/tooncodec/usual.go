@@ -15,7 +15,7 @@ var blankLine = []byte("\n                                                      
 // a line unless it is first. All three are returned as they stand at the next.
 func (e *encoder) usualFields(i int, ends []int, base int, first bool) (int, []int, bool) {
 	const most = 64 + 32 + 32 + 2 // indentation, a key, and what a value may write past its size
-	nodes, source := e.doc.Nodes(), e.doc.Source()
+	doc, nodes := e.doc, e.doc.Nodes()
 	out, n, last := vector.Uncheck(e.Buf), len(e.Buf), min(cap(e.Buf), len(e.Buf)+spillEvery)-most
 	end, indent := ends[len(ends)-1], (base+len(ends))*e.indent
 	for {
@@ -41,10 +41,10 @@ func (e *encoder) usualFields(i int, ends []int, base int, first bool) (int, []i
 		out.Set32(at, vector.Uncheck(e.keyText).From(int(key.start)))
 		at += int(key.end - key.start)
 		if member.IsScalar() {
-			if !source.Has(member) || n+member.TextSize() > last {
+			if !doc.HasMargin(member) || n+member.TextSize() > last {
 				break
 			}
-			size := copyScalar(out.From(at), source.Text(member), member)
+			size := copyScalar(out.From(at), doc.TextStart(member), member)
 			if size == 0 {
 				break
 			}
@@ -68,14 +68,14 @@ const spillEvery = 16 << 10
 
 // usualCells is [encoder.cells] for the first nodes, and returns the rest.
 func (e *encoder) usualCells(nodes []tape.Node) []tape.Node {
-	source, out, n, last := e.doc.Source(), vector.Uncheck(e.Buf), len(e.Buf), cap(e.Buf)-(32+3)
+	doc, out, n, last := e.doc, vector.Uncheck(e.Buf), len(e.Buf), cap(e.Buf)-(32+3)
 	for i, cell := range nodes {
 		if !cell.IsScalar() {
 			continue
 		}
 		size := 0
-		if source.Has(cell) && n+cell.TextSize() <= last {
-			size = copyScalar(out.From(n), source.Text(cell), cell)
+		if doc.HasMargin(cell) && n+cell.TextSize() <= last {
+			size = copyScalar(out.From(n), doc.TextStart(cell), cell)
 		}
 		if size == 0 {
 			e.Buf = e.Buf[:n]
@@ -99,10 +99,7 @@ func copyScalar(out, text vector.Unchecked, n tape.Node) (size int) {
 	case !n.IsPlain() || kind == tape.String && !isWords(text, size):
 		return 0
 	}
-	out.Set32(0, text)
-	for i := 32; i < size; i += 32 {
-		out.Set32(i, text.From(i))
-	}
+	out.Copy(text, size)
 	return size
 }
 

@@ -43,5 +43,13 @@ func (u Unchecked) Set32(i int, from Unchecked) {
 	to[1] = source[1]
 }
 
+// Copy copies n bytes, and up to 32 after them.
+func (u Unchecked) Copy(from Unchecked, n int) {
+	u.Set32(0, from)
+	for i := 32; i < n; i += 32 {
+		u.Set32(i, from.From(i))
+	}
+}
+
 // Slice returns the first n bytes.
 func (u Unchecked) Slice(n int) []byte { return (*[1<<31 - 1]byte)(u.at)[:n:n] }
