@@ -10,13 +10,7 @@ const referenceSize, leastReferenceSaving = 16, 40
 func (w *writer) assemble(dst []byte) []byte {
 	w.nameTypes()
 	w.nameReferences(w.chooseReferences())
-	size := 0
-	for _, d := range w.declarations {
-		if d.name != "" {
-			size += len(d.name) + d.length() + len("*=\n")
-		}
-	}
-	head := make([]byte, 0, size+size/8)
+	head := w.head[:0]
 	for _, d := range w.declarations {
 		switch {
 		case d.shape != nil:
@@ -26,7 +20,7 @@ func (w *writer) assemble(dst []byte) []byte {
 			head = append(appendPassage(head, &d.passage), '\n')
 		}
 	}
-	dst = appendLegend(dst, w.used)
+	w.head, dst = head, appendLegend(dst, w.used)
 	dst = append(slices.Grow(dst, len(head)+w.length()), head...)
 	return appendPassage(dst, &w.passage)
 }

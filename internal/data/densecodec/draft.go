@@ -18,7 +18,7 @@ func (p *planner) draft(f *family) {
 	}
 	p.fields = append(p.fields, field{role: roleGroup, family: f, values: sample})
 	p.addGroup(0, 1)
-	if p.templates {
+	if p.useTemplates {
 		p.findTemplates()
 	}
 	wide := p.columnsIn(0) > mostGroupedColumns
@@ -164,13 +164,13 @@ func (p *planner) groupFamily(f *field) *family {
 
 // confirmShared reopens the short values that only the sample has in common.
 func (p *planner) confirmShared(members []ref) {
-	var doubtful []int
+	doubtful := make([]int, 0, 32)
 	for i := range p.fields {
 		if f := &p.fields[i]; f.role == roleShared && p.cellCost(f.shared) <= longValueSaving {
 			doubtful = append(doubtful, i)
 		}
 	}
-	sh, cells := &shape{fields: p.fields}, make([]ref, len(p.fields))
+	sh, cells := &shape{fields: p.fields}, p.samples.take(len(p.fields))
 	for ; len(doubtful) > 0 && len(members) > 0; members = members[1:] {
 		clear(cells)
 		p.bind(sh, 0, members[0], cells)
@@ -216,7 +216,7 @@ func (f *field) mustName() { f.isColumn, f.cost, f.mustBeNamed = false, f.namedC
 
 // nameSparseColumns names the fields that are often in a run of absent columns.
 func (p *planner) nameSparseColumns() {
-	var sparse []*field // nil stands for any number of columns that every record has
+	sparse := make([]*field, 0, 32) // nil stands for any number of columns that every record has
 	for i := range p.fields {
 		if f := &p.fields[i]; f.isColumn && f.present < p.sampled {
 			sparse = append(sparse, f)
@@ -227,7 +227,7 @@ func (p *planner) nameSparseColumns() {
 	if len(sparse) < absentRun {
 		return
 	}
-	runs := make([]int, len(sparse)) // how many each is in
+	runs := p.indexes.take(len(sparse)) // how many each is in
 	for record := range p.sampled {
 		for start := 0; start < len(sparse); start++ {
 			end := start

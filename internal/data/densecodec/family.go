@@ -19,6 +19,7 @@ type family struct {
 	collections int // members that map names to like objects
 	fewestKeys  int // in any layout
 	layoutKeys  int // in all layouts
+	objects     int // that have one of them, which bounds the members
 	reorders    int
 }
 
@@ -59,43 +60,67 @@ const (
 // familyFinder walks a document in order, and sorts each new layout into a family.
 type familyFinder struct {
 	*survey
-	families []*family
-	byPlace  map[tape.KeyID][]*family
-	byKey    map[tape.KeyID][]*family // under their first key
-	rank     []int32                  // by key: 1 + its index in the layout at hand
-	strays   int                      // layouts seen that occur once and have a key of their own
+	found       []*family
+	collections []openCollection // around the object at hand, and perhaps some that have ended
+	merged      []tape.KeyID
+	strays      int // layouts seen that occur once and have a key of their own
+}
+
+type openCollection struct {
+	child, end ref        // the child is the latest that was asked about, or the one after it
+	key        tape.KeyID // of its place
+}
+
+type recentFamilies struct {
+	families [familiesPerClue]*family
+	count    int
 }
 
 func findFamilies(s *survey) []*family {
-	f := familyFinder{
-		survey: s, byPlace: map[tape.KeyID][]*family{}, byKey: map[tape.KeyID][]*family{},
-		rank: make([]int32, s.doc.KeyCount()),
+	f := familyFinder{survey: s, found: make([]*family, 0, 64), collections: append(make([]openCollection, 0, 8), openCollection{root, s.next(root), tape.NoKey})}
+	s.recents = append(s.recents, recentFamilies{}) // for the keys that have none
+	resume := root
+	for _, v := range slices.Backward(s.containers) {
+		if v < resume {
+			continue
+		}
+		fact := &s.facts[v]
+		if fact.size >= referableRecord && fact.repeat != 0 {
+			if s.repeats[fact.repeat].seen {
+				resume = fact.next // it will probably be a reference
+				continue
+			}
+			s.repeats[fact.repeat].seen = true
+		}
+		if l := &s.layouts[fact.layout]; fact.layout != 0 {
+			if l.family == nil && f.mayAdopt(l) {
+				f.adopt(l, f.placeKey(v))
+			}
+			if l.family != nil {
+				l.family.add(v, int64(fact.size), fact.isCollection)
+			}
+		}
+		if fact.isCollection && fact.holdsContainers {
+			key := f.placeKey(v)
+			f.collections = append(f.collections, openCollection{v + 1, fact.next, key})
+		}
 	}
-	f.walk(root, place{})
-	return f.families
+	return f.found
 }
 
-func (f *familyFinder) walk(v ref, at place) {
-	fact := &f.facts[v]
-	if fact.repeat != 0 && fact.size >= referableRecord {
-		if f.repeats[fact.repeat].seen {
-			return // it will probably be a reference
-		}
-		f.repeats[fact.repeat].seen = true
+// placeKey returns the key of a value's place. Values are asked about in document order.
+func (f *familyFinder) placeKey(v ref) tape.KeyID {
+	for f.collections[len(f.collections)-1].end <= v {
+		f.collections = f.collections[:len(f.collections)-1]
 	}
-	if l := &f.layouts[fact.layout]; fact.layout != 0 {
-		if l.family == nil && f.mayAdopt(l) {
-			f.adopt(l, at)
-		}
-		if l.family != nil {
-			l.family.add(v, int64(fact.size), fact.isCollection)
-		}
+	around := &f.collections[len(f.collections)-1]
+	for around.child < v {
+		around.child = f.next(around.child)
 	}
-	for child := v + 1; fact.holdsContainers && child < fact.next; child = f.next(child) {
-		if c := &f.facts[child]; !c.isScalar() {
-			f.walk(child, at.of(c, fact))
-		}
+	if around.child == v {
+		return around.key
 	}
+	return f.facts[v].key
 }
 
 // of returns the place of a child of the value that is at p.
@@ -109,7 +134,7 @@ func (p place) of(child, parent *fact) place {
 // mayAdopt keeps records that each have keys of their own from being compared
 // with families, which takes far longer than writing them and saves nothing.
 func (f *familyFinder) mayAdopt(l *layout) bool {
-	if l.recurs || !slices.ContainsFunc(l.keys, func(key tape.KeyID) bool { return f.keys[key].layouts == 1 }) {
+	if l.count > 1 || !slices.ContainsFunc(l.keys, func(key tape.KeyID) bool { return f.keys[key].layouts == 1 }) {
 		return true
 	}
 	f.strays++
@@ -117,47 +142,58 @@ func (f *familyFinder) mayAdopt(l *layout) bool {
 }
 
 // adopt puts a layout in the likest family that can take it, or in a new one.
-func (f *familyFinder) adopt(l *layout, at place) {
+func (f *familyFinder) adopt(l *layout, under tape.KeyID) {
 	for i, key := range l.keys {
-		f.rank[key] = int32(i + 1)
+		f.keys[key].rank = int32(i + 1)
 	}
-	defer func() {
-		for _, key := range l.keys {
-			f.rank[key] = 0
-		}
-	}()
-	var best *family
-	bestScore := 0
-	consider := func(families []*family, least int) {
-		for _, candidate := range families {
-			if score := f.likeness(candidate, l); score >= least && score > bestScore {
-				best, bestScore = candidate, score
-			}
-		}
+	near, far := &f.keys[under].under, &f.keys[l.keys[0]].first
+	best, score := f.likest(l, *near, nearLikeness)
+	if other, _ := f.likest(l, *far, max(farLikeness, score+1)); other != nil {
+		best = other
 	}
-	consider(f.byPlace[at.key], nearLikeness)
-	consider(f.byKey[l.keys[0]], farLikeness)
-	if best == nil || !f.merge(best, l) {
-		if !l.recurs && len(f.families) >= manyFamilies {
+	joined := best != nil && f.merge(best, l)
+	for _, key := range l.keys {
+		f.keys[key].rank = 0
+	}
+	if !joined {
+		if l.count == 1 && len(f.found) >= manyFamilies {
 			return
 		}
-		best = &family{keys: l.keys, fewestKeys: len(l.keys)}
-		f.families = append(f.families, best)
+		best = f.families.one()
+		best.keys, best.fewestKeys = l.keys, len(l.keys)
+		f.found = append(f.found, best)
 	}
-	l.family, best.layouts = best, append(best.layouts, l)
-	best.fewestKeys, best.layoutKeys = min(best.fewestKeys, len(l.keys)), best.layoutKeys+len(l.keys)
-	f.byPlace[at.key] = remember(f.byPlace[at.key], best)
-	f.byKey[l.keys[0]] = remember(f.byKey[l.keys[0]], best)
+	l.family, best.layouts = best, append(f.layoutLists.reserve(best.layouts, len(best.layouts)+1), l)
+	best.fewestKeys, best.layoutKeys, best.objects = min(best.fewestKeys, len(l.keys)), best.layoutKeys+len(l.keys), best.objects+l.count
+	best.members = f.members.reserve(best.members, best.objects)
+	f.remember(near, best)
+	f.remember(far, best)
 }
 
-func remember(recent []*family, f *family) []*family {
-	if slices.Contains(recent, f) {
-		return recent
+// likest returns the first of a list's families that is most like a layout, if that is like enough.
+func (f *familyFinder) likest(l *layout, list int32, least int) (best *family, bestScore int) {
+	recent := &f.recents[list]
+	for _, candidate := range recent.families[:recent.count] {
+		if score := f.likeness(candidate, l); score >= least && score > bestScore {
+			best, bestScore = candidate, score
+		}
 	}
-	if len(recent) == familiesPerClue {
-		recent = slices.Delete(recent, 0, 1)
+	return best, bestScore
+}
+
+func (f *familyFinder) remember(list *int32, found *family) {
+	if *list == 0 {
+		*list, f.recents = int32(len(f.recents)), append(f.recents, recentFamilies{})
 	}
-	return append(recent, f)
+	recent := &f.recents[*list]
+	if slices.Contains(recent.families[:recent.count], found) {
+		return
+	}
+	if recent.count == familiesPerClue {
+		recent.count = copy(recent.families[:], recent.families[1:])
+	}
+	recent.families[recent.count] = found
+	recent.count++
 }
 
 // likeness returns, in percent, how many keys a layout has in common with a
@@ -169,7 +205,7 @@ func (f *familyFinder) likeness(candidate *family, l *layout) int {
 	}
 	common := 0
 	for _, key := range candidate.keys {
-		if f.rank[key] != 0 {
+		if f.keys[key].rank != 0 {
 			common++
 		}
 	}
@@ -181,9 +217,9 @@ func (f *familyFinder) likeness(candidate *family, l *layout) int {
 
 // merge adds a layout's keys to a family's, and reports false if no order suits both.
 func (f *familyFinder) merge(into *family, l *layout) bool {
-	merged, taken := make([]tape.KeyID, 0, len(into.keys)+len(l.keys)), 0
+	merged, taken := f.merged[:0], 0
 	for _, key := range into.keys {
-		switch rank := int(f.rank[key]); {
+		switch rank := int(f.keys[key].rank); {
 		case rank == 0:
 			merged = append(merged, key)
 		case rank > taken:
@@ -192,7 +228,9 @@ func (f *familyFinder) merge(into *family, l *layout) bool {
 			return into.reorder(l)
 		}
 	}
-	into.keys = append(merged, l.keys[taken:]...)
+	if f.merged = append(merged, l.keys[taken:]...); len(f.merged) > len(into.keys) {
+		into.keys = f.keyLists.clone(f.merged)
+	}
 	return true
 }
 

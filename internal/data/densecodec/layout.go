@@ -7,7 +7,7 @@ type layout struct {
 	keys   []tape.KeyID
 	size   int64 // of the keys as JSON, with their colons
 	family *family
-	recurs bool
+	count  int // of its objects
 }
 
 // findLayout returns the index of an object's layout, or 0 if another has its
@@ -20,14 +20,14 @@ func (s *survey) findLayout(object ref, length int) (index int32, size int64) {
 	}
 	index = s.layoutByHash.findOrAdd(hash, len(s.layouts))
 	if int(index) == len(s.layouts) {
-		keys := s.layoutKeys.take(length)
+		keys := s.keyLists.take(length)
 		for i, member := 0, object+1; member < end; i, member = i+1, s.next(member) {
 			keys[i] = s.facts[member].key
 			s.keys[keys[i]].layouts++
 		}
-		s.layouts = append(s.layouts, layout{keys: keys, size: size})
+		s.layouts = append(s.layouts, layout{keys: keys, size: size, count: 1})
 	} else if l := &s.layouts[index]; len(l.keys) == length && s.hasKeys(object, l.keys) {
-		l.recurs = true
+		l.count++
 	} else {
 		return 0, size
 	}

@@ -9,29 +9,39 @@ import (
 // memory is what the passes keep from one document to the next. A document of
 // 100 KB needs thousands of small slices, and to allocate each took a tenth of the time.
 type memory struct {
-	keyText []byte
-	drafted []field
-	body    []byte
-	open    []gap
-	cells   []ref // of the open records
+	keyText, head, body []byte
+	drafted             []field
+	pairs               [templateAttempts]recordPair
+	open                []gap
+	cells               []ref // of the open records
 
-	layoutKeys   arena[tape.KeyID]
-	samples      arena[ref]
-	fields       arena[field]
-	texts        arena[byte]
-	gaps         arena[gap]
-	declarations arena[declaration]
+	families         arena[family]
+	recents          []recentFamilies
+	keyLists         arena[tape.KeyID]
+	layoutLists      arena[*layout]
+	members, samples arena[ref]
+	shapes           arena[shape]
+	fields           arena[field]
+	indexes          arena[int]
+	templates        arena[template]
+	texts            arena[byte]
+	gaps             arena[gap]
+	places           arena[place]
+	declarations     arena[declaration]
 }
 
 // reset also drops every pointer into the document.
 func (m *memory) reset() {
-	m.keyText = m.keyText[:0]
-	m.layoutKeys.reset()
-	m.samples.reset()
-	m.fields.reset()
-	m.texts.reset()
-	m.gaps.reset()
-	m.declarations.reset()
+	m.keyText, m.recents = m.keyText[:0], emptied(m.recents)
+	for i := range m.pairs {
+		clear(m.pairs[i].all[:cap(m.pairs[i].all)])
+	}
+	for _, a := range [...]interface{ reset() }{
+		&m.families, &m.keyLists, &m.layoutLists, &m.members, &m.samples, &m.shapes, &m.fields,
+		&m.indexes, &m.templates, &m.texts, &m.gaps, &m.places, &m.declarations,
+	} {
+		a.reset()
+	}
 }
 
 // An arena hands out slices of zeros, which last until it is reset.
@@ -48,6 +58,16 @@ func (a *arena[T]) take(n int) []T {
 }
 
 func (a *arena[T]) clone(s []T) []T { return append(a.take(len(s))[:0], s...) }
+
+func (a *arena[T]) one() *T { return &a.take(1)[0] }
+
+// reserve returns s with a capacity of n or more.
+func (a *arena[T]) reserve(s []T, n int) []T {
+	if cap(s) >= n {
+		return s
+	}
+	return append(a.take(max(n, 2*cap(s)))[:0], s...)
+}
 
 func (a *arena[T]) reset() { a.chunk = emptied(a.chunk) }
 

@@ -12,18 +12,15 @@ import (
 )
 
 // A namer hands out names, and numbers those that it has given before.
-type namer struct{ taken map[string]int }
+type namer map[string]int
 
-func (n *namer) unique(name string) string {
-	if n.taken == nil {
-		n.taken = map[string]int{}
-	}
-	for candidate := name; ; candidate = name + strconv.Itoa(n.taken[name]) {
-		if n.taken[candidate] == 0 {
-			n.taken[candidate] = 1
+func (taken namer) unique(name string) string {
+	for candidate := name; ; candidate = name + strconv.Itoa(taken[name]) {
+		if taken[candidate] == 0 {
+			taken[candidate] = 1
 			return candidate
 		}
-		n.taken[name]++
+		taken[name]++
 	}
 }
 
@@ -46,9 +43,9 @@ func (w *writer) trueNoun(all places) string {
 	if len(all) > mostPlaces {
 		return ""
 	}
-	nouns := make([]string, len(all))
-	for i, at := range all {
-		nouns[i] = w.noun(at)
+	nouns := make([]string, 0, mostPlaces)
+	for _, at := range all {
+		nouns = append(nouns, w.noun(at))
 	}
 	if nouns = slices.Compact(nouns); len(nouns) == 1 {
 		return nouns[0]
@@ -68,7 +65,7 @@ func lastWord(noun string) string {
 
 // nameTypes names each type for where it is used, or failing that for what it holds.
 func (w *writer) nameTypes() {
-	var names namer
+	names := make(namer, len(w.declarations)-len(w.repeated))
 	for _, d := range w.declarations {
 		if d.shape == nil {
 			continue
@@ -117,17 +114,22 @@ func (w *writer) noun(at place) string {
 
 // slug joins the first words of text with underscores, as many as fit a length.
 func slug(text []byte, longest int) string {
-	var joined []byte
-	for word := range bytes.FieldsFuncSeq(text[:min(len(text), 2*longest)], isNotAlphanumeric) {
-		if len(joined)+len(word) > longest {
-			break
+	text = text[:min(len(text), 2*longest)]
+	joined := make([]byte, 0, 32)
+	for start, end := 0, 0; start < len(text); start = end + 1 {
+		for end = start; end < len(text) && isAlphanumeric(text[end]); {
+			end++
 		}
-		joined = append(append(joined, word...), '_')
+		if len(joined)+end-start > longest && end > start {
+			break
+		} else if end > start {
+			joined = append(append(joined, text[start:end]...), '_')
+		}
 	}
-	return strings.TrimSuffix(string(joined), "_")
+	return string(joined[:max(len(joined)-1, 0)])
 }
 
-func isNotAlphanumeric(r rune) bool { return r > 'z' || !isLetter(byte(r)) && !isDigit(byte(r)) }
+func isAlphanumeric(c byte) bool { return (c|0x20)-'a' < 26 || isDigit(c) }
 
 // nameReferences names each value for its key. Where a key has several, or the
 // value has several keys, it takes a word or two from the value: user_ada, or ada.
@@ -137,7 +139,7 @@ func (w *writer) nameReferences(chosen []*declaration) {
 		d.name = w.trueNoun(d.places)
 		namesakes[d.name]++
 	}
-	var names namer
+	names := make(namer, len(chosen))
 	for _, d := range chosen {
 		if d.name == "" || namesakes[d.name] > 1 {
 			d.name = strings.Trim(d.name+"_"+labelOf(w.tapeValue(d.value)), "_")

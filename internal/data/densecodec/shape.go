@@ -83,23 +83,22 @@ const (
 
 type planner struct {
 	*survey
-	templates   bool
-	fields      []field
-	count       int             // of the family's records
-	sampled     int             // of those
-	differences []difference    // reused by derive
-	apart       map[string]bool // paths that must not become groups
+	useTemplates bool
+	fields       []field
+	count        int             // of the family's records
+	sampled      int             // of those
+	apart        map[string]bool // paths that must not become groups
 }
 
 // planShapes gives a shape to each family that has two records or more.
 func planShapes(s *survey, families []*family, templates bool) {
 	// A family takes over the objects that it holds as groups or shared values,
 	// so it goes before theirs, which are smaller.
-	families = slices.DeleteFunc(slices.Clone(families), func(f *family) bool { return len(f.members) < 2 })
+	families = slices.DeleteFunc(families, func(f *family) bool { return len(f.members) < 2 })
 	slices.SortStableFunc(families, func(a, b *family) int {
 		return cmp.Compare(b.size/int64(len(b.members)), a.size/int64(len(a.members)))
 	})
-	p := planner{survey: s, templates: templates, fields: s.drafted}
+	p := planner{survey: s, useTemplates: templates, fields: s.drafted}
 	defer func() { s.drafted = emptied(p.fields) }()
 	for _, f := range families {
 		f.members = slices.DeleteFunc(f.members, func(v ref) bool { return s.facts[v].hidden })
@@ -120,7 +119,8 @@ func (p *planner) plan(f *family) *shape {
 	p.keepOneColumn()
 	// Each family bears its share of the legend.
 	legend := int(clauseCost * min(f.size, int64(p.size(root))) / int64(p.size(root)))
-	sh := &shape{count: p.count, hasPattern: p.patternPays(legend), positions: p.positions()}
+	sh := p.shapes.one()
+	sh.count, sh.hasPattern, sh.positions = p.count, p.patternPays(legend), p.positions()
 	if !sh.hasPattern {
 		for i := range p.fields {
 			if field := &p.fields[i]; field.role != roleGroup {
@@ -203,6 +203,7 @@ func (p *planner) declaredCost(f *field) int {
 func (p *planner) price(sh *shape, legend int) {
 	saved, declared, varies := 0, typeCost+legend, false
 	naming := 0 // what records outside a table pay for the columns past their positions
+	sh.columns = p.indexes.take(len(sh.fields))[:0]
 	for i := 1; i < len(sh.fields); i++ {
 		f := &sh.fields[i]
 		key := keyCost(len(p.doc.KeyName(f.key)))
@@ -232,16 +233,16 @@ func (p *planner) price(sh *shape, legend int) {
 // hideHeld marks the objects that a shape's records will not write as values,
 // so that they do not count towards a type of their own.
 func (p *planner) hideHeld(sh *shape, members []ref) {
-	var holders []int
+	holders := make([]int, 0, 32)
 	for i := 1; i < len(sh.fields); i++ {
 		if f := &sh.fields[i]; f.role == roleGroup || f.role == roleShared && p.next(f.shared) > f.shared+1 {
 			holders = append(holders, i)
 		}
 	}
-	if holders == nil {
+	if len(holders) == 0 {
 		return
 	}
-	cells := make([]ref, len(sh.fields))
+	cells := p.samples.take(len(sh.fields))
 	for _, member := range members {
 		clear(cells)
 		p.bind(sh, 0, member, cells)

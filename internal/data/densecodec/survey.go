@@ -14,11 +14,12 @@ const shortestReferred = 64
 
 // A survey is what the encoder knows about each value of a document.
 type survey struct {
-	doc    *tape.Doc
-	nodes  []tape.Node // from the root on
-	facts  []fact      // by ref
-	base   int         // the root's index in the document
-	quotes int         // that its JSON has around keys and strings
+	doc        *tape.Doc
+	nodes      []tape.Node // from the root on
+	facts      []fact      // by ref
+	base       int         // the root's index in the document
+	containers []ref       // the last first
+	quotes     int         // that its JSON has around keys and strings
 
 	keys         []keyFact // by ID
 	layouts      []layout  // the first stands for none
@@ -60,6 +61,10 @@ type keyFact struct {
 	layouts    int32 // how many have it
 	starts     int32 // the layout that last started with it
 	start, end int32 // of its spelling, once that is known
+
+	// For finding families.
+	rank         int32 // 1 + its index in the layout at hand
+	under, first int32 // the lists of those that stand under it, and that start with it
 }
 
 // A repeat stands for all occurrences of a long value.
@@ -77,6 +82,7 @@ func newSurvey(v tape.Value, findRepeats bool) *survey {
 	s.nodes = s.doc.Nodes()[s.base:][:v.Size()]
 	s.facts = slices.Grow(zeroed(s.facts, 1), len(s.nodes))[:1+len(s.nodes)]
 	s.keys, s.layouts, s.repeats = zeroed(s.keys, s.doc.KeyCount()), zeroed(s.layouts, 1), zeroed(s.repeats, 1)
+	s.containers = s.containers[:0]
 	s.layoutByHash.reset(len(s.keys))
 	s.repeatByHash.reset(len(s.nodes) / 8)
 	// Backwards, so that children come before their parents.
@@ -86,6 +92,7 @@ func newSurvey(v tape.Value, findRepeats bool) *survey {
 			s.visitScalar(f, v, n, hashText(s.doc.Text(n)))
 		} else {
 			s.visitContainer(f, v, n)
+			s.containers = append(s.containers, v)
 		}
 		if f.size >= shortestReferred && findRepeats {
 			s.countRepeat(f)
@@ -97,7 +104,7 @@ func newSurvey(v tape.Value, findRepeats bool) *survey {
 // release offers s's memory to the next document, unless there is too much to keep.
 func (s *survey) release() {
 	const mostValues, mostText = 1 << 18, 4 << 20
-	if len(s.facts) <= mostValues && cap(s.body)+cap(s.texts.chunk) <= mostText {
+	if len(s.facts) <= mostValues && cap(s.head)+cap(s.body)+cap(s.texts.chunk) <= mostText {
 		s.doc, s.nodes = nil, nil
 		clear(s.layouts)
 		s.memory.reset()
@@ -170,7 +177,7 @@ func (s *survey) visitContainer(f *fact, v ref, n tape.Node) {
 	if hasKeys {
 		keysSize := s.layouts[f.layout].size
 		if differs == 0 {
-			s.layouts[f.layout].recurs = true
+			s.layouts[f.layout].count++
 		} else {
 			f.layout, keysSize = s.findLayout(v, length)
 		}

@@ -7,13 +7,15 @@ import (
 	"unicode/utf8"
 
 	"github.com/tokpare/tokpare/internal/data/tape"
+	"github.com/tokpare/tokpare/internal/data/vector"
 )
 
 // A template makes a string from other fields of its record: texts[0], the
 // value of sources[0], texts[1], and so on.
 type template struct {
-	texts   [][]byte
-	sources []int
+	texts   [mostHoles + 1][]byte
+	sources [mostHoles]int
+	holes   int
 }
 
 const (
@@ -27,7 +29,7 @@ const (
 )
 
 func (t *template) cost() int {
-	cost := 3 * len(t.sources)
+	cost := 3 * t.holes
 	for _, text := range t.texts {
 		cost += len(text) / 4
 	}
@@ -40,22 +42,18 @@ func (s *survey) yields(t *template, v ref, sources *[mostHoles]ref) bool {
 		return false
 	}
 	rest := s.textOf(v)
-	for i, text := range t.texts {
-		if !startsWith(rest, text) {
+	for i, source := range sources[:t.holes] {
+		if !s.isTextual(source) {
 			return false
 		}
-		if rest = rest[len(text):]; i == len(t.sources) {
-			break
-		}
-		if !s.isTextual(sources[i]) {
+		before, value := t.texts[i], s.textOf(source)
+		if !startsWith(rest, before) || !startsWith(rest[len(before):], value) {
 			return false
 		}
-		if text = s.textOf(sources[i]); !startsWith(rest, text) {
-			return false
-		}
-		rest = rest[len(text):]
+		rest = rest[len(before)+len(value):]
 	}
-	return len(rest) == 0
+	last := t.texts[t.holes]
+	return len(rest) == len(last) && (len(last) == 0 || startsWith(rest, last))
 }
 
 func (s *survey) isTextual(v ref) bool { return s.is(v, tape.String) || s.is(v, tape.Number) }
@@ -71,16 +69,17 @@ func (p *planner) findTemplates() {
 		}
 	}
 	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(a.length, b.length) })
-	sources := make([]int, 0, 2*mostSources)
+	sources := make([]int, 0, 64)
+	for attempt := range min(templateAttempts, p.sampled-1) {
+		a, pair := attempt*p.sampled/min(templateAttempts, p.sampled), &p.pairs[attempt]
+		*pair = recordPair{a: a, b: (a + p.sampled/2 + attempt%2) % p.sampled, all: pair.all[:0]}
+	}
 	for _, c := range candidates {
 		if c.length >= shortestTemplated && len(sources) > 0 && p.tryTemplate(c.index, sources) {
 			continue
 		}
 		if usual := p.fields[c.index].usual; usual != noValue && p.cellCost(usual) > longValueSaving {
 			continue // it may be shared, which a source cannot
-		}
-		if len(sources) == mostSources {
-			sources = sources[1:] // the shortest is the least likely to name anything
 		}
 		sources = append(sources, c.index)
 	}
@@ -89,26 +88,26 @@ func (p *planner) findTemplates() {
 // tryTemplate gives f the best template that it finds, if that holds for most records and pays.
 func (p *planner) tryTemplate(target int, sources []int) bool {
 	f := &p.fields[target]
-	var best *template
+	var t, best template
 	bestCost := f.columnCost - p.sampled
 	for attempt := range min(templateAttempts, p.sampled-1) {
-		a := attempt * p.sampled / min(templateAttempts, p.sampled)
-		t := p.derive(f, sources, a, (a+p.sampled/2+attempt%2)%p.sampled)
-		if t == nil || slices.ContainsFunc(t.sources, func(source int) bool { return p.isShadowed(source, target) }) {
+		if !p.derive(&t, f, &p.pairs[attempt], sources) ||
+			slices.ContainsFunc(t.sources[:t.holes], func(source int) bool { return p.isShadowed(source, target) }) {
 			continue
 		}
-		cost, misses := p.exceptions(f, t)
+		cost, misses := p.exceptions(f, &t)
 		if 4*misses <= p.sampled && cost < bestCost {
 			if best, bestCost = t, cost; misses == 0 {
 				break
 			}
 		}
 	}
-	if best == nil || p.scaled(f.columnCost-bestCost) <= best.cost() {
+	if best.holes == 0 || p.scaled(f.columnCost-bestCost) <= best.cost() {
 		return false
 	}
-	f.role, f.template, f.isColumn, f.cost = roleTemplate, best, false, bestCost
-	for _, source := range best.sources {
+	f.role, f.template, f.isColumn, f.cost = roleTemplate, p.templates.one(), false, bestCost
+	*f.template = best
+	for _, source := range best.sources[:best.holes] {
 		p.fields[source].isSource = true
 	}
 	return true
@@ -139,7 +138,10 @@ func (p *planner) isShadowed(source, target int) bool {
 func (p *planner) exceptions(f *field, t *template) (cost, count int) {
 	var sources [mostHoles]ref
 	for i, v := range f.values {
-		for k, source := range t.sources {
+		if 4*count > len(f.values) {
+			break // too many already
+		}
+		for k, source := range t.sources[:t.holes] {
 			sources[k] = p.fields[source].values[i]
 		}
 		if !p.yields(t, v, &sources) {
@@ -149,53 +151,67 @@ func (p *planner) exceptions(f *field, t *template) (cost, count int) {
 	return cost, count
 }
 
-// A difference is a field whose text is x in one record and y in another.
-type difference struct {
-	field int
-	x, y  []byte
+// A recordPair is two sampled records, and how the sources differ between them.
+type recordPair struct {
+	a, b       int
+	all        []difference
+	stale      int       // how many of those are of sources that are no longer tried
+	seen       int       // sources
+	firstBytes [256]bool // of each x
 }
 
-// derive returns a template for f that holds in the sampled records a and b,
-// or nil. It reads both strings in step: where they do not go on alike, they
-// must go on with the two values of one source.
-func (p *planner) derive(f *field, sources []int, a, b int) *template {
-	if !p.is(f.values[a], tape.String) || !p.is(f.values[b], tape.String) {
-		return nil
-	}
-	x, y := p.textOf(f.values[a]), p.textOf(f.values[b])
-	if len(x) > longestTemplated || bytes.Equal(x, y) {
-		return nil
-	}
-	var firstBytes [256]bool
-	differences := p.differences[:0]
-	for _, source := range sources {
-		if values := p.fields[source].values; p.isTextual(values[a]) && p.isTextual(values[b]) && p.facts[values[a]].hash != p.facts[values[b]].hash {
-			if d := (difference{source, p.textOf(values[a]), p.textOf(values[b])}); len(d.x) > 0 && (len(d.x) != len(d.y) || !startsWith(d.x, d.y)) {
-				differences, firstBytes[d.x[0]] = append(differences, d), true
+// A difference is a field whose text is x in one record and y in another.
+type difference struct {
+	field, rank int // the latter among the sources
+	x, y        []byte
+}
+
+// differences brings a pair up to date. The shortest sources are the least likely to name anything.
+func (p *planner) differences(pair *recordPair, sources []int) []difference {
+	oldest := len(sources) - mostSources
+	for rank := max(pair.seen, oldest); rank < len(sources); rank++ {
+		values := p.fields[sources[rank]].values
+		if a, b := values[pair.a], values[pair.b]; p.isTextual(a) && p.isTextual(b) {
+			if x, y := p.textOf(a), p.textOf(b); len(x) > 0 && !bytes.Equal(x, y) {
+				pair.all, pair.firstBytes[x[0]] = append(pair.all, difference{sources[rank], rank, x, y}), true
 			}
 		}
 	}
-	p.differences = differences
-	var texts [mostHoles + 1][]byte // most attempts fail, and should allocate nothing
-	var holes [mostHoles]int
-	n := 0
+	for pair.seen = len(sources); pair.stale < len(pair.all) && pair.all[pair.stale].rank < oldest; {
+		pair.stale++
+	}
+	return pair.all[pair.stale:]
+}
+
+// derive makes t a template for f that holds in a pair of records, if it can. It
+// reads both strings in step: where they do not go on alike, they must go on with
+// the two values of one source.
+func (p *planner) derive(t *template, f *field, pair *recordPair, sources []int) bool {
+	a, b := f.values[pair.a], f.values[pair.b]
+	if !p.is(a, tape.String) || !p.is(b, tape.String) || p.facts[a].hash == p.facts[b].hash {
+		return false
+	}
+	x, y := p.textOf(a), p.textOf(b)
+	if len(x) > longestTemplated {
+		return false
+	}
+	differences := p.differences(pair, sources)
+	*t = template{}
 	for i := 0; i < len(x) || i < len(y); {
-		if i < len(x) && firstBytes[x[i]] && i <= len(y) {
-			if d := longestAt(differences, x[i:], y[i:]); d != nil && n < mostHoles {
-				texts[n], holes[n], n = x[:i], d.field, n+1
+		if i < len(x) && pair.firstBytes[x[i]] && i <= len(y) {
+			if d := longestAt(differences, x[i:], y[i:]); d != nil && t.holes < mostHoles {
+				t.texts[t.holes], t.sources[t.holes], t.holes = x[:i], d.field, t.holes+1
 				x, y, i = x[i+len(d.x):], y[i+len(d.y):], 0
 				continue
 			}
 		}
 		if i == len(x) || i == len(y) || x[i] != y[i] {
-			return nil
+			return false
 		}
 		i++
 	}
-	if texts[n] = x; slices.ContainsFunc(texts[:n+1], unfitForTemplate) {
-		return nil
-	}
-	return &template{slices.Clone(texts[:n+1]), slices.Clone(holes[:n])}
+	t.texts[t.holes] = x
+	return !slices.ContainsFunc(t.texts[:t.holes+1], unfitForTemplate)
 }
 
 func longestAt(differences []difference, x, y []byte) (longest *difference) {
@@ -210,6 +226,7 @@ func longestAt(differences []difference, x, y []byte) (longest *difference) {
 
 // unfitForTemplate reports whether text needs an escape, which templates do not have.
 func unfitForTemplate(text []byte) bool {
-	return tape.PlainEnd(text, 0) < len(text) || bytes.IndexByte(text, templateMark) >= 0 ||
-		bytes.Contains(text, []byte("${")) || !utf8.Valid(text)
+	return len(text) > 0 && (escapedInTemplate.Index(text) < len(text) || bytes.Contains(text, []byte("${")) || !utf8.Valid(text))
 }
+
+var escapedInTemplate = vector.NewSet(func(c byte) bool { return tape.NeedsEscape(c) || c == templateMark })

@@ -1,6 +1,7 @@
 package densecodec
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/tokpare/tokpare/internal/data/tape"
@@ -45,7 +46,7 @@ type writer struct {
 
 // write appends the surveyed document, with its legend and declarations.
 func write(dst []byte, s *survey) []byte {
-	w := writer{survey: s}
+	w := writer{survey: s, declarations: make([]*declaration, 0, 64), repeated: make([]*declaration, 0, 64)}
 	w.text, w.gaps = slices.Grow(s.body[:0], s.size(root)/2), s.open[:0]
 	defer func() { s.body, s.open = w.text, emptied(w.gaps) }()
 	w.spellOut(root, place{})
@@ -69,8 +70,8 @@ func (w *writer) value(v ref, at place) {
 func (w *writer) leaveGap(v ref, at place) bool {
 	r := &w.repeats[w.facts[v].repeat]
 	if r.written == 0 {
-		d := &w.memory.declarations.take(1)[0]
-		d.value, d.places = v, places{at}
+		d := w.newDeclaration()
+		d.value, d.places = v, append(d.places, at)
 		w.repeated = append(w.repeated, d)
 		r.written = int32(len(w.repeated))
 		w.declare(d, func() { w.spellOut(v, at) })
@@ -99,6 +100,12 @@ func (w *writer) reuseTypes(v ref, at place) {
 			w.reuseTypes(child, place{at.key, true})
 		}
 	}
+}
+
+func (w *writer) newDeclaration() *declaration {
+	d := w.memory.declarations.one()
+	d.places = w.places.take(2)[:0]
+	return d
 }
 
 // declare makes what body writes the passage of d.
@@ -155,7 +162,7 @@ func (w *writer) isAfterKey() bool { return len(w.text) > 0 && w.text[len(w.text
 
 func (w *writer) anyScalar(n tape.Node) {
 	text := w.doc.Text(n)
-	if n.Kind() == tape.String && (!n.IsPlain() && !scansAsBare(text, w.isAfterKey()) || !readsAsString(text)) {
+	if n.Kind() == tape.String && !w.mayBeBare(n, text) {
 		quoted := w.doc.Quoted(n)
 		if quoted == nil {
 			w.text = tape.AppendQuoted(w.text, text)
@@ -164,6 +171,16 @@ func (w *writer) anyScalar(n tape.Node) {
 		text = quoted
 	}
 	w.text = tape.AppendShort(w.text, text)
+}
+
+func (w *writer) mayBeBare(n tape.Node, text []byte) bool {
+	switch {
+	case n.IsPlain():
+		return readsAsString(text)
+	case n.HasOnlyColons():
+		return !w.isAfterKey() && isInnerColon(text, 0, bytes.IndexByte(text, ':')) && readsAsString(text)
+	}
+	return scansAsBare(text, w.isAfterKey()) && readsAsString(text)
 }
 
 // key writes a key and its colon.

@@ -205,7 +205,7 @@ func (w *writer) isImplied(f *field, v ref, cells []ref) bool {
 		return w.family(v) == f.family
 	}
 	var sources [mostHoles]ref
-	for k, source := range f.template.sources {
+	for k, source := range f.template.sources[:f.template.holes] {
 		sources[k] = cells[source]
 	}
 	return w.yields(f.template, v, &sources)
@@ -223,7 +223,7 @@ func (w *writer) cell(v ref) {
 // typeName leaves a gap for the name of a shape's type, declaring it on first use.
 func (w *writer) typeName(sh *shape, at place) {
 	if sh.declaration == nil {
-		sh.declaration = &w.memory.declarations.take(1)[0]
+		sh.declaration = w.newDeclaration()
 		sh.declaration.shape = sh
 		w.declare(sh.declaration, func() {
 			if inLine := w.inLine; sh.hasPattern || sh.positions < len(sh.columns) {
@@ -261,7 +261,7 @@ func (w *writer) pattern(sh *shape, group int) {
 func (w *writer) template(sh *shape, t *template) {
 	w.used |= markTemplate
 	w.text = append(append(w.text, templateMark), t.texts[0]...)
-	for i, source := range t.sources {
+	for i, source := range t.sources[:t.holes] {
 		w.text = w.appendPath(append(w.text, "${"...), &sh.fields[source])
 		w.text = append(append(w.text, '}'), t.texts[i+1]...)
 	}
