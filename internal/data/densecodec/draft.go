@@ -327,7 +327,7 @@ func (p *planner) columnsIn(group int) int {
 
 // groupsToSplit returns the paths of the widest groups, as many as must become
 // records of their own for the rest to be narrow enough to read. A group that is
-// most of the record stays if it can, since a header without it would say little.
+// most of the record stays, since a header without it would say little.
 func (p *planner) groupsToSplit() map[string]bool {
 	all := p.columnsIn(0)
 	excess := all - mostGroupedColumns
@@ -337,7 +337,7 @@ func (p *planner) groupsToSplit() map[string]bool {
 	type group struct{ index, columns int }
 	var groups []group
 	for i := 1; i < len(p.fields); i = p.fields[i].end {
-		if columns := p.columnsIn(i); columns > 2 && (2*columns <= all || all > widestHeader) {
+		if columns := p.columnsIn(i); columns > 2 && 2*columns <= all {
 			groups = append(groups, group{i, columns})
 		}
 	}

@@ -46,6 +46,21 @@ func TestWhatAReaderSees(t *testing.T) {
 				return fmt.Sprintf(`"id":%d,"livenessProbe":{%s},"readinessProbe":{%s}`, i, numbered(6, i), numbered(6, 50+i))
 			}, `,probe\(`, `Probe\(`,
 		},
+		"unless some use denies it": {
+			func(i int) string {
+				return fmt.Sprintf(`"id":%d,"is_allowed":{%s},"not_allowed":{%s}`, i, numbered(6, i), numbered(6, 50+i))
+			}, `,field0_field1\(`, `allowed\(`,
+		},
+		"a very wide object stays in the header too": {
+			func(i int) string { return fmt.Sprintf(`"id":%d,"properties":{%s}`, i, numbered(40, i)) },
+			`rows: id,properties\.field0,`, `properties\(`,
+		},
+		"a long text can be a template": {
+			func(i int) string {
+				return fmt.Sprintf(`"id":%d,"text":"%s/%[1]d"`, i, strings.Repeat("a long way ", 300))
+			},
+			`way /\$\{id\}`, `way /\d`,
+		},
 		"a use through a reference counts": {
 			func(i int) string {
 				person := fmt.Sprintf(`[{"login":"p%d","id":%[1]d,"rank":%[1]d,"team":%[1]d,"text":"%[1]d%s"}]`, i%15, strings.Repeat("xy", 60))

@@ -52,15 +52,27 @@ func (w *writer) trueNoun(all places) string {
 	}
 	shared := lastWord(nouns[0])
 	if _, isKey := w.doc.Lookup(shared); isKey || len(shared) < 3 || isDigit(shared[0]) ||
-		slices.ContainsFunc(nouns, func(noun string) bool { return noun == shared || lastWord(noun) != shared }) {
+		slices.ContainsFunc(nouns, func(noun string) bool { return noun == shared || lastWord(noun) != shared || isNegated(noun) }) {
 		return ""
 	}
 	return shared
 }
 
-func lastWord(noun string) string {
-	start := max(strings.LastIndexByte(noun, '_')+1, strings.LastIndexFunc(noun, unicode.IsUpper))
-	return strings.ToLower(noun[start:])
+func lastWord(noun string) string { return strings.ToLower(noun[lastWordStart(noun):]) }
+
+func lastWordStart(noun string) int {
+	return max(strings.LastIndexByte(noun, '_')+1, strings.LastIndexFunc(noun, unicode.IsUpper))
+}
+
+// isNegated is true of not_allowed and podAntiAffinity, whose last words are false of them.
+func isNegated(noun string) bool {
+	for ; noun != ""; noun = strings.TrimSuffix(noun[:lastWordStart(noun)], "_") {
+		switch lastWord(noun) {
+		case "no", "not", "non", "never", "without", "anti", "un":
+			return true
+		}
+	}
+	return false
 }
 
 // nameTypes names each type for where it is used, or failing that for what it holds.
@@ -102,7 +114,7 @@ func (w *writer) noun(at place) string {
 	switch {
 	case word == "" || isDigit(word[0]):
 		return ""
-	case !at.plural || len(word) < 4 || strings.HasSuffix(word, "ss") || strings.HasSuffix(word, "us"):
+	case !at.plural || len(word) < 4 || strings.HasSuffix(word, "ss") || strings.HasSuffix(word, "us") || strings.HasSuffix(word, "xes"):
 		return word
 	case strings.HasSuffix(word, "ies") && word != "series":
 		return strings.TrimSuffix(word, "ies") + "y"

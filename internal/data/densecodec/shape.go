@@ -58,10 +58,9 @@ const sampleSize = 64
 
 // These keep records legible, at a cost of a few percent.
 const (
-	// A nested object's keys become columns of its parent only up to this depth and width.
+	// A nested object's keys become columns of its parent only up to this depth
+	// and, unless that object is most of the record, this width.
 	mostGroupDepth, mostGroupedColumns = 4, 20
-	// Or up to this width, if that object is most of the record.
-	widestHeader = 32
 	// No record with containers in it has more columns than this.
 	mostColumns = 24
 	// Outside a table, no record has more.

@@ -20,8 +20,8 @@ type template struct {
 
 const (
 	// Shorter strings are easier to read in place. The upper limits bound the search.
-	shortestTemplated, longestTemplated = 16, 512
-	mostSources, mostHoles              = 32, 4
+	shortestTemplated, longestSource = 16, 512
+	mostSources, mostHoles           = 32, 4
 	// A template is derived from a pair of records, and this many pairs are tried.
 	templateAttempts = 4
 	// A nested object with more keys is not searched for one that shadows a source.
@@ -64,7 +64,7 @@ func (p *planner) findTemplates() {
 	type candidate struct{ index, length int }
 	candidates := make([]candidate, 0, 64)
 	for i := range p.fields {
-		if f := &p.fields[i]; f.role == roleOpen && f.isTextual && f.textLength <= longestTemplated {
+		if f := &p.fields[i]; f.role == roleOpen && f.isTextual {
 			candidates = append(candidates, candidate{i, f.textLength})
 		}
 	}
@@ -76,6 +76,9 @@ func (p *planner) findTemplates() {
 	}
 	for _, c := range candidates {
 		if c.length >= shortestTemplated && len(sources) > 0 && p.tryTemplate(c.index, sources) {
+			continue
+		}
+		if c.length > longestSource {
 			continue
 		}
 		if usual := p.fields[c.index].usual; usual != noValue && p.cellCost(usual) > longValueSaving {
@@ -172,7 +175,7 @@ func (p *planner) differences(pair *recordPair, sources []int) []difference {
 	for rank := max(pair.seen, oldest); rank < len(sources); rank++ {
 		values := p.fields[sources[rank]].values
 		if a, b := values[pair.a], values[pair.b]; p.isTextual(a) && p.isTextual(b) {
-			if x, y := p.textOf(a), p.textOf(b); len(x) > 0 && !bytes.Equal(x, y) {
+			if x, y := p.textOf(a), p.textOf(b); len(x) > 0 && max(len(x), len(y)) <= longestSource && !bytes.Equal(x, y) {
 				pair.all, pair.firstBytes[x[0]] = append(pair.all, difference{sources[rank], rank, x, y}), true
 			}
 		}
@@ -192,9 +195,6 @@ func (p *planner) derive(t *template, f *field, pair *recordPair, sources []int)
 		return false
 	}
 	x, y := p.textOf(a), p.textOf(b)
-	if len(x) > longestTemplated {
-		return false
-	}
 	differences := p.differences(pair, sources)
 	*t = template{}
 	for i := 0; i < len(x) || i < len(y); {
