@@ -69,7 +69,7 @@ func (p *planner) addGroup(index, depth int) {
 
 func (p *planner) pathTo(group []byte, key tape.KeyID) []byte {
 	name := p.spelledKey(key)
-	if name = name[:len(name)-len(":")]; group == nil {
+	if group == nil {
 		return name
 	}
 	return append(append(append(p.texts.take(len(group) + 1 + len(name))[:0], group...), '.'), name...)

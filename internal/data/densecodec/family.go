@@ -62,8 +62,7 @@ type familyFinder struct {
 	*survey
 	found       []*family
 	collections []openCollection // around the object at hand, and perhaps some that have ended
-	merged      []tape.KeyID
-	strays      int // layouts seen that occur once and have a key of their own
+	strays      int              // layouts seen that occur once and have a key of their own
 }
 
 type openCollection struct {
@@ -164,7 +163,7 @@ func (f *familyFinder) adopt(l *layout, under tape.KeyID) {
 		f.found = append(f.found, best)
 	}
 	l.family, best.layouts = best, append(f.layoutLists.reserve(best.layouts, len(best.layouts)+1), l)
-	best.fewestKeys, best.layoutKeys, best.objects = min(best.fewestKeys, len(l.keys)), best.layoutKeys+len(l.keys), best.objects+l.count
+	best.fewestKeys, best.layoutKeys, best.objects = min(best.fewestKeys, len(l.keys)), best.layoutKeys+len(l.keys), best.objects+int(l.count)
 	best.members = f.members.reserve(best.members, best.objects)
 	f.remember(near, best)
 	f.remember(far, best)
@@ -217,7 +216,7 @@ func (f *familyFinder) likeness(candidate *family, l *layout) int {
 
 // merge adds a layout's keys to a family's, and reports false if no order suits both.
 func (f *familyFinder) merge(into *family, l *layout) bool {
-	merged, taken := f.merged[:0], 0
+	merged, taken := f.someKeys[:0], 0
 	for _, key := range into.keys {
 		switch rank := int(f.keys[key].rank); {
 		case rank == 0:
@@ -228,8 +227,8 @@ func (f *familyFinder) merge(into *family, l *layout) bool {
 			return into.reorder(l)
 		}
 	}
-	if f.merged = append(merged, l.keys[taken:]...); len(f.merged) > len(into.keys) {
-		into.keys = f.keyLists.clone(f.merged)
+	if f.someKeys = append(merged, l.keys[taken:]...); len(f.someKeys) > len(into.keys) {
+		into.keys = f.keyLists.clone(f.someKeys)
 	}
 	return true
 }

@@ -9,11 +9,12 @@ import (
 // memory is what the passes keep from one document to the next. A document of
 // 100 KB needs thousands of small slices, and to allocate each took a tenth of the time.
 type memory struct {
-	keyText, head, body []byte
-	drafted             []field
-	pairs               [templateAttempts]recordPair
-	open                []gap
-	cells               []ref // of the open records
+	head, body []byte
+	someKeys   []tape.KeyID
+	drafted    []field
+	pairs      [templateAttempts]recordPair
+	open       []gap
+	cells      []ref // of the open records
 
 	families         arena[family]
 	recents          []recentFamilies
@@ -32,7 +33,7 @@ type memory struct {
 
 // reset also drops every pointer into the document.
 func (m *memory) reset() {
-	m.keyText, m.recents = m.keyText[:0], emptied(m.recents)
+	m.recents = emptied(m.recents)
 	for i := range m.pairs {
 		clear(m.pairs[i].all[:cap(m.pairs[i].all)])
 	}

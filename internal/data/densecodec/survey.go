@@ -58,9 +58,9 @@ type fact struct {
 func (f *fact) isScalar() bool { return f.kind < tape.Array }
 
 type keyFact struct {
-	layouts    int32 // how many have it
-	starts     int32 // the layout that last started with it
-	start, end int32 // of its spelling, once that is known
+	layouts int32 // how many have it
+	starts  int32 // the layout that last started with it
+	isBare  bool  // known to need no quotes
 
 	// For finding families.
 	rank         int32 // 1 + its index in the layout at hand
@@ -83,7 +83,7 @@ func newSurvey(v tape.Value, findRepeats bool) *survey {
 	s.facts = slices.Grow(zeroed(s.facts, 1), len(s.nodes))[:1+len(s.nodes)]
 	s.keys, s.layouts, s.repeats = zeroed(s.keys, s.doc.KeyCount()), zeroed(s.layouts, 1), zeroed(s.repeats, 1)
 	s.containers = s.containers[:0]
-	s.layoutByHash.reset(len(s.keys))
+	s.layoutByHash.reset(len(s.keys) / 4)
 	s.repeatByHash.reset(len(s.nodes) / 8)
 	// Backwards, so that children come before their parents.
 	for v := s.visitShortScalars(ref(len(s.nodes))); v != noValue; v = s.visitShortScalars(v - 1) {
@@ -228,17 +228,13 @@ func (s *survey) identical(a, b ref) bool {
 	return a == b || tape.Identical(s.tapeValue(a), s.tapeValue(b))
 }
 
-// spelledKey returns a key as it is written, with a colon after it.
+// spelledKey returns a key as it is written.
 func (s *survey) spelledKey(id tape.KeyID) []byte {
-	k := &s.keys[id]
-	if k.end == 0 {
-		s.spell(k, id)
+	k, name := &s.keys[id], s.doc.KeyName(id)
+	if k.isBare || isBareKey(name) {
+		k.isBare = true
+		return name
 	}
-	return s.keyText[k.start:k.end]
-}
-
-func (s *survey) spell(k *keyFact, id tape.KeyID) {
-	k.start = int32(len(s.keyText))
-	s.keyText = append(appendKey(s.keyText, s.doc.KeyName(id)), ':')
-	k.end = int32(len(s.keyText))
+	quoted := s.doc.QuotedKey(id)
+	return quoted[:len(quoted)-len(":")]
 }

@@ -147,11 +147,3 @@ func resemblesNumber(text []byte) bool {
 func isBareKey(key []byte) bool {
 	return len(key) > 0 && nameEnd(key, 0) == len(key) && !hasBlankEdge(key)
 }
-
-// appendKey appends a key, in quotes unless it is a name.
-func appendKey(dst, key []byte) []byte {
-	if isBareKey(key) {
-		return append(dst, key...)
-	}
-	return tape.AppendQuoted(dst, key)
-}

@@ -184,7 +184,7 @@ func (w *writer) mayBeBare(n tape.Node, text []byte) bool {
 }
 
 // key writes a key and its colon.
-func (w *writer) key(id tape.KeyID) { w.text = tape.AppendShort(w.text, w.spelledKey(id)) }
+func (w *writer) key(id tape.KeyID) { w.text = append(tape.AppendShort(w.text, w.spelledKey(id)), ':') }
 
 // brackets returns those that enclose a container.
 func (f *fact) brackets() (opener, closer byte) {

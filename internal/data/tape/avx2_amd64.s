@@ -56,6 +56,9 @@ key:
 otherKey:
 	CMPB      (DX)(BX*1), $0x22
 	JNE       noQuote
+	MOVQ      $(1<<const_recentBits), R11
+	CMPQ      R11, keyTable_entries+8(CX)
+	JCS       atKey
 	VMOVDQU   1(DX)(BX*1), Y6
 	VPSRLW    $0x04, Y6, Y7
 	VPAND     Y0, Y7, Y7

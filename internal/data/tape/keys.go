@@ -22,16 +22,15 @@ const NoKey KeyID = 0
 type keyTable struct {
 	entries []keyEntry
 	text    []byte
-	slots   []KeyID // open addressing; a power of two, at most half full
+	slots   []keySlot // open addressing; a power of two, at most half full
 	shadows []shadow
 }
 
 type keyEntry struct {
-	name   span      // unescaped
-	quoted span      // as JSON writes it, with the colon
-	head   [2]uint64 // the first 16 bytes of quoted, as [vector.Complement] gives them
-	owner  uint32    // 1 + the number of the innermost open object with this key
-	first  KeyID     // the first key of the object that was last under this key
+	name   span   // unescaped
+	quoted span   // as JSON writes it, with the colon
+	owner  uint32 // 1 + the number of the innermost open object with this key
+	first  KeyID  // the first key of the object that was last under this key
 
 	// A key such as "id" is followed by different keys in different records.
 	next, under KeyID // what last followed this key, and in an object under which
@@ -39,6 +38,11 @@ type keyEntry struct {
 
 	unquoted uint8 // 1 if a [KeyStack] last saw it without quotes
 }
+
+// A keySlot has an ID above a few bits of its hash, which spare most looks at other keys.
+type keySlot uint32
+
+const slotTag = 1<<keyShift - 1
 
 type span struct{ start, end uint32 }
 
@@ -53,13 +57,13 @@ var keySeed = maphash.MakeSeed()
 func (t *keyTable) reset() {
 	const initialSlots = 64
 	if cap(t.slots) < initialSlots {
-		t.slots = make([]KeyID, initialSlots)
+		t.slots = make([]keySlot, initialSlots)
 		t.entries = make([]keyEntry, 0, initialSlots/2)
 		t.text = make([]byte, 0, 8*initialSlots)
 	}
 	t.slots = t.slots[:initialSlots]
 	clear(t.slots)
-	t.entries = append(t.entries[:0], keyEntry{head: [2]uint64{1}}) // which starts no text
+	t.entries = append(t.entries[:0], keyEntry{})
 	t.text = t.text[:0]
 	t.shadows = t.shadows[:0]
 }
@@ -74,36 +78,39 @@ func (t *keyTable) quoted(id KeyID) []byte {
 	return t.text[s.start:s.end]
 }
 
-// slot returns where name's ID is, or where it would go.
-func (t *keyTable) slot(name []byte) *KeyID {
-	mask := uint64(len(t.slots) - 1)
-	for i := maphash.Bytes(keySeed, name); ; i++ {
-		if slot := &t.slots[i&mask]; *slot == NoKey || bytes.Equal(t.name(*slot), name) {
-			return slot
+// slot returns where name's ID is, or where it would go, and its tag.
+func (t *keyTable) slot(name []byte) (*keySlot, keySlot) {
+	hash, mask := maphash.Bytes(keySeed, name), uint64(len(t.slots)-1)
+	for i, tag := hash, keySlot(hash>>32)&slotTag; ; i++ {
+		if slot := &t.slots[i&mask]; *slot == 0 || *slot&slotTag == tag && bytes.Equal(t.name(KeyID(*slot>>keyShift)), name) {
+			return slot, tag
 		}
 	}
 }
 
-func (t *keyTable) find(name []byte) KeyID { return *t.slot(name) }
+func (t *keyTable) find(name []byte) KeyID {
+	slot, _ := t.slot(name)
+	return KeyID(*slot >> keyShift)
+}
 
 func (t *keyTable) intern(name []byte) KeyID {
-	slot := t.slot(name)
-	if *slot != NoKey {
-		return *slot
+	slot, tag := t.slot(name)
+	if *slot != 0 {
+		return KeyID(*slot >> keyShift)
 	}
-	start := uint32(len(t.text))
-	t.text = append(AppendQuoted(t.text, name), ':')
-	end := uint32(len(t.text))
-	entry := keyEntry{quoted: span{start, end}, name: span{start + 1, end - 2}}
+	id, start := KeyID(len(t.entries)), uint32(len(t.text))
+	*slot = keySlot(id)<<keyShift | tag
+	if isNearlyFull(t.entries) {
+		t.entries, t.text = slices.Grow(t.entries, len(t.entries)), slices.Grow(t.text, len(t.text))
+	}
+	t.entries, t.text = append(t.entries, keyEntry{}), append(AppendQuoted(t.text, name), ':')
+	entry, end := &t.entries[id], uint32(len(t.text))
+	entry.quoted, entry.name = span{start, end}, span{start + 1, end - 2}
 	if int(end-start) != len(name)+len(`"":`) {
 		t.text = append(t.text, name...)
 		entry.name = span{end, uint32(len(t.text))}
 	}
 	t.text = slices.Grow(t.text, 32) // so that any key can be loaded as a vector
-	entry.head[0], entry.head[1] = vector.Complement((*[16]byte)(t.text[start:start+16]), uint(min(end-start, 16)))
-	id := KeyID(len(t.entries))
-	*slot = id
-	t.entries = append(t.entries, entry)
 	if 2*len(t.entries) > len(t.slots) {
 		t.grow()
 	}
@@ -111,9 +118,10 @@ func (t *keyTable) intern(name []byte) KeyID {
 }
 
 func (t *keyTable) grow() {
-	t.slots = append(t.slots[:0], make([]KeyID, 4*len(t.slots))...)
+	t.slots = append(t.slots[:0], make([]keySlot, 4*len(t.slots))...)
 	for id := KeyID(1); int(id) < len(t.entries); id++ {
-		*t.slot(t.name(id)) = id
+		slot, tag := t.slot(t.name(id))
+		*slot = keySlot(id)<<keyShift | tag
 	}
 }
 
@@ -133,10 +141,10 @@ func (e *keyEntry) after(under KeyID) KeyID {
 	return e.otherwise
 }
 
-// starts reports whether text agrees with the key and its colon, up to 16 bytes.
-func (e *keyEntry) starts(text *[16]byte) bool {
-	lo, hi := vector.Complement(text, uint(min(e.quoted.end-e.quoted.start, 16)))
-	return (lo^e.head[0])|(hi^e.head[1]) == 0
+// starts reports whether text agrees with a key and its colon, up to 16 bytes. None agrees with NoKey.
+func (t *keyTable) starts(e *keyEntry, text *[16]byte) bool {
+	quoted := vector.Uncheck(t.text).From(int(e.quoted.start))
+	return e.quoted.end != 0 && vector.SameStart(quoted, vector.Uncheck(text[:]), int(min(e.quoted.end-e.quoted.start, 16)))
 }
 
 // learn corrects a wrong guess.

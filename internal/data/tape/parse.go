@@ -193,7 +193,7 @@ func (p *parser) object(i int, meta uint32, under KeyID) int {
 		src, entry := p.src, &p.keys.entries[guess]
 		start := i + int(entry.quoted.end-entry.quoted.start)
 		// The key's last owner has usually closed, and so needs no shadow to get it back.
-		if start < len(src)-window && entry.starts((*[window]byte)(src[i:i+window])) &&
+		if start < len(src)-window && p.keys.starts(entry, (*[window]byte)(src[i:i+window])) &&
 			(start <= i+window || string(src[i:start]) == string(p.keys.quoted(guess))) &&
 			(entry.owner == 0 || p.nodes[entry.owner-1].b != 0) {
 			key, entry.owner = guess, uint32(at)+1

@@ -56,6 +56,9 @@ func (d *Doc) KeyCount() int { return len(d.keys.entries) }
 // KeyName returns the key that has the given ID.
 func (d *Doc) KeyName(id KeyID) []byte { return d.keys.name(id) }
 
+// QuotedKey returns a key as JSON writes it, with its colon.
+func (d *Doc) QuotedKey(id KeyID) []byte { return d.keys.quoted(id) }
+
 // KeySize returns the length of a key as JSON, with its colon, and 0 for NoKey.
 func (d *Doc) KeySize(id KeyID) int {
 	quoted := d.keys.entries[id].quoted

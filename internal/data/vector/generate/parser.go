@@ -201,6 +201,9 @@ func (m *machine) key() {
 // it as keyTable.learn does. It stops if that is the same one.
 func (m *machine) recentKey(guess reg.GPVirtual) {
 	size, hash, a := GP64(), GP64(), GP64()
+	with("MOVQ", "(1<<const_recentBits)", a) // with more keys than that, it is seldom right
+	CMPQ(a, field(m.keys, "keyTable_entries").Offset(length))
+	jump(JCS, "atKey")
 	TZCNTL(m.load(m.at(m.i).Offset(1)).in(m.escapes).As32(), size.As32())
 	LEAQ(Mem{Base: m.i, Index: size, Scale: 1}, a)
 	MOVBLZX(m.at(a), a.As32())
