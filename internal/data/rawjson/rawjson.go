@@ -41,6 +41,9 @@ func (v Value) Present() bool { return len(v) > 0 && string(v) != "null" }
 // IsArray reports whether v is an array.
 func (v Value) IsArray() bool { return v.opens('[') }
 
+// IsObject reports whether v is an object.
+func (v Value) IsObject() bool { return v.opens('{') }
+
 func (v Value) opens(bracket byte) bool {
 	i := skipSpace(v, 0)
 	return i < len(v) && v[i] == bracket
@@ -147,11 +150,19 @@ type span struct{ start, keyEnd, value, end int }
 
 func (v Value) find(key string) (span, bool) {
 	for m := range v.spans('{') {
-		if v[m.start:m.keyEnd].Str() == key {
+		if v[m.start:m.keyEnd].spells(key) {
 			return m, true
 		}
 	}
 	return span{}, false
+}
+
+// spells reports whether [Value.Str] would return s, and usually makes no string to tell.
+func (v Value) spells(s string) bool {
+	if len(v) < 2 || v[0] != '"' || bytes.IndexByte(v, '\\') >= 0 {
+		return v.Str() == s
+	}
+	return string(v[1:len(v)-1]) == s
 }
 
 func (v Value) spans(bracket byte) iter.Seq[span] {

@@ -124,19 +124,15 @@ func (c *Collector) AddExchange(e Exchange) {
 func (c *Collector) measure(o Observation) (call Call, err error) {
 	defer engine.Recover(&err)
 	meter := Meter{Tokenizer: c.Tokenizer}
-	parse := func(text []byte) (*engine.Result, error) {
-		if o.IsText {
-			return engine.FromText(text, o.Failure != ""), nil
-		}
-		return engine.Parse(text)
-	}
 	if o.Input != nil {
-		result, err := parse(o.Input)
-		if err != nil {
+		kind := harm.Kind(harm.Call{ID: o.Call.ID, Tool: o.Call.Tool, Description: o.Call.Description, Arguments: o.Call.Arguments})
+		if o.IsText {
+			result := engine.FromText(o.Input, o.Failure != "")
+			result.Kind = kind
+			call = meter.Measure(result)
+		} else if call, err = meter.measureJSON(o.Input, kind); err != nil {
 			return call, err
 		}
-		result.Kind = harm.Kind(harm.Call{ID: o.Call.ID, Tool: o.Call.Tool, Description: o.Call.Description, Arguments: o.Call.Arguments})
-		call = meter.Measure(result)
 	}
 	call.Error, call.Page = cmp.Or(o.Failure, call.Error), o.Input == nil && o.Output != nil && o.Err == nil && o.Call.Tool != definition.DescribeTool
 	if o.Err != nil && o.Input == nil {
@@ -145,11 +141,13 @@ func (c *Collector) measure(o Observation) (call Call, err error) {
 	if call.ShapingFailed = o.Err != nil && o.Input != nil; !o.Changed() {
 		return call, nil
 	}
-	shipped, err := parse(o.Output)
-	if err != nil {
+	var after Cost
+	if o.IsText {
+		after = meter.Cost(engine.FromText(o.Output, false))
+	} else if after, err = meter.costOfJSON(o.Output); err != nil {
 		return call, err
 	}
-	if call.After = meter.Cost(shipped); o.Records > 0 {
+	if call.After = after; o.Records > 0 {
 		call.Records, call.RecordsKept = o.Records, o.Kept
 	}
 	return call, nil

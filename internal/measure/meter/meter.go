@@ -1,6 +1,7 @@
 package meter
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -30,8 +31,8 @@ const fieldsPerCall = 32
 // memory for each of its values and lines, and measuring must never be why a
 // process runs out. No model could read so much anyway.
 func (c Cost) isVast() bool {
-	const mostTokens, mostBytes = 2_000_000, 32 << 20
-	return c.Text.Tokens+c.Structured.Tokens > mostTokens || c.Text.Bytes+c.Structured.Bytes > mostBytes
+	const mostTokens = 2_000_000
+	return c.Text.Tokens+c.Structured.Tokens > mostTokens || c.Text.Bytes+c.Structured.Bytes > engine.VastBytes
 }
 
 // Meter prices results. It is safe for concurrent use.
@@ -41,8 +42,10 @@ type Meter struct {
 
 // Measure returns what can be told of a call from the server's result alone,
 // as if no policy were in force. The caller adds the Source and the times.
-func (m Meter) Measure(r *engine.Result) Call {
-	before, facts := m.Cost(r), r.Outline()
+func (m Meter) Measure(r *engine.Result) Call { return m.measure(r, m.Cost(r)) }
+
+func (m Meter) measure(r *engine.Result, before Cost) Call {
+	facts := r.Outline()
 	if !before.isVast() {
 		facts = r.Facts()
 	}
@@ -68,13 +71,15 @@ func (m Meter) Measure(r *engine.Result) Call {
 }
 
 // Cost returns the size of a result's channels.
-func (m Meter) Cost(r *engine.Result) Cost {
+func (m Meter) Cost(r *engine.Result) Cost { return m.cost(slices.Values(r.Texts()), r.Structured()) }
+
+func (m Meter) cost(texts iter.Seq[[]byte], structured []byte) Cost {
 	var cost Cost
-	for _, text := range r.Texts() {
+	for text := range texts {
 		cost.Text.Bytes += len(text)
 		cost.Text.Tokens += m.Tokenizer.Count(text)
 	}
-	cost.Structured = m.size(r.Structured())
+	cost.Structured = m.size(structured)
 	return cost
 }
 
