@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -145,10 +144,8 @@ func errorCode(failure rawjson.Value) string {
 // finish shapes a call's final result and has it measured. It returns what
 // replaces the result, or nil if nothing does.
 func (s *session) finish(c *call, result rawjson.Value) rawjson.Value {
-	if len(result) > largeResult {
-		ballast()
-	}
 	latency := time.Since(c.start)
+	prepareHeap(len(result))
 	described := c.Call
 	described.Server = s.ServerName() // which this very result may have announced
 	o := s.shaper.Result(context.Background(), described, result)
@@ -177,11 +174,3 @@ func (p *Proxy) recordAfter(latency time.Duration, c *call, o shape.Outcome, fai
 		p.collector.AddCall(meter.Observation{Outcome: o, ClientName: c.clientName, Start: c.start, Latency: latency, Failure: failure})
 	}
 }
-
-const largeResult = 256 << 10
-
-// ballast makes the collector wait for that much more garbage. A proxy's live heap
-// is so small that a 1 MB result would otherwise set off several collections, and
-// fault its pages in again after each, which is a quarter of its time.
-// Raising GOGC would do as much, but would multiply the cost of a 100 MB result.
-var ballast = sync.OnceValue(func() []byte { return make([]byte, 16<<20) })
