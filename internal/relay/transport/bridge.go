@@ -44,6 +44,7 @@ type Bridge struct {
 	input    *io.PipeWriter
 	output   *io.PipeReader
 	toClient *io.PipeWriter
+	writing  sync.Mutex     // held for a whole line
 	requests sync.WaitGroup // those that the end of input waits for
 
 	mu        sync.Mutex
@@ -347,7 +348,9 @@ func (p *post) deliver(raw rawjson.Value) {
 			delete(p.waiting, key) // the server has ended it, and owes no response
 		}
 	}
-	_, _ = p.toClient.Write(asLine(raw)) // fails only once the bridge has ended
+	p.writing.Lock()
+	defer p.writing.Unlock()
+	_ = writeLine(p.toClient, raw) // fails only once the bridge has ended
 }
 
 // learn notes what later requests must put in their headers. It returns what

@@ -112,3 +112,17 @@ func asLine(message []byte) []byte {
 	}
 	return line
 }
+
+// writeLine writes what [asLine] returns, without copying a message that may be vast.
+func writeLine(w io.Writer, message []byte) error {
+	const short = 64 << 10
+	if message = bytes.TrimSpace(message); len(message) <= short || bytes.IndexByte(message, '\n') >= 0 || bytes.IndexByte(message, '\r') >= 0 {
+		_, err := w.Write(asLine(message))
+		return err
+	}
+	if _, err := w.Write(message); err != nil {
+		return err
+	}
+	_, err := w.Write([]byte("\n"))
+	return err
+}
