@@ -1,6 +1,7 @@
 package huggingface
 
 import (
+	"bytes"
 	"unicode/utf8"
 
 	"github.com/tokpare/tokpare/internal/data/vector"
@@ -11,8 +12,8 @@ type addedTokens struct {
 	first  [256]*trieNode
 	counts bool // whether any of them is not special
 
-	starts   *vector.Set // their first bytes
-	notASCII bool        // some first byte is not, so the set will not do
+	starts      *vector.Set // their first bytes, if ASCII
+	otherStarts []byte
 }
 
 type trieNode struct {
@@ -25,7 +26,9 @@ func (a *addedTokens) add(content string, special bool) {
 	if a.first[content[0]] == nil {
 		a.first[content[0]] = new(trieNode)
 		a.starts = vector.NewSet(func(c byte) bool { return a.first[c] != nil })
-		a.notASCII = a.notASCII || content[0] >= utf8.RuneSelf
+		if content[0] >= utf8.RuneSelf {
+			a.otherStarts = append(a.otherStarts, content[0])
+		}
 	}
 	node := a.first[content[0]]
 	for _, b := range []byte(content[1:]) {
@@ -46,10 +49,8 @@ func (a *addedTokens) add(content string, special bool) {
 // it hides any other that starts inside it.
 func (a *addedTokens) cut(text []byte) (before, token, after []byte) {
 	for i := 0; a.counts && i < len(text); i++ {
-		if !a.notASCII {
-			i += a.starts.Index(text[i:])
-		}
-		if i == len(text) || a.first[text[i]] == nil {
+		if a.first[text[i]] == nil {
+			i += a.skip(text[i:]) - 1
 			continue
 		}
 		switch length, special := a.longest(text[i:]); {
@@ -60,6 +61,18 @@ func (a *addedTokens) cut(text []byte) (before, token, after []byte) {
 		}
 	}
 	return text, nil, nil
+}
+
+// skip returns the length of some text before the first byte that may start a token.
+func (a *addedTokens) skip(text []byte) int {
+	const most = 1024 // since one search may go far past what the next finds
+	n := a.starts.Index(text[:min(len(text), most)])
+	for _, c := range a.otherStarts {
+		if i := bytes.IndexByte(text[:n], c); i >= 0 {
+			n = i
+		}
+	}
+	return n
 }
 
 func (a *addedTokens) longest(text []byte) (length int, special bool) {

@@ -61,7 +61,8 @@ func (r *Rival) Run() int { return r.ask("run") }
 func (r *Rival) Peer() Peer { return Peer{Name: r.Name, Run: func() { r.Run() }} }
 
 // RatioCounting has r and a counter count the texts, first with empty caches and
-// then with warm ones. Each call of fresh returns a counter whose caches are empty.
+// then with warm ones. "Edited" is warm too, but with a new number before each text,
+// which defeats a cache of whole texts. Each call of fresh returns a counter whose caches are empty.
 func (r *Rival) RatioCounting(b *testing.B, fresh func() func([]byte) int) {
 	warm := fresh()
 	count := func(counter func([]byte) int) (n int) {
@@ -80,6 +81,18 @@ func (r *Rival) RatioCounting(b *testing.B, fresh func() func([]byte) int) {
 		Ratio(b, size, func() { count(fresh()) }, cold)
 	})
 	b.Run("warm", func(b *testing.B) { Ratio(b, size, func() { count(warm) }, r.Peer()) })
+	b.Run("edited", func(b *testing.B) {
+		edited, round := r.Peer(), 0
+		edited.Prepare = func() { r.ask("edit") }
+		var numbered []byte
+		Ratio(b, size, func() {
+			round++
+			for _, text := range r.texts {
+				numbered = append(fmt.Appendf(numbered[:0], "%d ", round), text...)
+				warm(numbered)
+			}
+		}, edited)
+	})
 }
 
 func (r *Rival) ask(command string) (size int) {

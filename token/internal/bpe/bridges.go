@@ -8,11 +8,12 @@ package bpe
 // bridges is a Bloom filter of the places between two characters of three bytes
 // that some token spans. Each side is the character, or only its nearest byte
 // where the token holds no more than a part of it. Those are few and are asked
-// for most often, so they have a small filter to themselves.
+// for most often, so they have a sparse filter to themselves: a false yes has
+// both characters merged from their bytes.
 type bridges []byte
 
 const (
-	wholeBits, partBits = 20, 16
+	wholeBits, partBits = 20, 18
 
 	wideSize = 3 // bytes in a character that bridges know of
 )

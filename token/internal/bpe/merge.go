@@ -77,7 +77,12 @@ func (m *Merger) countShort(piece []byte) (n int, ok bool) {
 			ranks[i-1] = m.rank(ids[i-1], ids[i])
 		}
 	}
-	for n = len(piece); n > 1; {
+	return m.reduce(ids[:len(piece)], ranks[:len(piece)]), true
+}
+
+// reduce merges a few tokens in place, given the rank of each with the next, and returns how many are left.
+func (m *Merger) reduce(ids []ID, ranks []uint32) (n int) {
+	for n = len(ids); n > 1; {
 		best := noPair
 		for i, rank := range ranks[:n-1] {
 			best = min(best, uint64(rank)<<32|uint64(i))
@@ -97,7 +102,7 @@ func (m *Merger) countShort(piece []byte) (n int, ok bool) {
 			ranks[at] = m.rank(ids[at], ids[at+1])
 		}
 	}
-	return n, true
+	return n
 }
 
 // Tokens yields the text of each token in a piece, which must not be empty.

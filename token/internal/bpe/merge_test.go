@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/tokpare/tokpare/internal/dev/testgen"
@@ -105,5 +106,31 @@ func TestFragmentsAndWholeCharactersMergeAsBytesDo(t *testing.T) {
 	}
 	if cuts < 2*testgen.Cases(500) {
 		t.Errorf("only %d fragments were tried", cuts)
+	}
+}
+
+func TestClausesMergeAsBytesDo(t *testing.T) {
+	random, merges := rand.New(rand.NewPCG(1, 2)), 0
+	units := strings.Split("中丸文書語あ한€", "")
+	for range testgen.Cases(1000) {
+		units := units[:2+random.IntN(len(units)-1)]
+		v := randomVocabulary(t, random, []byte(strings.Join(units, "")))
+		plain := *v
+		plain.wide = nil
+		m, whole, text, got := NewMerger(v), NewMerger(&plain), randomText(random, units...), 0
+		for rest := text; len(rest) > 0; {
+			n, size := m.CountWide(rest)
+			if merges += size/wideSize - n; size == 0 {
+				size = v.FragmentEnd(rest)
+				n = m.Count(rest[:size])
+			}
+			got, rest = got+n, rest[size:]
+		}
+		if want := whole.Count(text); got != want {
+			t.Fatalf("%s counts %d in clauses, want %d", text, got, want)
+		}
+	}
+	if merges < testgen.Cases(1000) {
+		t.Errorf("only %d merges were made in clauses", merges)
 	}
 }

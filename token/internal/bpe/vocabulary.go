@@ -79,6 +79,10 @@ func (v *Vocabulary) rank(left, right ID) uint32 {
 	if !maybe {
 		return None
 	}
+	return v.rankIn(slot, key)
+}
+
+func (v *Vocabulary) rankIn(slot, key uint64) uint32 {
 	entry := binary.LittleEndian.Uint64(v.pairs[8*slot:])
 	rank := uint32(entry) & None
 	if entry>>idBits != key {

@@ -3,11 +3,13 @@ package engine
 import (
 	"bytes"
 	"math/bits"
-	"unsafe"
+	"slices"
 
 	"github.com/tokpare/tokpare/internal/data/vector"
 	"github.com/tokpare/tokpare/token/internal/bpe"
 )
+
+//go:generate go run -C ../../../internal/data/vector/generate . -out ../../../../token/internal/engine/avx2_amd64.s engine
 
 const (
 	maxShort, maxLong = 15, 62
@@ -27,6 +29,7 @@ type cache struct {
 	short  []shortEntry // a power of two; it grows, so that few texts lie close together
 	filled int
 	long   []longEntry
+	missed []int
 
 	huge      map[string]int // longer texts still, such as deep indentation
 	hugeBytes int
@@ -42,7 +45,10 @@ func newCache(count func(text []byte) int) *cache {
 // then its count. UTF-8 has no byte 0xFF, so the padding gives the length.
 type shortEntry struct{ lo, hi uint64 }
 
-const countShift = 56
+const (
+	countShift = 56
+	spread = 0x9e3779b97f4a7c15
+)
 
 type longEntry struct {
 	text          [maxLong]byte
@@ -51,7 +57,7 @@ type longEntry struct {
 
 // home returns the first slot for a key, in a table of the given size.
 func home(lo, hi uint64, slots int) int {
-	return int((lo^bits.RotateLeft64(hi, 29))*0x9e3779b97f4a7c15>>48) & (slots - 1)
+	return int((lo^bits.RotateLeft64(hi, 29))*spread>>48) & (slots - 1)
 }
 
 func (e *shortEntry) holds(lo, hi uint64) bool { return (e.lo^lo)|(e.hi^hi)<<(64-countShift) == 0 }
@@ -62,42 +68,39 @@ func (c *cache) sum(text []byte, ends []int) (n int) {
 	for roomy > 0 && ends[roomy-1] > len(text)-16 {
 		roomy--
 	}
-	for i, start := 0, 0; i < len(ends); i++ {
-		if i < roomy {
-			hits, tokens := c.sumHits(text, start, ends[i:roomy])
-			if i, n = i+hits, n+tokens; i == len(ends) {
-				break
-			} else if hits > 0 {
-				start = ends[i-1]
-			}
+	c.missed = slices.Grow(c.missed[:0], len(ends))[:len(ends)]
+	n, misses := sumHits(c.short, text, ends[:roomy], c.missed)
+	for i := roomy; i < len(ends); i, misses = i+1, misses+1 {
+		c.missed[misses] = i
+	}
+	for _, i := range c.missed[:misses] {
+		start := 0
+		if i > 0 {
+			start = ends[i-1]
 		}
-		n, start = n+c.get(text[start:], ends[i]-start), ends[i]
+		n += c.get(text[start:], ends[i]-start)
 	}
 	return n
 }
 
-// sumHits is sum for as long as each part is short and in its first slot. There
-// must be 16 bytes of text from the start of each.
-//
-// This loop is half of all counting. With no call in it, it keeps its variables
-// in registers, and bounds checks would add a third to its instructions.
-//
-//go:noinline
-func (c *cache) sumHits(text []byte, start int, ends []int) (hits, n int) {
-	base, short, slots := unsafe.Pointer(unsafe.SliceData(text)), unsafe.Pointer(&c.short[0]), len(c.short)
+// sumHitsPortably defines sumHits. It is sum for the parts that are short and in their
+// first slot, and lists the others by index. There must be 16 bytes of text from the start of each.
+// This loop is half of all counting, and with no call in it keeps its variables in registers.
+func sumHitsPortably(short []shortEntry, text []byte, ends, missed []int) (n, misses int) {
+	base, start := vector.Uncheck(text), 0
 	for i, end := range ends {
-		length := uint(end - start)
-		if length > maxShort {
-			return i, n
+		window, length := base.From(start).Window(), uint(end-start)
+		if start = end; length <= maxShort {
+			lo, hi := vector.Complement(window, length)
+			if entry := &short[home(lo, hi, len(short))]; entry.holds(lo, hi) {
+				n += int(entry.hi >> countShift)
+				continue
+			}
 		}
-		lo, hi := vector.Complement((*[16]byte)(unsafe.Add(base, start)), length)
-		entry := (*shortEntry)(unsafe.Add(short, home(lo, hi, slots)*int(unsafe.Sizeof(shortEntry{}))))
-		if !entry.holds(lo, hi) {
-			return i, n
-		}
-		n, start = n+int(entry.hi>>countShift), end
+		missed[misses] = i
+		misses++
 	}
-	return len(ends), n
+	return n, misses
 }
 
 // get returns the count of text[:length].
@@ -114,7 +117,9 @@ func (c *cache) get(text []byte, length int) int {
 	lo, hi := vector.Complement(&window, uint(length))
 	entry := c.slot(lo, hi)
 	if entry.holds(lo, hi) {
-		return int(entry.hi >> countShift)
+		first := &c.short[home(lo, hi, len(c.short))] // where sumHits looks, and it will probably come again soon
+		*first, *entry = *entry, *first
+		return int(first.hi >> countShift)
 	}
 	n := c.count(text[:length])
 	*entry = shortEntry{lo, hi | uint64(n)<<countShift}

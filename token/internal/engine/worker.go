@@ -87,18 +87,22 @@ func (w *worker) countAlone(text []byte, final bool) (n int, rest []byte) {
 // countPiece counts a piece that is not in the cache.
 func (w *worker) countPiece(piece []byte) (n int) {
 	vocabulary := w.engine.vocabulary
-	if vocabulary.IsWord(piece) {
-		return 1
-	}
-	end := vocabulary.FragmentEnd(piece)
-	if end == len(piece) {
+	if vocabulary.FragmentEnd(piece) == len(piece) { // as it is for any word
+		if vocabulary.IsWord(piece) {
+			return 1
+		}
 		return w.merger.Count(piece)
 	}
 	if w.fragments == nil {
 		w.fragments = newCache(w.merger.Count)
 	}
-	for ; len(piece) > 0; end = vocabulary.FragmentEnd(piece) {
-		n, piece = n+w.fragments.get(piece, end), piece[end:]
+	for len(piece) > 0 {
+		tokens, size := w.merger.CountWide(piece)
+		if size == 0 {
+			size = vocabulary.FragmentEnd(piece)
+			tokens = w.fragments.get(piece, size)
+		}
+		n, piece = n+tokens, piece[size:]
 	}
 	return n
 }

@@ -1,8 +1,10 @@
 package split
 
 import (
-	"slices"
+	"encoding/binary"
 	"unicode/utf8"
+
+	"github.com/tokpare/tokpare/internal/data/vector"
 )
 
 // Junctions is a set of pairs of neighbouring bytes.
@@ -13,16 +15,16 @@ import (
 type Junctions struct{ joined [1 << 16]uint8 }
 
 // Join adds a pair to the set.
-func (j *Junctions) Join(left, right byte) { j.joined[uint16(left)<<8|uint16(right)] = 1 }
+func (j *Junctions) Join(left, right byte) { j.joined[uint16(left)|uint16(right)<<8] = 1 }
 
 // Joins reports whether a pair is in the set.
-func (j *Junctions) Joins(left, right byte) bool { return j.joined[uint16(left)<<8|uint16(right)] != 0 }
+func (j *Junctions) Joins(left, right byte) bool { return j.joined[uint16(left)|uint16(right)<<8] != 0 }
 
 // Splitter returns a splitter that cuts between characters wherever the bytes are not joined.
 func (j *Junctions) Splitter() Splitter {
 	whole := *j
 	for pair := range whole.joined {
-		if !utf8.RuneStart(byte(pair)) {
+		if !utf8.RuneStart(byte(pair >> 8)) {
 			whole.joined[pair] = 1
 		}
 	}
@@ -37,16 +39,28 @@ func (j *Junctions) Split(ends []int, text []byte, start int) []int {
 	if start == len(text) {
 		return ends
 	}
-	n := len(ends)
-	ends = slices.Grow(ends, batch+1)[:n+batch]
-	pair := uint16(text[start])
-	for i := start + 1; i < len(text); i++ {
-		if n == len(ends) {
+	i := start + 1
+	for full := len(ends) + batch; i+vector.BlockSize <= len(text); i += vector.BlockSize {
+		if len(ends) >= full {
 			return ends
 		}
-		pair = pair<<8 | uint16(text[i])
-		ends[n] = i
-		n += int(j.joined[pair] ^ 1)
+		ends = appendBits(ends, i, ^j.joins((*[1 + vector.BlockSize]byte)(text[i-1:])))
 	}
-	return append(ends[:n], len(text))
+	for ; i < len(text); i++ {
+		if !j.Joins(text[i-1], text[i]) {
+			ends = append(ends, i)
+		}
+	}
+	return append(ends, len(text))
+}
+
+// joins has bit i set if bytes i and i+1 are joined.
+func (j *Junctions) joins(block *[1 + vector.BlockSize]byte) (mask uint64) {
+	for i := 0; i < vector.BlockSize; i += 8 {
+		b := (*[9]byte)(block[i&56:])
+		at := func(k int) uint8 { return j.joined[binary.LittleEndian.Uint16(b[k:])] }
+		low, high := at(0)+2*at(1)+4*(at(2)+2*at(3)), at(4)+2*at(5)+4*(at(6)+2*at(7))
+		mask = mask>>8 | uint64(low+16*high)<<56
+	}
+	return mask
 }

@@ -25,6 +25,8 @@ func main() {
 		tables.unescape()
 	case "tooncodec":
 		transcribeScalar()
+	case "engine":
+		sumHits()
 	}
 	build.Generate()
 	if err := includeOffsets(os.Args[2]); err != nil {

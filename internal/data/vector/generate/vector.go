@@ -103,8 +103,8 @@ func (t tables) classify() {
 
 // orPortable jumps to the Go function of the same signature if there is no
 // AVX2. A wrapper that chose between the two would be too large to inline.
-func orPortable(name string) {
-	CMPB(NewDataAddr(Symbol{Name: "·hasAVX2"}, 0), U8(0))
+func orPortable(flag, name string) {
+	CMPB(NewDataAddr(Symbol{Name: "·" + flag}, 0), U8(0))
 	JNE(LabelRef("vector"))
 	tailCall(name)
 	Label("vector")
@@ -124,7 +124,7 @@ func finish(result reg.Register) {
 // text, but never from another page.
 func (t tables) index() {
 	TEXT("index", NOSPLIT, "func(s *[16]byte, text []byte) int")
-	orPortable("indexPortable")
+	orPortable("hasAVX2", "indexPortable")
 	set, load := broadcast(pointer("s")), t.loader()
 	text, length := Mem{Base: Load(Param("text").Base(), GP64())}, Load(Param("text").Len(), GP64())
 	find := func(m Mem) reg.GPVirtual { return load(m).in(set) }

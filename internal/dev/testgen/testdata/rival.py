@@ -1,8 +1,9 @@
 """Runs a library with a Python interface in turn with a Go benchmark.
 
 The arguments are the library's name and its vocabulary. The first line of input
-is a JSON array of texts. After that, "load" makes a fresh instance, and "run"
-works through the texts. Each gets one line in reply: the size of the results.
+is a JSON array of texts. After that, "load" makes a fresh instance, "edit"
+puts a new number before each text, and "run" works through the texts. Each gets
+one line in reply: the size of the results.
 """
 
 import json
@@ -24,14 +25,19 @@ def load(name: str, vocabulary: str) -> Callable[[Any], Sized]:
 
 def main() -> None:
     name, vocabulary = sys.argv[1:]
-    texts = json.loads(sys.stdin.buffer.readline())
-    if name != "tokenizers":  # the others are quickest on bytes
-        texts = [text.encode() for text in texts]
-    work = load(name, vocabulary)
-    for command in sys.stdin.buffer:
+    originals = json.loads(sys.stdin.buffer.readline())
+
+    def prefixed(prefix: str) -> list[Any]:
+        # The other libraries are quickest on bytes.
+        return [prefix + text if name == "tokenizers" else (prefix + text).encode() for text in originals]
+
+    work, texts = load(name, vocabulary), prefixed("")
+    for number, command in enumerate(sys.stdin.buffer):
         size = 0
         if command == b"load\n":
             work = load(name, vocabulary)
+        elif command == b"edit\n":
+            texts = prefixed(f"{number} ")
         else:
             size = sum(len(work(text)) for text in texts)
         print(size, flush=True)
