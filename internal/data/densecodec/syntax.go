@@ -108,14 +108,6 @@ func readsAsString(text []byte) bool {
 	return bareKind(text) == tape.String
 }
 
-// isWords is the quick form of readsAsString, for a text that has a quote after it
-// and a margin. It may say no where it could say yes.
-func isWords(text vector.Unchecked, size int) bool {
-	start := text.Slice(4)
-	return (start[0]|0x20)-'a' < 26 && text.Byte(size-1)-'!' <= '~'-'!' &&
-		(size > 5 || string(start) != "true" && string(start) != "fals" && string(start) != "null")
-}
-
 func hasBlankEdge(text []byte) bool {
 	if first, last := text[0], text[len(text)-1]; first|last < utf8.RuneSelf {
 		return first == ' ' || last == ' '

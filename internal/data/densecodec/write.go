@@ -139,22 +139,21 @@ func (w *writer) container(v ref, at place) {
 
 // scalar copies the usual ones without a call.
 func (w *writer) scalar(n tape.Node) {
-	start, size := len(w.text), n.TextSize()
-	if !w.doc.HasMargin(n) || size > cap(w.text)-start-2*32 {
+	source, end := w.doc.Source(), len(w.text)
+	start, size, ok := n.Usual(source)
+	if !ok || size > cap(w.text)-end-32 {
 		w.anyScalar(n)
 		return
 	}
-	text := w.doc.TextStart(n)
-	switch {
-	case n.Kind() != tape.String:
-	case n.HasOnlyColons() && w.isAfterKey():
-		text, size = text.From(-1), size+len(`""`)
-	case !n.IsPlain() && (!n.HasOnlyColons() || string(text.Slice(8)) != "https://") || !isWords(text, size):
-		w.anyScalar(n)
-		return
+	if n.HasOnlyColons() && !w.isAfterKey() {
+		start, size = start+len(`"`), size-len(`""`)
+		if string(source[start:start+8]) != "https://" || source[start+size-1]-'!' > '~'-'!' {
+			w.anyScalar(n)
+			return
+		}
 	}
-	vector.Uncheck(w.text).From(start).Copy(text, size)
-	w.text = w.text[:start+size]
+	vector.Uncheck(w.text).From(end).Copy(vector.Uncheck(source).From(start), size)
+	w.text = w.text[:end+size]
 }
 
 // isAfterKey matters since a colon in a string would blur where the key ends.

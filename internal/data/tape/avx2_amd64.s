@@ -25,9 +25,12 @@ TEXT ·run(SB), NOSPLIT, $0-24
 	VBROADCASTI128 (DX), Y3
 	MOVQ           ·digits+0(SB), DX
 	VBROADCASTI128 (DX), Y4
-	MOVL           $0x0000003a, CX
+	MOVL           $0x00000022, CX
 	VMOVD          CX, X5
 	VPBROADCASTB   X5, Y5
+	MOVL           $0x0000003a, CX
+	VMOVD          CX, X6
+	VPBROADCASTB   X6, Y6
 	MOVQ           fastParser_keys+0(AX), CX
 	MOVQ           fastParser_window+0(AX), DX
 	SUBQ           fastParser_base+0(AX), DX
@@ -48,7 +51,8 @@ key:
 	MOVL  frame_key+0(SI), R10
 	TESTL R10, R10
 	JNE   laterKey
-	IMULQ $keyEntry__size, R11
+	LEAQ  (R11)(R11*4), R11
+	SHLQ  $0x03, R11
 	ADDQ  keyTable_entries+0(CX), R11
 	MOVL  keyEntry_first+0(R11), R8
 	JMP   compare
@@ -59,14 +63,14 @@ otherKey:
 	MOVQ      $(1<<const_recentBits), R11
 	CMPQ      R11, keyTable_entries+8(CX)
 	JCS       atKey
-	VMOVDQU   1(DX)(BX*1), Y6
-	VPSRLW    $0x04, Y6, Y7
-	VPAND     Y0, Y7, Y7
-	VPSHUFB   Y7, Y1, Y7
-	VPSHUFB   Y6, Y2, Y6
-	VPAND     Y7, Y6, Y6
-	VPCMPEQB  Y7, Y6, Y6
-	VPMOVMSKB Y6, R9
+	VMOVDQU   1(DX)(BX*1), Y7
+	VPSRLW    $0x04, Y7, Y8
+	VPAND     Y0, Y8, Y8
+	VPSHUFB   Y8, Y1, Y8
+	VPSHUFB   Y7, Y2, Y7
+	VPAND     Y8, Y7, Y7
+	VPCMPEQB  Y8, Y7, Y7
+	VPMOVMSKB Y7, R9
 	TZCNTL    R9, R9
 	LEAQ      (BX)(R9*1), R11
 	MOVBLZX   (DX)(R11*1), R11
@@ -90,13 +94,15 @@ otherKey:
 	MOVL      frame_key+0(SI), R10
 	TESTL     R10, R10
 	JNE       learnLater
-	IMULQ     $keyEntry__size, R9
+	LEAQ      (R9)(R9*4), R9
+	SHLQ      $0x03, R9
 	ADDQ      keyTable_entries+0(CX), R9
 	MOVL      R8, keyEntry_first+0(R9)
 	JMP       compare
 
 learnLater:
-	IMULQ   $keyEntry__size, R10
+	LEAQ    (R10)(R10*4), R10
+	SHLQ    $0x03, R10
 	ADDQ    keyTable_entries+0(CX), R10
 	MOVL    keyEntry_next+0(R10), R11
 	CMPL    R9, keyEntry_under+0(R10)
@@ -130,7 +136,8 @@ noKey:
 	JMP  atFault
 
 laterKey:
-	IMULQ   $keyEntry__size, R10
+	LEAQ    (R10)(R10*4), R10
+	SHLQ    $0x03, R10
 	ADDQ    keyTable_entries+0(CX), R10
 	MOVL    keyEntry_next+0(R10), R8
 	CMPL    R11, keyEntry_under+0(R10)
@@ -138,16 +145,17 @@ laterKey:
 
 compare:
 	MOVQ      R8, R10
-	IMULQ     $keyEntry__size, R10
+	LEAQ      (R10)(R10*4), R10
+	SHLQ      $0x03, R10
 	ADDQ      keyTable_entries+0(CX), R10
 	MOVL      keyEntry_quoted+span_start+0(R10), R11
 	MOVL      keyEntry_quoted+span_end+0(R10), R9
 	SUBL      R11, R9
 	JEQ       otherKey
 	ADDQ      keyTable_text+0(CX), R11
-	VMOVDQU   (R11), Y6
-	VPCMPEQB  (DX)(BX*1), Y6, Y6
-	VPMOVMSKB Y6, R11
+	VMOVDQU   (R11), Y7
+	VPCMPEQB  (DX)(BX*1), Y7, Y7
+	VPMOVMSKB Y7, R11
 	NOTL      R11
 	TZCNTL    R11, R11
 	CMPL      R11, R9
@@ -190,56 +198,80 @@ value:
 	CMPB  (DX)(BX*1), $0x22
 	JNE   otherValue
 	LEAQ  1(BX), R10
+	XORL  R11, R11
 	XORL  R12, R12
-	XORL  R13, R13
 
 scan:
 	VMOVDQU   (DX)(R10*1), Y7
 	VPSRLW    $0x04, Y7, Y8
 	VPAND     Y0, Y8, Y8
 	VPSHUFB   Y8, Y1, Y8
-	VPSHUFB   Y7, Y2, Y6
-	VPAND     Y8, Y6, Y6
-	VPCMPEQB  Y8, Y6, Y6
-	VPMOVMSKB Y6, R14
-	BLSMSKL   R14, R11
-	VPSHUFB   Y7, Y3, Y6
-	VPAND     Y8, Y6, Y6
-	VPCMPEQB  Y8, Y6, Y6
-	VPCMPEQB  Y5, Y7, Y7
-	VPMOVMSKB Y6, R15
-	ANDL      R11, R15
-	ORL       R15, R12
+	VPCMPEQB  Y5, Y7, Y9
+	VPMOVMSKB Y9, R14
+	LEAL      -1(R14), R13
+	ANDNL     R13, R14, R13
+	VPSHUFB   Y7, Y2, Y9
+	VPAND     Y8, Y9, Y9
+	VPCMPEQB  Y8, Y9, Y9
+	VPMOVMSKB Y9, R15
+	TESTL     R13, R15
+	JNE       atValue
+	VPSHUFB   Y7, Y3, Y9
+	VPAND     Y8, Y9, Y9
+	VPCMPEQB  Y8, Y9, Y9
+	VPMOVMSKB Y9, R15
+	ANDL      R13, R15
+	ORL       R15, R11
+	VPCMPEQB  Y6, Y7, Y7
 	VPMOVMSKB Y7, R15
-	ANDL      R11, R15
-	ORL       R15, R13
+	ANDL      R13, R15
+	ORL       R15, R12
 	TZCNTL    R14, R14
 	LEAQ      (R10)(R14*1), R10
-	JCC       stopped
+	JCC       closed
 	CMPQ      R10, fastParser_limit+0(AX)
 	JLE       scan
 	JMP       atValue
 
-stopped:
-	CMPB (DX)(R10*1), $0x22
-	JNE  atValue
-	ORL  R12, R13
-	INCQ BX
-	SUBQ BX, R10
-	CMPL R13, $0x01
-	SBBL R13, R13
-	ANDL $const_topBit, R13
-	ORL  BX, R13
-	MOVL R13, Node_a+0(R8)
-	CMPL R12, $0x01
-	SBBL R12, R12
-	ANDL $const_topBit, R12
-	ORL  R10, R12
-	MOVL R12, Node_b+0(R8)
-	ORQ  $const_String, R9
-	MOVL R9, Node_meta+0(R8)
-	INCQ DI
-	LEAQ 1(BX)(R10*1), BX
+closed:
+	ORQ     $const_String, R9
+	MOVL    R9, Node_meta+0(R8)
+	INCQ    DI
+	CMPL    R11, $0x01
+	SBBL    R9, R9
+	ANDL    $const_topBit, R9
+	CMPL    R12, $0x01
+	SBBL    R13, R13
+	ANDL    $const_topBit, R13
+	ANDL    R9, R13
+	MOVL    1(DX)(BX*1), R12
+	MOVL    R12, R14
+	ORL     $0x20, R14
+	SUBB    $0x61, R14
+	CMPB    R14, $0x1a
+	SBBL    R11, R11
+	MOVBLZX -1(DX)(R10*1), R14
+	SUBB    $0x21, R14
+	CMPB    R14, $0x5e
+	SBBL    R14, R14
+	ANDL    R14, R11
+	NOTL    R11
+	MOVL    $-1, R14
+	CMPL    R12, $0x65757274
+	CMOVLEQ R14, R11
+	CMPL    R12, $0x736c6166
+	CMOVLEQ R14, R11
+	CMPL    R12, $0x6c6c756e
+	CMOVLEQ R14, R11
+	ANDL    R13, R11
+	XORL    R11, R9
+	LEAL    1(BX), R11
+	ORL     R11, R13
+	MOVL    R13, Node_a+0(R8)
+	LEAQ    1(R10), BX
+	SUBL    R11, R10
+	ORL     R10, R9
+	MOVL    R9, Node_b+0(R8)
 
 separator:
 	CMPQ BX, fastParser_limit+0(AX)
@@ -292,14 +324,15 @@ close:
 	ADDQ  keyTable_shadows+0(CX), R8
 
 release:
-	MOVL  shadow_id+0(R8), R11
-	IMULQ $keyEntry__size, R11
-	ADDQ  keyTable_entries+0(CX), R11
-	MOVL  shadow_owner+0(R8), R10
-	MOVL  R10, keyEntry_owner+0(R11)
-	ADDQ  $shadow__size, R8
-	DECQ  R9
-	JNE   release
+	MOVL shadow_id+0(R8), R11
+	LEAQ (R11)(R11*4), R11
+	SHLQ $0x03, R11
+	ADDQ keyTable_entries+0(CX), R11
+	MOVL shadow_owner+0(R8), R10
+	MOVL R10, keyEntry_owner+0(R11)
+	ADDQ $shadow__size, R8
+	DECQ R9
+	JNE  release
 
 released:
 	SUBQ $frame__size, SI
@@ -319,15 +352,17 @@ otherValue:
 	JNE     not_false
 	CMPL    1(DX)(BX*1), $0x65736c61
 	JNE     atFault
-	LEAQ    5(BX), R10
+	LEAQ    5(BX), R11
+	MOVL    $const_topBit, R10
 	ORQ     $const_Bool, R9
 	MOVL    R9, Node_meta+0(R8)
-	MOVL    BX, Node_a+0(R8)
-	NEGQ    BX
-	ADDQ    R10, BX
-	MOVL    BX, Node_b+0(R8)
+	LEAL    (BX)(R10*1), R9
+	MOVL    R9, Node_a+0(R8)
+	SUBL    BX, R10
+	ADDL    R11, R10
+	MOVL    R10, Node_b+0(R8)
 	INCQ    DI
-	MOVQ    R10, BX
+	MOVQ    R11, BX
 	JMP     separator
 
 not_false:
@@ -335,15 +370,17 @@ not_false:
 	JNE  not_null
 	CMPL (DX)(BX*1), $0x6c6c756e
 	JNE  atFault
-	LEAQ 4(BX), R10
+	LEAQ 4(BX), R11
+	MOVL $const_topBit, R10
 	ORQ  $const_Null, R9
 	MOVL R9, Node_meta+0(R8)
-	MOVL BX, Node_a+0(R8)
-	NEGQ BX
-	ADDQ R10, BX
-	MOVL BX, Node_b+0(R8)
+	LEAL (BX)(R10*1), R9
+	MOVL R9, Node_a+0(R8)
+	SUBL BX, R10
+	ADDL R11, R10
+	MOVL R10, Node_b+0(R8)
 	INCQ DI
-	MOVQ R10, BX
+	MOVQ R11, BX
 	JMP  separator
 
 not_null:
@@ -351,15 +388,17 @@ not_null:
 	JNE  not_true
 	CMPL (DX)(BX*1), $0x65757274
 	JNE  atFault
-	LEAQ 4(BX), R10
+	LEAQ 4(BX), R11
+	MOVL $const_topBit, R10
 	ORQ  $const_Bool, R9
 	MOVL R9, Node_meta+0(R8)
-	MOVL BX, Node_a+0(R8)
-	NEGQ BX
-	ADDQ R10, BX
-	MOVL BX, Node_b+0(R8)
+	LEAL (BX)(R10*1), R9
+	MOVL R9, Node_a+0(R8)
+	SUBL BX, R10
+	ADDL R11, R10
+	MOVL R10, Node_b+0(R8)
 	INCQ DI
-	MOVQ R10, BX
+	MOVQ R11, BX
 	JMP  separator
 
 not_true:
@@ -455,14 +494,14 @@ doubtful:
 	JMP  fraction
 
 notZero:
-	VMOVDQU   (DX)(R10*1), Y6
-	VPSRLW    $0x04, Y6, Y7
-	VPAND     Y0, Y7, Y7
-	VPSHUFB   Y7, Y1, Y7
-	VPSHUFB   Y6, Y4, Y6
-	VPAND     Y7, Y6, Y6
-	VPCMPEQB  Y7, Y6, Y6
-	VPMOVMSKB Y6, R12
+	VMOVDQU   (DX)(R10*1), Y7
+	VPSRLW    $0x04, Y7, Y8
+	VPAND     Y0, Y8, Y8
+	VPSHUFB   Y8, Y1, Y8
+	VPSHUFB   Y7, Y4, Y7
+	VPAND     Y8, Y7, Y7
+	VPCMPEQB  Y8, Y7, Y7
+	VPMOVMSKB Y7, R12
 	NOTL      R12
 	TZCNTL    R12, R12
 	JLS       atValue
@@ -472,14 +511,14 @@ fraction:
 	CMPB      (DX)(R10*1), $0x2e
 	JNE       exponent
 	INCQ      R10
-	VMOVDQU   (DX)(R10*1), Y6
-	VPSRLW    $0x04, Y6, Y7
-	VPAND     Y0, Y7, Y7
-	VPSHUFB   Y7, Y1, Y7
-	VPSHUFB   Y6, Y4, Y6
-	VPAND     Y7, Y6, Y6
-	VPCMPEQB  Y7, Y6, Y6
-	VPMOVMSKB Y6, R12
+	VMOVDQU   (DX)(R10*1), Y7
+	VPSRLW    $0x04, Y7, Y8
+	VPAND     Y0, Y8, Y8
+	VPSHUFB   Y8, Y1, Y8
+	VPSHUFB   Y7, Y4, Y7
+	VPAND     Y8, Y7, Y7
+	VPCMPEQB  Y8, Y7, Y7
+	VPMOVMSKB Y7, R12
 	NOTL      R12
 	TZCNTL    R12, R12
 	JLS       atValue
@@ -495,13 +534,13 @@ exponent:
 	JEQ  atValue
 	ORQ  $const_Number, R9
 	MOVL R9, Node_meta+0(R8)
-	MOVL BX, Node_a+0(R8)
-	NEGQ BX
-	ADDQ R10, BX
-	MOVL BX, Node_b+0(R8)
+	LEAL (BX)(R11*1), R9
+	MOVL R9, Node_a+0(R8)
+	SUBL BX, R11
+	ADDL R10, R11
+	MOVL R11, Node_b+0(R8)
 	INCQ DI
 	MOVQ R10, BX
-	ORL  R11, Node_a+0(R8)
 	JMP  separator
 
 atValue:

@@ -3,6 +3,7 @@ package tape
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"slices"
 	"testing"
 
@@ -24,17 +25,12 @@ func CheckFastParser(t *testing.T, text []byte, opts ParseOptions) {
 		return
 	}
 	same := slices.EqualFunc(got.doc.nodes, want.doc.nodes, func(a, b Node) bool {
-		if a.Kind() == String {
-			text := got.doc.Text(a)
-			colons, others := bytes.ContainsAny(text, ":"), bytes.ContainsAny(text, Punctuation[1:])
-			if a.IsPlain() && (colons || others) || a.HasOnlyColons() && (!colons || others) {
+		if a.IsScalar() {
+			if !marksAreTrue(a, got.doc.Text(a)) {
 				return false
 			}
-			a.b &^= topBit
-		} else if a.IsPlain() && !IsCanonical(got.doc.Text(a)) {
-			return false
+			a.a, a.b = a.a&^topBit, a.b&^topBit
 		}
-		a.a &^= topBit
 		return a == b
 	})
 	if !same || got.String() != want.String() {
@@ -47,6 +43,17 @@ func CheckFastParser(t *testing.T, text []byte, opts ParseOptions) {
 		}
 	}
 }
+
+func marksAreTrue(n Node, text []byte) bool {
+	colons, others := bytes.ContainsAny(text, ":"), bytes.ContainsAny(text, Punctuation[1:])
+	if n.IsPlain() && (colons || others) || n.HasOnlyColons() && (!colons || others) {
+		return false
+	}
+	return !n.IsVerbatim() || n.Kind() < Number || n.Kind() == Number && IsCanonical(text) ||
+		n.Kind() == String && words.Match(text) && !literal.Match(text)
+}
+
+var words, literal = regexp.MustCompile(`^[A-Za-z](.*[!-~])?$`), regexp.MustCompile(`^(true|fals|null)`)
 
 // CheckUnescaping requires the same of the inside of a string with the assembly as without.
 func CheckUnescaping(t *testing.T, inside []byte, room int) {

@@ -1,6 +1,10 @@
 package tape
 
-import "github.com/tokpare/tokpare/internal/data/vector"
+import (
+	"bytes"
+
+	"github.com/tokpare/tokpare/internal/data/vector"
+)
 
 // KeyStack follows the keys of the open objects for a decoder that streams. It
 // finds duplicates, guesses the next key, and has each key ready as JSON.
@@ -10,11 +14,12 @@ type KeyStack struct {
 	table, spare keyTable
 	top          openObject
 	outer        []openObject
+	recent       [1 << 10]KeyID // by a quick hash; only a guess, like fastParser.recent
 }
 
 type openObject struct {
-	under, previous KeyID
-	claims          int
+	under, previous, guess KeyID
+	claims                 uint32
 }
 
 // Reset empties s and keeps its memory.
@@ -26,12 +31,12 @@ func (s *KeyStack) Reset() {
 // Open starts an object.
 func (s *KeyStack) Open() {
 	s.outer = append(s.outer, s.top)
-	s.top = openObject{under: s.top.previous, claims: len(s.table.shadows)}
+	s.top = openObject{under: s.top.previous, guess: s.table.entries[s.top.previous].first, claims: uint32(len(s.table.shadows))}
 }
 
 // Close ends the innermost object.
 func (s *KeyStack) Close() {
-	s.table.release(s.top.claims)
+	s.table.release(int(s.top.claims))
 	last := len(s.outer) - 1
 	s.top, s.outer = s.outer[last], s.outer[:last]
 }
@@ -48,7 +53,7 @@ func (s *KeyStack) Latest(depth int) []byte {
 }
 
 // Guess returns the key that is likely to come next, or NoKey, whose name is empty.
-func (s *KeyStack) Guess() KeyID { return s.table.guess(s.top.under, s.top.previous) }
+func (s *KeyStack) Guess() KeyID { return s.top.guess }
 
 // A Spelling is how a key stood in the text.
 type Spelling uint8
@@ -67,12 +72,27 @@ func (s *KeyStack) Intern(name []byte, spelling Spelling) KeyID {
 	if len(s.table.entries) > remembered+2*len(s.table.shadows) {
 		s.forgetClosed()
 	}
-	id := s.table.intern(name)
+	id := s.find(name)
 	if entry := &s.table.entries[id]; spelling != Unguessable && entry.name.start == entry.quoted.start+1 { // no escapes
 		entry.unquoted = uint8(spelling)
 		s.table.learn(s.top.under, s.top.previous, id)
+		s.top.guess = id
 	}
 	return id
+}
+
+// find is keyTable.intern. Most keys that were not guessed have been seen, and are found without hashing them whole.
+func (s *KeyStack) find(name []byte) KeyID {
+	n := len(name)
+	if n == 0 {
+		return s.table.intern(name)
+	}
+	sample := uint32(name[0]) | uint32(name[n/2])<<8 | uint32(name[n-1])<<16 | uint32(n)<<24
+	recent := &s.recent[sample*0x9e3779b1>>22]
+	if int(*recent) >= len(s.table.entries) || !bytes.Equal(s.table.name(*recent), name) {
+		*recent = s.table.intern(name)
+	}
+	return *recent
 }
 
 // Spellings returns a key that was guessed as it last stood in the text, and as
@@ -106,7 +126,7 @@ func (s *KeyStack) CopyGuess(out, line vector.Unchecked) (id KeyID, written, rea
 
 // Claim adds a key to the innermost object, and reports false if it was there.
 func (s *KeyStack) Claim(id KeyID) bool {
-	s.top.previous = id
+	s.top.previous, s.top.guess = id, s.table.entries[id].after(s.top.under)
 	return s.table.claim(id, len(s.outer))
 }
 
@@ -135,6 +155,6 @@ func (s *KeyStack) renumbered(object openObject) openObject {
 	if object.previous != NoKey {
 		object.previous = s.table.find(s.spare.name(object.previous))
 	}
-	object.under = NoKey
+	object.under, object.guess = NoKey, NoKey
 	return object
 }

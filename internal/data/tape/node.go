@@ -21,7 +21,7 @@ const (
 	ownText  = 1 << 3 // the text is in Doc.text[1]
 	keyShift = 4
 
-	// In a scalar's a, this says [Node.IsPlain]. In a string's b, it says that or [Node.HasOnlyColons].
+	// In a scalar's a, this says [Node.IsPlain]. In its b, it says [Node.IsVerbatim] or [Node.HasOnlyColons].
 	topBit = 1 << 31
 
 	maxText = math.MaxInt32 // what an offset can address on every platform
@@ -50,6 +50,17 @@ func (d *Doc) TextStart(n Node) vector.Unchecked {
 	return vector.Uncheck(d.text[n.meta>>3&1]).From(int(n.a &^ topBit))
 }
 
+// Usual returns where the source has the text of a scalar that [Node.IsVerbatim], or with its quotes
+// if it [Node.HasOnlyColons]. It is not ok for any other, or without a margin.
+func (n Node) Usual(source []byte) (start, size int, ok bool) {
+	quote := int(^n.a >> 31)
+	start, size = int(n.a&^topBit)-quote, int(n.b&^topBit)+2*quote
+	return start, size, n.b&topBit != 0 && start+size <= len(source)-32
+}
+
+// Source returns the JSON that a document was parsed from, if any.
+func (d *Doc) Source() []byte { return d.text[0] }
+
 // TextSize returns the length of a scalar's text.
 func (n Node) TextSize() int { return int(n.b &^ topBit) }
 
@@ -69,15 +80,19 @@ func (n Node) Kind() Kind { return Kind(n.meta & kindMask) }
 // IsScalar is [Value.IsScalar] for a node.
 func (n Node) IsScalar() bool { return n.Kind() < Array }
 
-// IsMarked reports whether the parser noted which scalars are plain, as only its assembly does.
+// IsMarked reports whether the parser noted what the next three methods say, as only
+// its assembly does. Each of them may say no where it could say yes.
 func (d *Doc) IsMarked() bool { return d.marked }
 
-// IsPlain reports whether a scalar is known to be a string that holds no
-// [Punctuation] and needs no escape, or a number that [IsCanonical].
-// It may say no where it could say yes.
+// IsPlain reports whether a scalar holds no [Punctuation] and needs no escape.
 func (n Node) IsPlain() bool { return n.a&topBit != 0 }
 
-// HasOnlyColons reports whether a scalar is a string that is known to be plain but for colons, of which it has some.
+// IsVerbatim reports whether a scalar's text can stand in any notation as it is:
+// it is a literal, a number that [IsCanonical], or a plain string that starts
+// with an ASCII letter but not as a literal does, and ends with visible ASCII.
+func (n Node) IsVerbatim() bool { return n.a&n.b&topBit != 0 }
+
+// HasOnlyColons reports whether a scalar is a string that is plain but for colons, of which it has some.
 func (n Node) HasOnlyColons() bool { return n.b&^n.a&topBit != 0 }
 
 // Punctuation has the bytes that some notation must quote a string for.

@@ -103,14 +103,18 @@ type keySpan struct{ start, end uint32 }
 
 // key returns a key as TOON writes it, followed by ": ".
 func (e *encoder) key(id tape.KeyID) []byte {
-	span := &e.keySpans[id]
+	span := e.keySpans[id]
 	if span.end == 0 {
-		span.start = uint32(len(e.keyText))
-		e.keyText = append(AppendKey(e.keyText, e.doc.KeyName(id)), ": "...)
-		span.end = uint32(len(e.keyText))
-		e.keyText = slices.Grow(e.keyText, 32) // so that any key can be moved in one piece
+		span = e.spell(id)
 	}
 	return e.keyText[span.start:span.end]
+}
+
+func (e *encoder) spell(id tape.KeyID) keySpan {
+	text := append(AppendKey(e.keyText, e.doc.KeyName(id)), ": "...)
+	span := keySpan{uint32(len(e.keyText)), uint32(len(text))}
+	e.keySpans[id], e.keyText = span, slices.Grow(text, 32) // so that any key can be moved in one piece
+	return span
 }
 
 func (e *encoder) appendKey(dst []byte, member tape.Value) []byte {
@@ -121,17 +125,17 @@ func (e *encoder) appendKey(dst []byte, member tape.Value) []byte {
 // AppendKey appends a key or field name, quoted if §7.3 requires it.
 func AppendKey(dst, name []byte) []byte {
 	if isBareKey(name) {
-		return append(dst, name...)
+		return tape.AppendShort(dst, name)
 	}
 	return AppendQuoted(dst, name)
 }
 
 func isBareKey(name []byte) bool {
-	for i, c := range name {
-		letter := (c|0x20)-'a' < 26 || c == '_'
-		if !letter && (i == 0 || c-'0' >= 10 && c != '.') {
-			return false
-		}
+	all := len(name) > 0 && name[0] > '9'
+	for _, c := range name {
+		all = all && inBareKey.Has(c)
 	}
-	return len(name) > 0
+	return all
 }
+
+var inBareKey = vector.NewSet(func(c byte) bool { return (c|0x20)-'a' < 26 || c-'0' < 10 || c == '_' || c == '.' })

@@ -15,7 +15,7 @@ var blankLine = []byte("\n                                                      
 // a line unless it is first. All three are returned as they stand at the next.
 func (e *encoder) usualFields(i int, ends []int, base int, first bool) (int, []int, bool) {
 	const most = 64 + 32 + 32 + 2 // indentation, a key, and what a value may write past its size
-	doc, nodes := e.doc, e.doc.Nodes()
+	source, nodes := e.doc.Source(), e.doc.Nodes()
 	out, n, last := vector.Uncheck(e.Buf), len(e.Buf), min(cap(e.Buf), len(e.Buf)+spillEvery)-most
 	end, indent := ends[len(ends)-1], (base+len(ends))*e.indent
 	for {
@@ -28,7 +28,10 @@ func (e *encoder) usualFields(i int, ends []int, base int, first bool) (int, []i
 		}
 		member := nodes[i]
 		key := e.keySpans[member.KeyID()]
-		if n > last || indent >= 64 || key.end-key.start-1 >= 32 {
+		if key.end == 0 {
+			key = e.spell(member.KeyID())
+		}
+		if n > last || indent >= 64 || key.end-key.start > 32 {
 			break
 		}
 		at := n
@@ -41,11 +44,10 @@ func (e *encoder) usualFields(i int, ends []int, base int, first bool) (int, []i
 		out.Set32(at, vector.Uncheck(e.keyText).From(int(key.start)))
 		at += int(key.end - key.start)
 		if member.IsScalar() {
-			if !doc.HasMargin(member) || n+member.TextSize() > last {
-				break
-			}
-			size := copyScalar(out.From(at), doc.TextStart(member), member)
-			if size == 0 {
+			start, size, ok := member.Usual(source)
+			if ok && n+size <= last {
+				out.From(at).Copy(vector.Uncheck(source).From(start), size)
+			} else if size = e.copyWords(out.From(at), member, last-n); size == 0 {
 				break
 			}
 			n = at + size
@@ -68,16 +70,15 @@ const spillEvery = 16 << 10
 
 // usualCells is [encoder.cells] for the first nodes, and returns the rest.
 func (e *encoder) usualCells(nodes []tape.Node) []tape.Node {
-	doc, out, n, last := e.doc, vector.Uncheck(e.Buf), len(e.Buf), cap(e.Buf)-(32+3)
+	source, out, n, last := e.doc.Source(), vector.Uncheck(e.Buf), len(e.Buf), cap(e.Buf)-(32+3)
 	for i, cell := range nodes {
 		if !cell.IsScalar() {
 			continue
 		}
-		size := 0
-		if doc.HasMargin(cell) && n+cell.TextSize() <= last {
-			size = copyScalar(out.From(n), doc.TextStart(cell), cell)
-		}
-		if size == 0 {
+		start, size, ok := cell.Usual(source)
+		if ok && n+size <= last {
+			out.From(n).Copy(vector.Uncheck(source).From(start), size)
+		} else if size = e.copyWords(out.From(n), cell, last-n); size == 0 {
 			e.Buf = e.Buf[:n]
 			return nodes[i:]
 		}
@@ -88,24 +89,12 @@ func (e *encoder) usualCells(nodes []tape.Node) []tape.Node {
 	return nil
 }
 
-// copyScalar writes a scalar that is plainly as it stands in the source, with
-// or without its quotes, and returns its size. For any other it returns 0.
-func copyScalar(out, text vector.Unchecked, n tape.Node) (size int) {
-	size = n.TextSize()
-	switch kind := n.Kind(); {
-	case n.HasOnlyColons():
-		text, size = text.From(-1), size+len(`""`)
-	case kind < tape.Number:
-	case !n.IsPlain() || kind == tape.String && !isWords(text, size):
+// copyWords writes a plain string that needs no quotes, if it fits, and returns
+// its size. For any other scalar it returns 0.
+func (e *encoder) copyWords(out vector.Unchecked, n tape.Node, room int) int {
+	if !n.IsPlain() || n.Kind() != tape.String || n.TextSize() > room || !e.doc.HasMargin(n) || isAmbiguous(e.doc.Text(n)) {
 		return 0
 	}
-	out.Copy(text, size)
-	return size
-}
-
-// isWords is the quick opposite of isAmbiguous, for a text that a quote follows.
-// It may say no where it could say yes.
-func isWords(text vector.Unchecked, size int) bool {
-	start := text.Slice(4)
-	return start[0] > '9' && text.Byte(size-1) != ' ' && (size > 5 || string(start) != "true" && string(start) != "fals" && string(start) != "null")
+	out.Copy(e.doc.TextStart(n), n.TextSize())
+	return n.TextSize()
 }

@@ -45,9 +45,10 @@ func (u Unchecked) Set32(i int, from Unchecked) {
 
 // Copy copies n bytes, and up to 32 after them.
 func (u Unchecked) Copy(from Unchecked, n int) {
-	u.Set32(0, from)
-	for i := 32; i < n; i += 32 {
-		u.Set32(i, from.From(i))
+	for i := 0; i <= n; i += 32 {
+		to, source := (*[2][16]byte)(unsafe.Add(u.at, i)), (*[2][16]byte)(unsafe.Add(from.at, i)) // with Set32 this would not be inlined
+		to[0] = source[0]
+		to[1] = source[1]
 	}
 }
 

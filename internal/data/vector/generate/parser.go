@@ -38,8 +38,8 @@ type machine struct {
 	nodes      reg.GPVirtual // how many there are
 	node, meta reg.GPVirtual // the next node's address and first word
 
-	load                                func(Mem) chunk
-	escapes, punctuation, digits, colon reg.VecVirtual
+	load                                       func(Mem) chunk
+	escapes, punctuation, digits, quote, colon reg.VecVirtual
 }
 
 func (m *machine) at(offset reg.Register) Mem { return Mem{Base: m.src, Index: offset, Scale: 1} }
@@ -52,7 +52,7 @@ func (t tables) parser() {
 		return broadcast(Mem{Base: m.src})
 	}
 	m.escapes, m.punctuation, m.digits = set("escapes"), set("punctuation"), set("digits")
-	m.colon = repeated(':')
+	m.quote, m.colon = repeated('"'), repeated(':')
 	MOVQ(field(m.f, "fastParser_keys"), m.keys)
 	MOVQ(field(m.f, "fastParser_window"), m.src)
 	SUBQ(field(m.f, "fastParser_base"), m.src)
@@ -121,7 +121,8 @@ func (m *machine) closeIfEmpty(closer byte, otherwise string) {
 
 // entry turns a key's ID into the address of its entry.
 func (m *machine) entry(id reg.GPVirtual) {
-	with("IMULQ", "keyEntry__size", id)
+	LEAQ(Mem{Base: id, Index: id, Scale: 4}, id) // times 40, in half the time of a multiplication
+	SHLQ(U8(3), id)
 	ADDQ(field(m.keys, "keyTable_entries"), id)
 }
 
@@ -249,13 +250,15 @@ func (m *machine) nodeAt(index reg.GPVirtual) {
 }
 
 // scalar adds a node of a kind whose text runs from m.i to end, and moves to end.
-func (m *machine) scalar(kind string, end reg.GPVirtual) {
+// The mark is topBit if it is verbatim, and otherwise zero.
+func (m *machine) scalar(kind string, end, mark reg.GPVirtual) {
 	with("ORQ", "const_"+kind, m.meta)
 	MOVL(m.meta.As32(), field(m.node, "Node_meta"))
-	MOVL(m.i.As32(), field(m.node, "Node_a"))
-	NEGQ(m.i)
-	ADDQ(end, m.i)
-	MOVL(m.i.As32(), field(m.node, "Node_b"))
+	LEAL(Mem{Base: m.i, Index: mark, Scale: 1}, m.meta.As32())
+	MOVL(m.meta.As32(), field(m.node, "Node_a"))
+	SUBL(m.i.As32(), mark.As32())
+	ADDL(end.As32(), mark.As32())
+	MOVL(mark.As32(), field(m.node, "Node_b"))
 	INCQ(m.nodes)
 	MOVQ(end, m.i)
 }
@@ -272,51 +275,85 @@ func (m *machine) value() {
 	CMPB(m.at(m.i), U8('"'))
 	jump(JNE, "otherValue")
 
-	end, before, marks, colons := GP64(), GP32(), YMM(), YMM()
-	punctuated, hasColons := GP64(), GP64()
+	m.string()
+}
+
+// string reads one that has no escapes, and marks its node. Only the search for
+// the quote holds up the next value, so all else is kept out of that.
+func (m *machine) string() {
+	end, punctuated, hasColons := GP64(), GP32(), GP32()
 	LEAQ(Mem{Base: m.i, Disp: 1}, end)
-	XORL(punctuated.As32(), punctuated.As32())
-	XORL(hasColons.As32(), hasColons.As32())
+	XORL(punctuated, punctuated)
+	XORL(hasColons, hasColons)
 	Label("scan")
-	text := m.load(m.at(end))
-	stops := text.in(m.escapes)
-	BLSMSKL(stops.As32(), before)
-	note := func(found reg.VecVirtual, all reg.GPVirtual) {
-		mask := GP32()
-		VPMOVMSKB(found, mask)
-		ANDL(before, mask)
-		ORL(mask, all.As32())
+	text, before := m.load(m.at(end)), GP32()
+	quotes := text.equal(m.quote)
+	LEAL(Mem{Base: quotes, Disp: -1}, before)
+	ANDNL(before, quotes.As32(), before)
+	TESTL(before, text.in(m.escapes).As32())
+	jump(JNE, "atValue")
+	note := func(found reg.GPVirtual, all reg.Register) {
+		ANDL(before, found.As32())
+		ORL(found.As32(), all)
 	}
-	text.mark(m.punctuation, marks)
-	VPCMPEQB(m.colon, text.bytes, colons)
-	note(marks, punctuated)
-	note(colons, hasColons)
-	TZCNTL(stops.As32(), stops.As32())
-	LEAQ(Mem{Base: end, Index: stops, Scale: 1}, end)
-	jump(JCC, "stopped")
+	note(text.in(m.punctuation), punctuated)
+	note(text.equal(m.colon), hasColons)
+	TZCNTL(quotes.As32(), quotes.As32())
+	LEAQ(Mem{Base: end, Index: quotes, Scale: 1}, end)
+	jump(JCC, "closed")
 	CMPQ(end, field(m.f, "fastParser_limit"))
 	jump(JLE, "scan")
 	jump(JMP, "atValue")
 
-	Label("stopped")
-	CMPB(m.at(end), U8('"'))
-	jump(JNE, "atValue")
-	ORL(punctuated.As32(), hasColons.As32())
-	INCQ(m.i)
-	SUBQ(m.i, end)
-	withFlag := func(found, value reg.GPVirtual, name string) {
-		CMPL(found.As32(), U8(1)) // a carry if there were none
-		SBBL(found.As32(), found.As32())
-		with("ANDL", "const_topBit", found.As32())
-		ORL(value.As32(), found.As32())
-		MOVL(found.As32(), field(m.node, name))
-	}
-	withFlag(hasColons, m.i, "Node_a")
-	withFlag(punctuated, end, "Node_b")
+	Label("closed")
 	with("ORQ", "const_String", m.meta)
 	MOVL(m.meta.As32(), field(m.node, "Node_meta"))
 	INCQ(m.nodes)
-	LEAQ(Mem{Base: m.i, Index: end, Scale: 1, Disp: 1}, m.i)
+	a, b := before, m.meta.As32()
+	// setIf sets a register to topBit if another is zero, and otherwise to zero.
+	setIf := func(zero, r reg.Register) {
+		CMPL(zero, U8(1))
+		SBBL(r, r)
+		with("ANDL", "const_topBit", r)
+	}
+	setIf(punctuated, b)
+	setIf(hasColons, a)
+	ANDL(b, a)
+	doubts := m.doubts(end, punctuated)
+	ANDL(a, doubts)
+	XORL(doubts, b)
+	LEAL(Mem{Base: m.i, Disp: 1}, doubts)
+	ORL(doubts, a)
+	MOVL(a, field(m.node, "Node_a"))
+	LEAQ(Mem{Base: end, Disp: 1}, m.i)
+	SUBL(doubts, end.As32())
+	ORL(end.As32(), b)
+	MOVL(b, field(m.node, "Node_b"))
+}
+
+// doubts makes r negative unless the string from m.i to end has the edges that Node.IsVerbatim asks for.
+func (m *machine) doubts(end reg.GPVirtual, r reg.Register) reg.Register {
+	start, c := GP32(), GP32()
+	beyond := func(low, high byte) {
+		SUBB(U8(low), c.As8())
+		CMPB(c.As8(), U8(high-low+1))
+	}
+	MOVL(m.at(m.i).Offset(1), start)
+	MOVL(start, c)
+	ORL(U8(0x20), c)
+	beyond('a', 'z')
+	SBBL(r, r)
+	MOVBLZX(m.at(end).Offset(-1), c)
+	beyond('!', '~')
+	SBBL(c, c)
+	ANDL(c, r)
+	NOTL(r)
+	MOVL(I32(-1), c)
+	for _, literal := range []string{"true", "false", "null"} {
+		CMPL(start, fourBytes(literal))
+		CMOVLEQ(c, r)
+	}
+	return r
 }
 
 func (m *machine) separator() {
@@ -394,7 +431,8 @@ func (m *machine) otherValue() {
 		CMPL(m.at(m.i).Offset(last), fourBytes(literal.text[last:]))
 		jump(JNE, "atFault")
 		LEAQ(Mem{Base: m.i, Disp: len(literal.text)}, end)
-		m.scalar(literal.kind, end)
+		with("MOVL", "const_topBit", c.As32())
+		m.scalar(literal.kind, end, c)
 		jump(JMP, "separator")
 		Label("not_" + literal.text)
 	}
@@ -452,7 +490,8 @@ func (m *machine) number() {
 		ADDQ(run, end)
 	}
 	Label("whole")
-	plain := GP32()
+	mark := GP64()
+	plain := mark.As32()
 	with("MOVL", "const_topBit", plain)
 	CMPB(m.at(end), U8('0'))
 	jump(JNE, "notZero")
@@ -479,7 +518,6 @@ func (m *machine) number() {
 		CMPB(m.at(end), U8(e))
 		jump(JEQ, "atValue")
 	}
-	m.scalar("Number", end)
-	ORL(plain, field(m.node, "Node_a"))
+	m.scalar("Number", end, mark)
 	jump(JMP, "separator")
 }

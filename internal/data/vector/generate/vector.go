@@ -70,16 +70,19 @@ func (t tables) loader() func(Mem) chunk {
 // in returns the mask of the chunk's bytes that are in a set.
 func (c chunk) in(set reg.VecVirtual) reg.GPVirtual {
 	found, mask := YMM(), GP64()
-	c.mark(set, found)
+	VPSHUFB(c.bytes, set, found)
+	VPAND(c.bits, found, found)
+	VPCMPEQB(c.bits, found, found)
 	VPMOVMSKB(found, mask.As32())
 	return mask
 }
 
-// mark is in, with a byte for each bit.
-func (c chunk) mark(set, found reg.VecVirtual) {
-	VPSHUFB(c.bytes, set, found)
-	VPAND(c.bits, found, found)
-	VPCMPEQB(c.bits, found, found)
+// equal returns the mask of the chunk's bytes that are as in another register.
+func (c chunk) equal(other reg.VecVirtual) reg.GPVirtual {
+	found, mask := YMM(), GP64()
+	VPCMPEQB(other, c.bytes, found)
+	VPMOVMSKB(found, mask.As32())
+	return mask
 }
 
 // join returns the mask of a block, given those of its halves.
