@@ -2,10 +2,6 @@
 
 package tape
 
-import "unsafe"
-
-var _ [40]byte = [unsafe.Sizeof(keyEntry{})]byte{} // as the assembly takes it to be
-
 // run takes steps from the given one on, and returns the first that it cannot.
 //
 //go:noescape

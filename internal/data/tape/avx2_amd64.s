@@ -51,8 +51,7 @@ key:
 	MOVL  frame_key+0(SI), R10
 	TESTL R10, R10
 	JNE   laterKey
-	LEAQ  (R11)(R11*4), R11
-	SHLQ  $0x03, R11
+	IMULQ $keyEntry__size, R11
 	ADDQ  keyTable_entries+0(CX), R11
 	MOVL  keyEntry_first+0(R11), R8
 	JMP   compare
@@ -94,15 +93,13 @@ otherKey:
 	MOVL      frame_key+0(SI), R10
 	TESTL     R10, R10
 	JNE       learnLater
-	LEAQ      (R9)(R9*4), R9
-	SHLQ      $0x03, R9
+	IMULQ     $keyEntry__size, R9
 	ADDQ      keyTable_entries+0(CX), R9
 	MOVL      R8, keyEntry_first+0(R9)
 	JMP       compare
 
 learnLater:
-	LEAQ    (R10)(R10*4), R10
-	SHLQ    $0x03, R10
+	IMULQ   $keyEntry__size, R10
 	ADDQ    keyTable_entries+0(CX), R10
 	MOVL    keyEntry_next+0(R10), R11
 	CMPL    R9, keyEntry_under+0(R10)
@@ -136,8 +133,7 @@ noKey:
 	JMP  atFault
 
 laterKey:
-	LEAQ    (R10)(R10*4), R10
-	SHLQ    $0x03, R10
+	IMULQ   $keyEntry__size, R10
 	ADDQ    keyTable_entries+0(CX), R10
 	MOVL    keyEntry_next+0(R10), R8
 	CMPL    R11, keyEntry_under+0(R10)
@@ -145,8 +141,7 @@ laterKey:
 
 compare:
 	MOVQ      R8, R10
-	LEAQ      (R10)(R10*4), R10
-	SHLQ      $0x03, R10
+	IMULQ     $keyEntry__size, R10
 	ADDQ      keyTable_entries+0(CX), R10
 	MOVL      keyEntry_quoted+span_start+0(R10), R11
 	MOVL      keyEntry_quoted+span_end+0(R10), R9
@@ -324,15 +319,14 @@ close:
 	ADDQ  keyTable_shadows+0(CX), R8
 
 release:
-	MOVL shadow_id+0(R8), R11
-	LEAQ (R11)(R11*4), R11
-	SHLQ $0x03, R11
-	ADDQ keyTable_entries+0(CX), R11
-	MOVL shadow_owner+0(R8), R10
-	MOVL R10, keyEntry_owner+0(R11)
-	ADDQ $shadow__size, R8
-	DECQ R9
-	JNE  release
+	MOVL  shadow_id+0(R8), R11
+	IMULQ $keyEntry__size, R11
+	ADDQ  keyTable_entries+0(CX), R11
+	MOVL  shadow_owner+0(R8), R10
+	MOVL  R10, keyEntry_owner+0(R11)
+	ADDQ  $shadow__size, R8
+	DECQ  R9
+	JNE   release
 
 released:
 	SUBQ $frame__size, SI

@@ -35,8 +35,6 @@ type keyEntry struct {
 	// A key such as "id" is followed by different keys in different records.
 	next, under KeyID // what last followed this key, and in an object under which
 	otherwise   KeyID // what followed it before that
-
-	unquoted uint8 // 1 if a [KeyStack] last saw it without quotes
 }
 
 // A keySlot has an ID above a few bits of its hash, which spare most looks at other keys.

@@ -59,7 +59,7 @@ func (w *JSONWriter) Reset(out Output, indent int) {
 // Room returns all of the buffer's capacity, for a caller that writes compact JSON
 // into it and then calls Resume. It must close whatever it opens.
 func (w *JSONWriter) Room() []byte {
-	const least = 4096
+	const least = 16 << 10
 	w.Spill()
 	w.Buf = slices.Grow(w.Buf, least)
 	return w.Buf[:cap(w.Buf)]

@@ -73,7 +73,7 @@ func (d *decoder) scope(h *header, text []byte, depth int) error {
 		d.blankBefore = 0 // a span starts at its first item
 	}
 	if h.keyed {
-		d.keys.Open()
+		d.keys.open()
 	}
 	count := 0
 	for ; d.depth == content; count++ {
@@ -88,7 +88,7 @@ func (d *decoder) scope(h *header, text []byte, depth int) error {
 		}
 	}
 	if h.keyed {
-		d.keys.Close()
+		d.keys.close()
 	}
 	d.spans--
 	switch {
@@ -139,7 +139,7 @@ func (d *decoder) element(h *header, depth, index int) error {
 		cells = cells[colon+1:]
 	}
 	if err := d.row(h, cells); err != nil && h.keyed {
-		return tape.Within(tape.KeyStep(d.keys.Latest(d.keys.Depth())), err)
+		return tape.Within(tape.KeyStep(d.keys.latest(d.keys.depth())), err)
 	} else if err != nil {
 		return tape.Within(tape.IndexStep(index), err)
 	}

@@ -38,27 +38,28 @@ GLOBL nine<>(SB), RODATA|NOPTR, $32
 // func transcribeScalar(out struct{at *byte}, in struct{at *byte}, limit int, delimiter byte) (written int, read int)
 // Requires: AVX, AVX2, BMI, BMI2, POPCNT
 TEXT ·transcribeScalar(SB), NOSPLIT, $0-48
-	CMPB    ·accelerated+0(SB), $0x00
-	JEQ     portable
-	MOVQ    out_at+0(FP), AX
-	MOVQ    in_at+8(FP), CX
-	MOVQ    limit+16(FP), DX
-	MOVB    $0x22, (AX)
-	MOVBLZX (CX), SI
-	CMPL    SI, $0x22
-	JHI     bare
-	JNE     unusual
-	MOVL    $0x00000001, BX
+	CMPB         ·accelerated+0(SB), $0x00
+	JEQ          portable
+	MOVQ         out_at+0(FP), AX
+	MOVQ         in_at+8(FP), CX
+	VPBROADCASTB delimiter+24(FP), Y0
+	MOVQ         limit+16(FP), DX
+	MOVB         $0x22, (AX)
+	MOVBLZX      (CX), SI
+	CMPL         SI, $0x22
+	JHI          bare
+	JNE          unusual
+	MOVL         $0x00000001, BX
 
 quoted:
 	CMPQ      BX, DX
 	JGE       unusual
-	VMOVDQU   (CX)(BX*1), Y0
-	VMOVDQU   Y0, (AX)(BX*1)
-	VPXOR     two<>+0(SB), Y0, Y1
-	VPMINUB   space<>+0(SB), Y1, Y2
-	VPCMPEQB  Y1, Y2, Y2
-	VPCMPEQB  backslash<>+0(SB), Y0, Y0
+	VMOVDQU   (CX)(BX*1), Y1
+	VMOVDQU   Y1, (AX)(BX*1)
+	VPXOR     two<>+0(SB), Y1, Y0
+	VPMINUB   space<>+0(SB), Y0, Y2
+	VPCMPEQB  Y0, Y2, Y2
+	VPCMPEQB  backslash<>+0(SB), Y1, Y0
 	VPOR      Y0, Y2, Y2
 	VPMOVMSKB Y2, SI
 	TZCNTL    SI, SI
@@ -89,20 +90,19 @@ escape:
 	JMP     unusual
 
 bare:
-	VPBROADCASTB delimiter+24(FP), Y1
-	XORL         BX, BX
+	XORL BX, BX
 
 chunk:
 	CMPQ      BX, DX
 	JGE       unusual
-	VMOVDQU   (CX)(BX*1), Y0
-	VMOVDQU   Y0, 1(AX)(BX*1)
-	VPXOR     two<>+0(SB), Y0, Y2
+	VMOVDQU   (CX)(BX*1), Y1
+	VMOVDQU   Y1, 1(AX)(BX*1)
+	VPXOR     two<>+0(SB), Y1, Y2
 	VPMINUB   space<>+0(SB), Y2, Y3
 	VPCMPEQB  Y2, Y3, Y3
-	VPCMPEQB  backslash<>+0(SB), Y0, Y2
+	VPCMPEQB  backslash<>+0(SB), Y1, Y2
 	VPOR      Y2, Y3, Y3
-	VPCMPEQB  Y1, Y0, Y2
+	VPCMPEQB  Y0, Y1, Y2
 	VPOR      Y2, Y3, Y3
 	VPMOVMSKB Y3, DI
 	TZCNTL    DI, DI
@@ -147,21 +147,21 @@ string:
 	RET
 
 numeric:
-	VMOVDQU   (CX), Y0
-	VPXOR     zero<>+0(SB), Y0, Y1
-	VPMINUB   nine<>+0(SB), Y1, Y2
-	VPCMPEQB  Y1, Y2, Y2
+	VMOVDQU   (CX), Y1
+	VPXOR     zero<>+0(SB), Y1, Y0
+	VPMINUB   nine<>+0(SB), Y0, Y2
+	VPCMPEQB  Y0, Y2, Y2
 	VPMOVMSKB Y2, DX
-	CMPQ      BX, $0x20
-	JHI       unusual
 	NOTL      DX
 	BZHIL     BX, DX, DX
 	XORL      DI, DI
 	CMPL      SI, $0x2d
 	SETEQ     DI
 	XORL      DI, DX
-	TZCNTL    DX, SI
+	TZCNTL    DX, R8
 	JCC       fraction
+	CMPQ      BX, $0x20
+	JHI       unusual
 	CMPQ      DI, BX
 	JEQ       unusual
 	CMPB      (CX)(DI*1), $0x30
@@ -174,23 +174,32 @@ fraction:
 	POPCNTL DX, DX
 	CMPL    DX, $0x03
 	JHI     string
-	CMPL    DX, $0x01
-	JNE     unusual
-	CMPB    (CX)(SI*1), $0x2e
-	JNE     unusual
-	CMPB    -1(CX)(BX*1), $0x31
-	JCS     unusual
-	CMPQ    SI, DI
-	JEQ     unusual
-	CMPB    (CX)(DI*1), $0x30
-	JNE     verbatim
-	CMPB    1(CX)(DI*1), $0x2e
-	JNE     unusual
-	CMPL    (CX)(SI*1), $0x3030302e
-	JEQ     unusual
+	MOVBLZX (CX)(R8*1), SI
+	CMPL    SI, $0x2e
+	JEQ     point
+	ORL     $0x20, SI
+	CMPL    SI, $0x65
+	JNE     string
+	JMP     unusual
+
+point:
+	CMPL DX, $0x01
+	JNE  unusual
+	CMPQ BX, $0x20
+	JHI  unusual
+	CMPB -1(CX)(BX*1), $0x31
+	JCS  unusual
+	CMPQ R8, DI
+	JEQ  unusual
+	CMPB (CX)(DI*1), $0x30
+	JNE  verbatim
+	CMPB 1(CX)(DI*1), $0x2e
+	JNE  unusual
+	CMPL (CX)(R8*1), $0x3030302e
+	JEQ  unusual
 
 verbatim:
-	VMOVDQU Y0, (AX)
+	VMOVDQU Y1, (AX)
 	MOVQ    BX, written+32(FP)
 	MOVQ    BX, read+40(FP)
 	VZEROUPPER
@@ -201,3 +210,366 @@ unusual:
 
 portable:
 	JMP ·transcribePortably+0(SB)
+
+// func runLines(run *byte, keys *byte) (unknownKey bool)
+// Requires: AVX, AVX2, BMI, BMI2, CMOV, POPCNT
+TEXT ·runLines(SB), NOSPLIT, $0-17
+	MOVQ  run+0(FP), AX
+	MOVQ  keys+8(FP), CX
+	MOVQ  lineRun_in+0(AX), DX
+	MOVQ  lineRun_out+0(AX), BX
+	MOVQ  keyStack_objects+8(CX), SI
+	DECQ  SI
+	IMULQ $openObject__size, SI
+	ADDQ  keyStack_objects+0(CX), SI
+
+line:
+	CMPQ      DX, lineRun_last+0(AX)
+	JCC       unusual
+	VMOVDQU   (DX), Y0
+	VPCMPEQB  space<>+0(SB), Y0, Y0
+	VPMOVMSKB Y0, R8
+	NOTL      R8
+	TZCNTL    R8, R8
+	JCS       unusual
+	CMPQ      R8, lineRun_indent+0(AX)
+	JNE       otherIndent
+
+key:
+	ADDQ      DX, R8
+	MOVL      openObject_guess+0(SI), DI
+	IMULQ     $knownKey__size, DI
+	ADDQ      keyStack_known+0(CX), DI
+	MOVBLZX   knownKey_size+0(DI), R9
+	TESTL     R9, R9
+	JEQ       unknownKey
+	MOVQ      knownKey_quoted+0(DI), R10
+	MOVBLZX   knownKey_bare+0(DI), R11
+	VMOVDQU   (R10)(R11*1), Y0
+	VPCMPEQB  (R8), Y0, Y0
+	VPMOVMSKB Y0, R12
+	NOTL      R12
+	NEGQ      R11
+	LEAQ      -1(R9)(R11*2), R11
+	BZHIL     R11, R12, R12
+	JNE       unknownKey
+	ADDQ      R11, R8
+	CMPB      (R8), $0x3a
+	JEQ       colon
+	CMPB      (R8), $0x5b
+	JEQ       unusual
+	JMP       unknownKey
+
+colon:
+	MOVB    $0x2c, (BX)
+	MOVBLZX lineRun_started+0(AX), R11
+	ADDQ    BX, R11
+	VMOVDQU (R10), Y0
+	VMOVDQU Y0, (R11)
+	ADDQ    R11, R9
+	CMPB    1(R8), $0x20
+	JNE     opener
+	ADDQ    $0x02, R8
+	CMPB    (R8), $0x5b
+	JEQ     emptyArray
+	MOVQ    lineRun_last+0(AX), R10
+	SUBQ    R8, R10
+	MOVB    $0x22, (R9)
+	MOVBLZX (R8), R12
+	CMPL    R12, $0x22
+	JHI     bare
+	JNE     unusual
+	MOVL    $0x00000001, R11
+
+quoted:
+	CMPQ      R11, R10
+	JGE       unusual
+	VMOVDQU   (R8)(R11*1), Y0
+	VMOVDQU   Y0, (R9)(R11*1)
+	VPXOR     two<>+0(SB), Y0, Y1
+	VPMINUB   space<>+0(SB), Y1, Y2
+	VPCMPEQB  Y1, Y2, Y2
+	VPCMPEQB  backslash<>+0(SB), Y0, Y0
+	VPOR      Y0, Y2, Y2
+	VPMOVMSKB Y2, R12
+	TZCNTL    R12, R12
+	LEAQ      (R11)(R12*1), R11
+	JCS       quoted
+	INCQ      R11
+	CMPB      -1(R8)(R11*1), $0x22
+	JNE       escape
+	ADDQ      R11, R9
+	ADDQ      R11, R8
+	JMP       endOfLine
+
+escape:
+	MOVWLZX -1(R8)(R11*1), R12
+	MOVW    R12, -1(R9)(R11*1)
+	INCQ    R11
+	CMPL    R12, $0x00006e5c
+	JEQ     quoted
+	CMPL    R12, $0x0000225c
+	JEQ     quoted
+	CMPL    R12, $0x00005c5c
+	JEQ     quoted
+	CMPL    R12, $0x0000725c
+	JEQ     quoted
+	CMPL    R12, $0x0000745c
+	JEQ     quoted
+	JMP     unusual
+
+bare:
+	XORL R11, R11
+
+chunk:
+	CMPQ      R11, R10
+	JGE       unusual
+	VMOVDQU   (R8)(R11*1), Y0
+	VMOVDQU   Y0, 1(R9)(R11*1)
+	VPXOR     two<>+0(SB), Y0, Y1
+	VPMINUB   space<>+0(SB), Y1, Y2
+	VPCMPEQB  Y1, Y2, Y2
+	VPCMPEQB  backslash<>+0(SB), Y0, Y1
+	VPOR      Y1, Y2, Y2
+	VPMOVMSKB Y2, R13
+	TZCNTL    R13, R13
+	LEAQ      (R11)(R13*1), R11
+	JCS       chunk
+	TESTQ     R11, R11
+	JEQ       unusual
+	CMPB      -1(R8)(R11*1), $0x20
+	JEQ       unusual
+	CMPL      R12, $0x39
+	JLS       numeric
+	CMPL      (R8), $0x65757274
+	JNE       not_true
+	CMPQ      R11, $0x04
+	JNE       string
+	CMPB      -1(R8)(R11*1), $0x65
+	JEQ       verbatim
+
+not_true:
+	CMPL (R8), $0x6c6c756e
+	JNE  not_null
+	CMPQ R11, $0x04
+	JNE  string
+	CMPB -1(R8)(R11*1), $0x6c
+	JEQ  verbatim
+
+not_null:
+	CMPL (R8), $0x736c6166
+	JNE  not_false
+	CMPQ R11, $0x05
+	JNE  string
+	CMPB -1(R8)(R11*1), $0x65
+	JEQ  verbatim
+
+not_false:
+string:
+	MOVB $0x22, 1(R9)(R11*1)
+	LEAQ 2(R11), R10
+	ADDQ R10, R9
+	ADDQ R11, R8
+	JMP  endOfLine
+
+numeric:
+	VMOVDQU   (R8), Y0
+	VPXOR     zero<>+0(SB), Y0, Y1
+	VPMINUB   nine<>+0(SB), Y1, Y2
+	VPCMPEQB  Y1, Y2, Y2
+	VPMOVMSKB Y2, R10
+	NOTL      R10
+	BZHIL     R11, R10, R10
+	XORL      R13, R13
+	CMPL      R12, $0x2d
+	SETEQ     R13
+	XORL      R13, R10
+	TZCNTL    R10, R14
+	JCC       fraction
+	CMPQ      R11, $0x20
+	JHI       unusual
+	CMPQ      R13, R11
+	JEQ       unusual
+	CMPB      (R8)(R13*1), $0x30
+	JNE       verbatim
+	CMPQ      R11, $0x01
+	JEQ       verbatim
+	JMP       unusual
+
+fraction:
+	POPCNTL R10, R10
+	CMPL    R10, $0x03
+	JHI     string
+	MOVBLZX (R8)(R14*1), R12
+	CMPL    R12, $0x2e
+	JEQ     point
+	ORL     $0x20, R12
+	CMPL    R12, $0x65
+	JNE     string
+	JMP     unusual
+
+point:
+	CMPL R10, $0x01
+	JNE  unusual
+	CMPQ R11, $0x20
+	JHI  unusual
+	CMPB -1(R8)(R11*1), $0x31
+	JCS  unusual
+	CMPQ R14, R13
+	JEQ  unusual
+	CMPB (R8)(R13*1), $0x30
+	JNE  verbatim
+	CMPB 1(R8)(R13*1), $0x2e
+	JNE  unusual
+	CMPL (R8)(R14*1), $0x3030302e
+	JEQ  unusual
+
+verbatim:
+	VMOVDQU Y0, (R9)
+	ADDQ    R11, R9
+	ADDQ    R11, R8
+	JMP     endOfLine
+
+emptyArray:
+	CMPB 1(R8), $0x5d
+	JNE  unusual
+	CMPQ lineRun_depthLeft+0(AX), $0x00
+	JEQ  unusual
+	MOVW $0x5d5b, (R9)
+	ADDQ $0x02, R9
+	ADDQ $0x02, R8
+
+endOfLine:
+	CMPB    (R8), $0x0a
+	JNE     unusual
+	MOVQ    keyStack_shadows+8(CX), R10
+	CMPQ    R10, keyStack_shadows+16(CX)
+	JEQ     unusual
+	MOVQ    keyStack_objects+8(CX), R11
+	DECL    R11
+	MOVL    knownKey_owner+0(DI), R12
+	CMPL    R12, R11
+	JEQ     unusual
+	MOVL    R11, knownKey_owner+0(DI)
+	INCQ    keyStack_shadows+8(CX)
+	IMULQ   $shadow__size, R10
+	ADDQ    keyStack_shadows+0(CX), R10
+	MOVL    R12, shadow_owner+0(R10)
+	MOVL    openObject_guess+0(SI), R12
+	MOVL    R12, shadow_id+0(R10)
+	MOVL    R12, openObject_previous+0(SI)
+	MOVL    openObject_under+0(SI), R12
+	CMPL    R12, knownKey_under+0(DI)
+	MOVL    knownKey_next+0(DI), R12
+	CMOVLNE knownKey_otherwise+0(DI), R12
+	MOVL    R12, openObject_guess+0(SI)
+	LEAQ    1(R8), DX
+	MOVQ    R9, BX
+	INCQ    lineRun_taken+0(AX)
+	MOVB    $0x01, lineRun_started+0(AX)
+	JMP     line
+
+opener:
+	MOVQ    keyStack_objects+8(CX), R10
+	CMPQ    R10, keyStack_objects+16(CX)
+	JEQ     unusual
+	CMPQ    lineRun_depthLeft+0(AX), $0x00
+	JEQ     unusual
+	MOVB    $0x7b, (R9)
+	INCQ    R9
+	INCQ    R8
+	CMPB    (R8), $0x0a
+	JNE     unusual
+	MOVQ    keyStack_shadows+8(CX), R10
+	CMPQ    R10, keyStack_shadows+16(CX)
+	JEQ     unusual
+	MOVQ    keyStack_objects+8(CX), R11
+	DECL    R11
+	MOVL    knownKey_owner+0(DI), R12
+	CMPL    R12, R11
+	JEQ     unusual
+	MOVL    R11, knownKey_owner+0(DI)
+	INCQ    keyStack_shadows+8(CX)
+	IMULQ   $shadow__size, R10
+	ADDQ    keyStack_shadows+0(CX), R10
+	MOVL    R12, shadow_owner+0(R10)
+	MOVL    openObject_guess+0(SI), R12
+	MOVL    R12, shadow_id+0(R10)
+	MOVL    R12, openObject_previous+0(SI)
+	MOVL    openObject_under+0(SI), R12
+	CMPL    R12, knownKey_under+0(DI)
+	MOVL    knownKey_next+0(DI), R12
+	CMOVLNE knownKey_otherwise+0(DI), R12
+	MOVL    R12, openObject_guess+0(SI)
+	LEAQ    1(R8), DX
+	MOVQ    R9, BX
+	INCQ    lineRun_taken+0(AX)
+	MOVB    $0x00, lineRun_started+0(AX)
+	ADDQ    $+1, keyStack_objects+8(CX)
+	ADDQ    $-1, lineRun_depthLeft+0(AX)
+	ADDQ    $+2, lineRun_indent+0(AX)
+	MOVL    openObject_previous+0(SI), R10
+	ADDQ    $openObject__size, SI
+	MOVL    R10, openObject_under+0(SI)
+	MOVL    $0x00000000, openObject_previous+0(SI)
+	MOVL    knownKey_first+0(DI), R10
+	MOVL    R10, openObject_guess+0(SI)
+	MOVQ    keyStack_shadows+8(CX), R10
+	MOVL    R10, openObject_claims+0(SI)
+	JMP     line
+
+otherIndent:
+	JGT   unusual
+	CMPQ  R8, lineRun_leastIndent+0(AX)
+	JLT   unusual
+	TESTB $0x01, R8
+	JNE   unusual
+	CMPB  (DX)(R8*1), $0x20
+	JLS   unusual
+	CMPB  (DX)(R8*1), $0x23
+	JEQ   unusual
+	MOVB  $0x01, lineRun_started+0(AX)
+
+close:
+	MOVL  openObject_claims+0(SI), R9
+	MOVQ  keyStack_shadows+8(CX), R10
+	MOVQ  R9, keyStack_shadows+8(CX)
+	SUBQ  R9, R10
+	JEQ   released
+	IMULQ $shadow__size, R9
+	ADDQ  keyStack_shadows+0(CX), R9
+
+release:
+	MOVL  shadow_id+0(R9), DI
+	IMULQ $knownKey__size, DI
+	ADDQ  keyStack_known+0(CX), DI
+	MOVL  shadow_owner+0(R9), R11
+	MOVL  R11, knownKey_owner+0(DI)
+	ADDQ  $shadow__size, R9
+	DECQ  R10
+	JNE   release
+
+released:
+	SUBQ $openObject__size, SI
+	MOVB $0x7d, (BX)
+	INCQ BX
+	ADDQ $-1, keyStack_objects+8(CX)
+	ADDQ $+1, lineRun_depthLeft+0(AX)
+	ADDQ $-2, lineRun_indent+0(AX)
+	CMPQ R8, lineRun_indent+0(AX)
+	JNE  close
+	JMP  key
+
+unknownKey:
+	MOVB $0x01, CL
+	JMP  stop
+
+unusual:
+	MOVB $0x00, CL
+
+stop:
+	MOVQ DX, lineRun_in+0(AX)
+	MOVQ BX, lineRun_out+0(AX)
+	MOVB CL, unknownKey+16(FP)
+	VZEROUPPER
+	RET

@@ -107,8 +107,7 @@ func newDecoder(sink tape.Sink, opts DecodeOptions) *decoder {
 			d.compact = d.json
 		}
 	}
-	d.keys.Reset()
-	d.built = append(d.built, tape.NoKey)
+	d.keys.reset()
 	if opts.Positions {
 		d.marker, _ = sink.(Marker)
 	}
@@ -119,7 +118,7 @@ func newDecoder(sink tape.Sink, opts DecodeOptions) *decoder {
 func (d *decoder) free() {
 	d.table.delimiter = 0
 	*d = decoder{
-		lineReader: lineReader{buf: d.buf[:0]}, output: output{keys: d.keys, built: d.built[:0]},
+		lineReader: lineReader{buf: d.buf[:0]}, output: output{keys: d.keys},
 		table: d.table, scratch: d.scratch,
 	}
 	decoders.Put(d)

@@ -31,9 +31,8 @@ func Encode(out *tape.Output, v tape.Value, opts EncodeOptions) {
 	e := encoders.Get().(*encoder)
 	e.Output, e.indent, e.delimiter = *out, cmp.Or(opts.Indent, DefaultIndent), cmp.Or(opts.Delimiter, ',')
 	e.doc, e.special = v.Doc(), quotedFor(e.delimiter)
-	e.keySpans = slices.Grow(e.keySpans[:0], v.Doc().KeyCount())[:v.Doc().KeyCount()]
-	clear(e.keySpans)
-	e.keyText = e.keyText[:0]
+	e.shortKeys = slices.Grow(e.shortKeys[:0], v.Doc().KeyCount())[:v.Doc().KeyCount()]
+	clear(e.shortKeys)
 	e.root(v)
 	*out, e.Output, e.lastModel, e.doc = e.Output, tape.Output{}, tape.Value{}, nil
 	e.tables.forget()
@@ -48,8 +47,8 @@ type encoder struct {
 	delimiter byte
 	doc       *tape.Doc
 	special   *vector.Set // the bytes that force quotes, with this delimiter
-	keySpans  []keySpan   // by KeyID
-	keyText   []byte
+	shortKeys []shortKey  // by KeyID
+	longKey   []byte
 	tables    tableFinder
 
 	lastModel  tape.Value // the first row of the last table
@@ -74,15 +73,19 @@ func (e *encoder) root(v tape.Value) {
 // fields writes an object's members at a depth, the first on the current line.
 func (e *encoder) fields(object tape.Value, depth int) {
 	nodes := e.doc.Nodes()
-	var room [16]int
-	ends := append(room[:0], object.Next().Index()) // of the open objects, which need no recursion
-	for i, first := object.Index()+1, true; i < room[0]; first = false {
-		if e.doc.IsMarked() {
-			if i, ends, first = e.usualFields(i, ends, depth-1, first); len(ends) == 0 {
-				return
-			}
+	var open objectStack // usualFields needs no recursion
+	open.ends[0] = int32(object.Next().Index())
+	for i, first := object.Index()+1, true; ; first = false {
+		for open.top > 0 && i == int(open.ends[open.top]) {
+			open.top--
 		}
-		member, level := nodes[i], depth+len(ends)-1
+		if i < int(open.ends[0]) && e.doc.IsMarked() {
+			i, first = e.usualFields(i, &open, (depth+open.top)*e.indent, first)
+		}
+		if i == int(open.ends[0]) {
+			return
+		}
+		member, level := nodes[i], depth+open.top
 		if !first {
 			e.Newline(level * e.indent)
 		}

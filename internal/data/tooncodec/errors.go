@@ -37,7 +37,7 @@ func (d *decoder) missingColon(text []byte) error {
 }
 
 func (d *decoder) duplicateKey(at []byte, key tape.KeyID) error {
-	name, _ := d.keys.Key(key)
+	name, _ := d.keys.names.Key(key)
 	return d.errorAt(at, tape.DuplicateKeyError(name))
 }
 

@@ -25,26 +25,24 @@ func (d *decoder) startsAt(depth int) bool {
 // "key: value" at the given depth, with the key that was guessed. That halves
 // the work for most lines of nested data.
 func (d *decoder) scalarFields(depth int) {
-	if !d.ordinary || d.marker != nil || d.compact != nil {
+	if !d.ordinary || d.marker != nil || d.compact != nil && accelerated {
 		return
 	}
 	lines, indent := d.lines, depth*DefaultIndent
 	for indent < len(lines) && lines[indent] > '#' && tape.Indentation(lines) == indent {
-		id := d.keys.Guess()
-		spelled, quoted := d.keys.Spellings(id)
+		id, spelled := d.keys.guess()
 		start := indent + len(spelled) + len(": ")
 		if len(spelled) == 0 || start >= len(lines) || string(lines[start-2:start]) != ": " || string(lines[indent:start-2]) != string(spelled) {
 			break
 		}
 		kind, text, end := simpleScalar(lines, start, d.json != nil)
-		if end == 0 || !d.keys.Claim(id) {
+		if end == 0 || !d.keys.claim(id) {
 			break
 		}
-		if d.json != nil {
+		if name, quoted := d.keys.names.Key(id); d.json != nil {
 			d.json.PlainMember(quoted, kind, text)
 		} else {
-			name, _ := d.keys.Key(id)
-			d.otherMember(&key{name, quoted, d.built[id]}, kind, text)
+			d.otherMember(&key{name, quoted, d.keys.known[id].built}, kind, text)
 		}
 		lines = lines[end+1:]
 		d.number++

@@ -69,7 +69,7 @@ func (d *decoder) object(first []byte, depth int) error {
 	if err := d.open(tape.Object, first); err != nil {
 		return err
 	}
-	d.keys.Open()
+	d.keys.open()
 	if err := d.field(first, depth); err != nil {
 		return err
 	}
@@ -78,7 +78,7 @@ func (d *decoder) object(first []byte, depth int) error {
 
 // moreFields reads the rest of an open object, and closes it.
 func (d *decoder) moreFields(depth int) error {
-	if d.compact != nil {
+	if d.compact != nil && accelerated {
 		if err := d.transcribeFields(depth); err != nil {
 			return err
 		}
@@ -88,7 +88,7 @@ func (d *decoder) moreFields(depth int) error {
 			return err
 		}
 	}
-	d.keys.Close()
+	d.keys.close()
 	if d.depth > depth {
 		return d.strayLine()
 	}
@@ -97,8 +97,7 @@ func (d *decoder) moreFields(depth int) error {
 }
 
 func (d *decoder) field(text []byte, depth int) (err error) {
-	id := d.keys.Guess()
-	spelled, _ := d.keys.Spellings(id)
+	id, spelled := d.keys.guess()
 	split := len(spelled)
 	if split == 0 || split >= len(text) || text[split] != ':' && text[split] != '[' || string(text[:split]) != string(spelled) {
 		if split = splitLine(text); split == len(text) {
@@ -110,7 +109,7 @@ func (d *decoder) field(text []byte, depth int) (err error) {
 	}
 	var k key
 	d.load(&k, id)
-	if !d.keys.Claim(id) && !d.opts.Lenient {
+	if !d.keys.claim(id) && !d.opts.Lenient {
 		return d.duplicateKey(text, id)
 	}
 	value := text[split+1:]
@@ -123,7 +122,7 @@ func (d *decoder) field(text []byte, depth int) (err error) {
 		return d.advance()
 	}
 	d.key(&k)
-	level := d.keys.Depth()
+	level := d.keys.depth()
 	switch {
 	case text[split] == ':' && len(value) == 0:
 		err = d.nestedObject(text, depth)
@@ -137,7 +136,7 @@ func (d *decoder) field(text []byte, depth int) (err error) {
 		err = d.headed(text[split:], depth, true)
 	}
 	if err != nil {
-		return tape.Within(tape.KeyStep(d.keys.Latest(level)), err)
+		return tape.Within(tape.KeyStep(d.keys.latest(level)), err)
 	}
 	return nil
 }
@@ -150,7 +149,7 @@ func (d *decoder) nestedObject(opener []byte, depth int) error {
 	if d.startsAt(depth + 1) {
 		d.depthLeft--
 		d.sink.Open(tape.Object)
-		d.keys.Open()
+		d.keys.open()
 		d.scalarFields(depth + 1)
 		if err := d.advance(); err != nil {
 			return err

@@ -109,13 +109,13 @@ func (d *decoder) fieldGroup(group []byte, delimiter byte, depth int) (rest []by
 	if t.depth = max(t.depth, depth); depth > d.opts.Depth() {
 		return nil, d.depthError(group)
 	}
-	d.keys.Open()
+	d.keys.open()
 	for rest = group; len(rest) == len(group) || len(rest) > 0 && rest[0] == delimiter; {
 		if rest, err = d.fieldEntry(rest[1:], delimiter, depth); err != nil {
 			return nil, err
 		}
 	}
-	d.keys.Close()
+	d.keys.close()
 	switch {
 	case len(rest) == 0:
 		return nil, d.errorf(group, "the field list is never closed with '}'")
@@ -145,8 +145,8 @@ func (d *decoder) fieldEntry(text []byte, delimiter byte, depth int) (rest []byt
 		return nil, err
 	}
 	t := &d.table
-	name, quoted := d.keys.Key(id)
-	entry := step{readCell, key{t.keep(name), t.keep(quoted), d.built[id]}}
+	name, quoted := d.keys.names.Key(id)
+	entry := step{readCell, key{t.keep(name), t.keep(quoted), d.keys.known[id].built}}
 	if len(rest) == 0 || rest[0] != '{' {
 		t.steps, t.leaves = append(t.steps, entry), t.leaves+1
 		return rest, nil

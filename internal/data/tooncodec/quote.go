@@ -2,7 +2,6 @@ package tooncodec
 
 import (
 	"bytes"
-	"slices"
 	"strings"
 
 	"github.com/tokpare/tokpare/internal/data/tape"
@@ -98,23 +97,17 @@ func AppendQuoted(dst, text []byte) []byte {
 	}
 }
 
-// keySpan says where a key's TOON form is in the encoder's keyText, once it is.
-type keySpan struct{ start, end uint32 }
-
-// key returns a key as TOON writes it, followed by ": ".
+// key returns a key as TOON writes it, followed by ": ". It lasts until the next call.
 func (e *encoder) key(id tape.KeyID) []byte {
-	span := e.keySpans[id]
-	if span.end == 0 {
-		span = e.spell(id)
+	short := &e.shortKeys[id]
+	if short.size > 0 {
+		return short.text[:short.size]
 	}
-	return e.keyText[span.start:span.end]
-}
-
-func (e *encoder) spell(id tape.KeyID) keySpan {
-	text := append(AppendKey(e.keyText, e.doc.KeyName(id)), ": "...)
-	span := keySpan{uint32(len(e.keyText)), uint32(len(text))}
-	e.keySpans[id], e.keyText = span, slices.Grow(text, 32) // so that any key can be moved in one piece
-	return span
+	e.longKey = append(AppendKey(e.longKey[:0], e.doc.KeyName(id)), ": "...)
+	if len(e.longKey) <= len(short.text) {
+		short.size = uint8(copy(short.text[:], e.longKey))
+	}
+	return e.longKey
 }
 
 func (e *encoder) appendKey(dst []byte, member tape.Value) []byte {

@@ -10,8 +10,7 @@ type output struct {
 	json    *tape.JSONWriter // the sink, if it is one
 	compact *tape.JSONWriter // the sink, if it is one without indentation and no key can repeat
 	builder *tape.Builder    // the sink, if it is one and no key can repeat
-	keys    tape.KeyStack
-	built   []tape.KeyID // the builder's ID for each of those in keys
+	keys    keyStack
 }
 
 // A key is in every form that a sink takes.
@@ -20,22 +19,19 @@ type key struct {
 	built        tape.KeyID
 }
 
-// internName invalidates earlier IDs, as [tape.KeyStack.Intern] does.
-func (o *output) internName(name []byte, spelling tape.Spelling) tape.KeyID {
-	id := o.keys.Intern(name, spelling)
-	for int(id) >= len(o.built) {
-		o.built = append(o.built, tape.NoKey)
-	}
+// internName invalidates earlier IDs, as [keyStack.intern] does.
+func (o *output) internName(name []byte, how spelling) tape.KeyID {
+	id := o.keys.intern(name, how)
 	if o.builder != nil {
-		o.built[id] = o.builder.Intern(name)
+		o.keys.known[id].built = o.builder.Intern(name)
 	}
 	return id
 }
 
 // load fills k in place; returning it would stall the processor on the copy.
 func (o *output) load(k *key, id tape.KeyID) {
-	k.name, k.quoted = o.keys.Key(id)
-	k.built = o.built[id]
+	k.name, k.quoted = o.keys.names.Key(id)
+	k.built = o.keys.known[id].built
 }
 
 func (o *output) key(k *key) {

@@ -116,17 +116,17 @@ func (d *decoder) intern(token []byte) (tape.KeyID, error) {
 	switch {
 	case len(token) > 0 && token[0] == '"':
 		name, err := d.unquote(token)
-		return d.internName(name, tape.InQuotes), err
+		return d.internName(name, inQuotes), err
 	case len(token) > 0 && token[0] > '#' && endsKey.Index(token) == len(token):
-		return d.internName(token, tape.Bare), nil
+		return d.internName(token, bare), nil
 	}
-	return d.internName(token, tape.Unguessable), nil
+	return d.internName(token, unguessable), nil
 }
 
 // claim decodes a trimmed key token and adds it to the innermost object.
 func (d *decoder) claim(token []byte) (tape.KeyID, error) {
 	key, err := d.intern(token)
-	if err == nil && !d.keys.Claim(key) && !d.opts.Lenient {
+	if err == nil && !d.keys.claim(key) && !d.opts.Lenient {
 		err = d.duplicateKey(token, key)
 	}
 	return key, err

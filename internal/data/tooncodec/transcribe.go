@@ -2,7 +2,6 @@ package tooncodec
 
 import (
 	"bytes"
-	"math/bits"
 
 	"github.com/tokpare/tokpare/internal/data/tape"
 	"github.com/tokpare/tokpare/internal/data/vector"
@@ -13,12 +12,12 @@ import (
 // for its end. Like those in fast.go, they leave all else to the general code.
 
 // margin is what a step may read or write past the text that it takes.
-const margin = 64
+const margin = 128
 
 // transcribeFields reads the fields that are left in an open object. It opens
 // nested objects without recursion, so that one run of lines can cross them.
 func (d *decoder) transcribeFields(base int) (err error) {
-	depth, level := base, d.keys.Depth()
+	depth, level := base, d.keys.depth()
 	for declined := false; err == nil; {
 		switch {
 		case d.depth == depth && !declined:
@@ -29,7 +28,7 @@ func (d *decoder) transcribeFields(base int) (err error) {
 		case depth == base:
 			return nil
 		case d.depth < depth:
-			d.keys.Close()
+			d.keys.close()
 			d.compact.Resume(append(d.compact.Buf, '}'), true)
 			d.depthLeft, depth = d.depthLeft+1, depth-1
 		case d.compact.Started():
@@ -39,93 +38,48 @@ func (d *decoder) transcribeFields(base int) (err error) {
 		}
 	}
 	for ; depth > base; depth-- {
-		err = tape.Within(tape.KeyStep(d.keys.Latest(level+depth-base-1)), err)
+		err = tape.Within(tape.KeyStep(d.keys.latest(level+depth-base-1)), err)
 	}
 	return err
 }
 
-// transcribeLines takes lines from the current one on, for as long as each has
-// the key that was guessed and then a simple value or none. It returns the depth
-// of the fields of the innermost open object, which is never less than base.
-func (d *decoder) transcribeLines(base, depth int) (int, error) {
-	if !d.ordinary || len(d.lines) == 0 {
-		return depth, nil
-	}
-	lines, room := d.raw[:cap(d.raw)-cap(d.lines)+len(d.lines)], d.compact.Room()
-	in, out := vector.Uncheck(lines), vector.Uncheck(room)
-	i, n, started, first := 0, len(d.compact.Buf), d.compact.Started(), d.number
-	for learned := -1; ; {
-		indent := depth * DefaultIndent
-		left := min(len(lines)-i, len(room)-n) - indent - margin
-		if left <= 0 {
-			break
-		}
-		if spaces := indentation(in.From(i), indent); spaces != indent {
-			if spaces > indent || spaces < base*DefaultIndent || spaces%DefaultIndent != 0 || in.Byte(i+spaces) <= ' ' || in.Byte(i+spaces) == '#' {
-				break
-			}
-			for ; depth*DefaultIndent > spaces; depth-- {
-				d.keys.Close()
-				out.SetByte(n, '}')
-				n, started = n+1, true
-				d.depthLeft++
-			}
-			indent = spaces
-		}
-		out.SetByte(n, ',')
-		value := n
-		if started {
-			value++
-		}
-		id, written, read := d.keys.CopyGuess(out.From(value), in.From(i+indent))
-		end := i + indent + read
-		if id == tape.NoKey || in.Byte(end) != ':' {
-			if learned == i || id != tape.NoKey && in.Byte(end) == '[' || !d.learnKey(lines[i+indent:]) {
-				break
-			}
-			learned = i
-			continue
-		}
-		value, written = value+written, 0
-		switch {
-		case in.Byte(end+1) == ' ' && in.Byte(end+2) != '[':
-			written, read = transcribeScalar(out.From(value), in.From(end+2), left-margin, '\n')
-			end += len(": ") + read
-		case d.depthLeft == 0:
-		case in.Byte(end+1) == '\n':
-			out.SetByte(value, '{')
-			written, read, end = 1, 0, end+len(":")
-		case string(in.From(end).Slice(4)) == ": []":
-			out.SetWord(value, in.Word(end+2))
-			written, read, end = 2, 2, end+len(": []")
-		}
-		if written == 0 || in.Byte(end) != '\n' || !d.keys.Claim(id) {
-			break
-		}
-		if started = read > 0; !started {
-			d.keys.Open()
-			d.depthLeft, depth = d.depthLeft-1, depth+1
-		}
-		i, n = end+1, value+written
-		d.number++
-	}
-	d.compact.Resume(room[:n], started)
-	if d.number == first {
-		return depth, nil
-	}
-	d.lines = lines[i:]
-	d.number--
-	return depth, d.advance()
+// A lineRun is the state of runLines, in assembly. That takes lines for as long as
+// each has the key that was guessed and then a simple value, "[]" or nothing. It
+// opens and closes objects on the key stack, and stops at the start of a line.
+//
+//nolint:unused // the assembly uses the rest
+type lineRun struct {
+	in, last, out       vector.Unchecked // a line or a chunk of a value must start before last
+	indent, leastIndent int
+	depthLeft           int
+	taken               int  // lines
+	started             bool // a comma must come next
 }
 
-// indentation counts leading spaces, or stops at some number past the most.
-func indentation(line vector.Unchecked, most int) (spaces int) {
-	for ; spaces <= most; spaces += 8 {
-		if other := line.Word(spaces) ^ tape.Ones*' '; other != 0 {
-			return spaces + bits.TrailingZeros64(other)>>3
+// transcribeLines takes lines from the current one on. It returns the depth of
+// the fields of the innermost open object, which is never less than base.
+func (d *decoder) transcribeLines(base, depth int) (int, error) {
+	if !d.ordinary || len(d.lines) <= margin {
+		return depth, nil
+	}
+	const growth = 3 // as JSON, no line is so many times as long
+	lines, room := d.raw[:cap(d.raw)-cap(d.lines)+len(d.lines)], d.compact.Room()
+	in, out, written := vector.Uncheck(lines), vector.Uncheck(room), len(d.compact.Buf)
+	run := lineRun{
+		in: in, last: in.From(min(len(lines), (len(room)-written)/growth, vector.Stretch) - margin), out: out.From(written),
+		indent: depth * DefaultIndent, leastIndent: base * DefaultIndent, depthLeft: d.depthLeft, started: d.compact.Started(),
+	}
+	for learned := -1; runLines(&run, &d.keys) && learned < run.taken; learned = run.taken {
+		if !d.learnKey(lines[run.in.After(in)+run.indent:]) {
+			break
 		}
 	}
-	return spaces
+	d.compact.Resume(room[:run.out.After(out)], run.started)
+	if d.depthLeft, depth = run.depthLeft, run.indent/DefaultIndent; run.taken == 0 {
+		return depth, nil
+	}
+	d.lines, d.number = lines[run.in.After(in):], d.number+run.taken-1
+	return depth, d.advance()
 }
 
 var endsSimpleKey = vector.NewSet(func(c byte) bool { return endsKey.Has(c) || tape.NeedsEscape(c) })
@@ -137,14 +91,14 @@ func (d *decoder) learnKey(line []byte) bool {
 		if !bytes.HasPrefix(line[end:], []byte(`":`)) {
 			return false
 		}
-		d.internName(line[1:end], tape.InQuotes)
+		d.internName(line[1:end], inQuotes)
 		return true
 	}
 	end := endsSimpleKey.Index(line)
 	if line[0] <= '#' || end == 0 || end == len(line) || line[end] != ':' || line[end-1] == ' ' {
 		return false
 	}
-	d.internName(line[:end], tape.Bare)
+	d.internName(line[:end], bare)
 	return true
 }
 

@@ -8,93 +8,92 @@ import (
 // The encoder's shortcuts copy values that the parser has already looked at, in
 // moves of a fixed size. They stop at any other, or when the buffer is nearly full.
 
-var blankLine = []byte("\n                                                               ")
-
-// usualFields writes members from node i on, going into and out of objects, whose
-// ends it keeps. A member's depth is the base plus their number, and it starts
-// a line unless it is first. All three are returned as they stand at the next.
-func (e *encoder) usualFields(i int, ends []int, base int, first bool) (int, []int, bool) {
-	const most = 64 + 32 + 32 + 2 // indentation, a key, and what a value may write past its size
-	source, nodes := e.doc.Source(), e.doc.Nodes()
-	out, n, last := vector.Uncheck(e.Buf), len(e.Buf), min(cap(e.Buf), len(e.Buf)+spillEvery)-most
-	end, indent := ends[len(ends)-1], (base+len(ends))*e.indent
-	for {
-		for i == end {
-			if ends = ends[:len(ends)-1]; len(ends) == 0 {
-				e.Buf = e.Buf[:n]
-				return i, ends, false
-			}
-			end, indent = ends[len(ends)-1], indent-e.indent
-		}
-		member := nodes[i]
-		key := e.keySpans[member.KeyID()]
-		if key.end == 0 {
-			key = e.spell(member.KeyID())
-		}
-		if n > last || indent >= 64 || key.end-key.start > 32 {
-			break
-		}
-		at := n
-		if !first {
-			if out.Set32(at, vector.Uncheck(blankLine)); indent >= 32 {
-				out.Set32(at+32, vector.Uncheck(blankLine).From(32))
-			}
-			at += 1 + indent
-		}
-		out.Set32(at, vector.Uncheck(e.keyText).From(int(key.start)))
-		at += int(key.end - key.start)
-		if member.IsScalar() {
-			start, size, ok := member.Usual(source)
-			if ok && n+size <= last {
-				out.From(at).Copy(vector.Uncheck(source).From(start), size)
-			} else if size = e.copyWords(out.From(at), member, last-n); size == 0 {
-				break
-			}
-			n = at + size
-		} else {
-			mayBeTable := member.Len() > 1 && nodes[i+1].Kind() == tape.Object
-			if member.Kind() == tape.Array || mayBeTable {
-				break
-			}
-			ends = append(ends, member.After(i))
-			end, indent, n = member.After(i), indent+e.indent, at-len(" ")
-		}
-		i, first = i+1, false
-	}
-	e.Buf = e.Buf[:n]
-	return i, ends, first
-}
+var blankLine = [64]byte([]byte("\n                                                               "))
 
 // spillEvery is how much a shortcut writes before the output may be flushed.
 const spillEvery = 16 << 10
 
+// A shortKey is a key as TOON writes it with ": ", in the form that is quickest to copy.
+type shortKey struct {
+	text [31]byte
+	size uint8 // 0 until it is known, or if it does not fit
+}
+
+// An objectStack has the objects that [encoder.fields] has open.
+type objectStack struct {
+	ends [16]int32 // the index after each
+	top  int
+}
+
+// usualFields writes members from node i on, going into and out of objects. Each
+// starts a line with the indentation of the innermost, unless it is first. It
+// returns the next member, and whether that is still first.
+//
+// With no call in it, the loop keeps its variables in registers.
+func (e *encoder) usualFields(i int, open *objectStack, indent int, first bool) (int, bool) {
+	const most = 64 + 32 + 32 + 1 // indentation, a key, and what a value may write past its size
+	if cap(e.Buf)-len(e.Buf) <= most {
+		return i, first
+	}
+	source, nodes, keys, start := e.doc.Source(), e.doc.Nodes(), e.shortKeys, vector.Uncheck(e.Buf)
+	out, room := start.From(len(e.Buf)), min(cap(e.Buf)-len(e.Buf), spillEvery)-most
+	lead := 1 + indent
+	if first {
+		lead = 0
+	}
+	for room > 0 && indent < len(blankLine) {
+		member := &nodes[i]
+		key := &keys[member.KeyID()]
+		if key.size == 0 {
+			break
+		}
+		if out.Set32(0, vector.Uncheck(blankLine[:])); lead > 32 {
+			out.Set32(32, vector.Uncheck(blankLine[32:]))
+		}
+		out.Set32(lead, vector.Uncheck(key.text[:]))
+		size := lead + int(key.size)
+		if member.IsScalar() {
+			from, length, ok := member.Usual(source)
+			if !ok || length > room {
+				break
+			}
+			out.From(size).Copy(vector.Uncheck(source).From(from), length)
+			size += length
+		} else {
+			mayBeTable := member.Len() > 1 && nodes[i+1].Kind() == tape.Object
+			if member.Kind() == tape.Array || mayBeTable || open.top == len(open.ends)-1 {
+				break
+			}
+			open.top++
+			open.ends[open.top&15], indent, size = int32(member.After(i)), indent+e.indent, size-len(" ")
+		}
+		out, room, i = out.From(size), room-size, i+1
+		for ; open.top > 0 && i == int(open.ends[open.top&15]); open.top-- {
+			indent -= e.indent
+		}
+		if lead = 1 + indent; i == int(open.ends[0]) {
+			break
+		}
+	}
+	e.Buf = e.Buf[:out.After(start)]
+	return i, lead == 0
+}
+
 // usualCells is [encoder.cells] for the first nodes, and returns the rest.
 func (e *encoder) usualCells(nodes []tape.Node) []tape.Node {
-	source, out, n, last := e.doc.Source(), vector.Uncheck(e.Buf), len(e.Buf), cap(e.Buf)-(32+3)
-	for i, cell := range nodes {
-		if !cell.IsScalar() {
-			continue
-		}
-		start, size, ok := cell.Usual(source)
-		if ok && n+size <= last {
+	source, out, n, last := e.doc.Source(), vector.Uncheck(e.Buf), len(e.Buf), cap(e.Buf)-(32+1)
+	for i := range nodes {
+		if cell := &nodes[i]; cell.IsScalar() {
+			start, size, ok := cell.Usual(source)
+			if !ok || n+size > last {
+				e.Buf = e.Buf[:n]
+				return nodes[i:]
+			}
 			out.From(n).Copy(vector.Uncheck(source).From(start), size)
-		} else if size = e.copyWords(out.From(n), cell, last-n); size == 0 {
-			e.Buf = e.Buf[:n]
-			return nodes[i:]
+			out.SetByte(n+size, e.delimiter)
+			n += size + 1
 		}
-		out.SetByte(n+size, e.delimiter)
-		n += size + 1
 	}
 	e.Buf = e.Buf[:n]
 	return nil
-}
-
-// copyWords writes a plain string that needs no quotes, if it fits, and returns
-// its size. For any other scalar it returns 0.
-func (e *encoder) copyWords(out vector.Unchecked, n tape.Node, room int) int {
-	if !n.IsPlain() || n.Kind() != tape.String || n.TextSize() > room || !e.doc.HasMargin(n) || isAmbiguous(e.doc.Text(n)) {
-		return 0
-	}
-	out.Copy(e.doc.TextStart(n), n.TextSize())
-	return n.TextSize()
 }

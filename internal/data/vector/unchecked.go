@@ -17,6 +17,9 @@ func Uncheck(b []byte) Unchecked { return Unchecked{unsafe.Pointer(unsafe.SliceD
 // From points i bytes further on.
 func (u Unchecked) From(i int) Unchecked { return Unchecked{unsafe.Add(u.at, i)} }
 
+// After returns how far u is past an earlier place in the same bytes.
+func (u Unchecked) After(start Unchecked) int { return int(uintptr(u.at) - uintptr(start.at)) }
+
 // Byte returns the byte at an offset.
 func (u Unchecked) Byte(i int) byte { return *(*byte)(unsafe.Add(u.at, i)) }
 

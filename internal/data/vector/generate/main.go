@@ -24,7 +24,9 @@ func main() {
 		tables.parser()
 		tables.unescape()
 	case "tooncodec":
-		transcribeScalar()
+		constants := newScalarConstants()
+		constants.transcribeScalar()
+		constants.lines()
 	case "engine":
 		sumHits()
 	}

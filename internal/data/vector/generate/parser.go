@@ -121,8 +121,7 @@ func (m *machine) closeIfEmpty(closer byte, otherwise string) {
 
 // entry turns a key's ID into the address of its entry.
 func (m *machine) entry(id reg.GPVirtual) {
-	LEAQ(Mem{Base: id, Index: id, Scale: 4}, id) // times 40, in half the time of a multiplication
-	SHLQ(U8(3), id)
+	with("IMULQ", "keyEntry__size", id)
 	ADDQ(field(m.keys, "keyTable_entries"), id)
 }
 

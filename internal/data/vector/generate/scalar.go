@@ -28,23 +28,37 @@ func atMost(y reg.VecVirtual, flip, limit Mem) reg.VecVirtual {
 
 func fourBytes(text string) U32 { return U32(binary.LittleEndian.Uint32([]byte(text))) }
 
+// scalarConstants are operands in memory, since most values are one chunk long.
+type scalarConstants struct{ two, space, backslash, zero, nine Mem }
+
+func newScalarConstants() scalarConstants {
+	return scalarConstants{splat("two", 2), splat("space", ' '), splat("backslash", '\\'), splat("zero", '0'), splat("nine", 9)}
+}
+
 // transcribeScalar writes that function of package tooncodec. It takes the usual
-// values, and jumps to transcribePortably for the rest. Its constants are operands
-// in memory, since it is called for each value and most are one chunk long.
-func transcribeScalar() {
-	two, space, backslash := splat("two", 2), splat("space", ' '), splat("backslash", '\\')
-	zero, nine := splat("zero", '0'), splat("nine", 9)
+// values, and jumps to transcribePortably for the rest.
+func (c scalarConstants) transcribeScalar() {
 	TEXT("transcribeScalar", NOSPLIT, "func(out, in struct{ at *byte }, limit int, delimiter byte) (written, read int)")
 	CMPB(NewDataAddr(Symbol{Name: "·accelerated"}, 0), U8(0))
 	jump(JEQ, "portable")
 	out, in := Mem{Base: Load(Param("out").Field("at"), GP64())}, Mem{Base: Load(Param("in").Field("at"), GP64())}
-	limit, end, first, chunk := Load(Param("limit"), GP64()), GP64(), GP32(), YMM()
-	done := func(written reg.Register) {
+	delimiters := YMM()
+	VPBROADCASTB(NewParamAddr("delimiter", 24), delimiters)
+	c.scalar(out, in, Load(Param("limit"), GP64()), delimiters, func(written, read reg.Register) {
 		Store(written, Return("written"))
-		Store(end, Return("read"))
+		Store(read, Return("read"))
 		VZEROUPPER()
 		RET()
-	}
+	})
+	Label("unusual")
+	VZEROUPPER()
+	Label("portable")
+	tailCall("transcribePortably")
+}
+
+// scalar copies a value as JSON, and ends with the code of done or else jumps to "unusual".
+func (c scalarConstants) scalar(out, in Mem, limit reg.Register, delimiters reg.VecVirtual, done func(written, read reg.Register)) {
+	end, first, chunk := GP64(), GP32(), YMM()
 	// copyUntil copies chunks until it has moved end to a byte that needs an escape, or to a delimiter.
 	copyUntil := func(label string, to Mem, delimiters reg.VecVirtual) {
 		Label(label)
@@ -52,8 +66,8 @@ func transcribeScalar() {
 		jump(JGE, "unusual")
 		VMOVDQU(in.Idx(end, 1), chunk)
 		VMOVDQU(chunk, to.Idx(end, 1))
-		stops, other, mask := atMost(chunk, two, space), YMM(), GP64() // as in tape.EscapesIn
-		VPCMPEQB(backslash, chunk, other)
+		stops, other, mask := atMost(chunk, c.two, c.space), YMM(), GP64() // as in tape.EscapesIn
+		VPCMPEQB(c.backslash, chunk, other)
 		VPOR(other, stops, stops)
 		if delimiters != nil {
 			VPCMPEQB(delimiters, chunk, other)
@@ -75,22 +89,20 @@ func transcribeScalar() {
 	INCQ(end)
 	CMPB(in.Idx(end, 1).Offset(-1), U8('"'))
 	jump(JNE, "escape")
-	done(end)
+	done(end, end)
 
 	Label("escape")
 	pair := GP32()
 	MOVWLZX(in.Idx(end, 1).Offset(-1), pair)
 	MOVW(pair.As16(), out.Idx(end, 1).Offset(-1))
 	INCQ(end)
-	for _, c := range `n"\rt` {
-		CMPL(pair, U32('\\'|c<<8))
+	for _, escaped := range `n"\rt` {
+		CMPL(pair, U32('\\'|escaped<<8))
 		jump(JEQ, "quoted")
 	}
 	jump(JMP, "unusual")
 
 	Label("bare")
-	delimiters := YMM()
-	VPBROADCASTB(NewParamAddr("delimiter", 24), delimiters)
 	XORL(end.As32(), end.As32())
 	copyUntil("chunk", out.Offset(1), delimiters)
 	TESTQ(end, end)
@@ -113,15 +125,13 @@ func transcribeScalar() {
 	written := GP64()
 	MOVB(U8('"'), out.Idx(end, 1).Offset(1))
 	LEAQ(Mem{Base: end, Disp: 2}, written)
-	done(written)
+	done(written, end)
 
 	// A canonical number, as in tape.IsCanonical.
 	Label("numeric")
 	others, start, point := GP64(), GP64(), GP64()
 	VMOVDQU(in, chunk)
-	VPMOVMSKB(atMost(chunk, zero, nine), others.As32())
-	CMPQ(end, U8(32))
-	jump(JHI, "unusual")
+	VPMOVMSKB(atMost(chunk, c.zero, c.nine), others.As32())
 	NOTL(others.As32())
 	BZHIL(end.As32(), others.As32(), others.As32())
 	XORL(start.As32(), start.As32())
@@ -130,6 +140,8 @@ func transcribeScalar() {
 	XORL(start.As32(), others.As32())
 	TZCNTL(others.As32(), point.As32())
 	jump(JCC, "fraction")
+	CMPQ(end, U8(32))
+	jump(JHI, "unusual")
 	CMPQ(start, end)
 	jump(JEQ, "unusual")
 	CMPB(in.Idx(start, 1), U8('0'))
@@ -142,10 +154,19 @@ func transcribeScalar() {
 	POPCNTL(others.As32(), others.As32())
 	CMPL(others.As32(), U8(3))
 	jump(JHI, "string") // a number has no more than a point, an e and its sign
+	MOVBLZX(in.Idx(point, 1), first)
+	CMPL(first, U8('.'))
+	jump(JEQ, "point")
+	ORL(U8(0x20), first)
+	CMPL(first, U8('e'))
+	jump(JNE, "string")
+	jump(JMP, "unusual")
+
+	Label("point")
 	CMPL(others.As32(), U8(1))
 	jump(JNE, "unusual")
-	CMPB(in.Idx(point, 1), U8('.'))
-	jump(JNE, "unusual")
+	CMPQ(end, U8(32))
+	jump(JHI, "unusual")
 	CMPB(last, U8('1'))
 	jump(JCS, "unusual") // it ends in its point or a zero
 	CMPQ(point, start)
@@ -159,10 +180,5 @@ func transcribeScalar() {
 
 	Label("verbatim")
 	VMOVDQU(chunk, out)
-	done(end)
-
-	Label("unusual")
-	VZEROUPPER()
-	Label("portable")
-	tailCall("transcribePortably")
+	done(end, end)
 }
