@@ -72,6 +72,18 @@ func TestRepetitiveDocumentsSurviveAndUseEveryMark(t *testing.T) {
 	}
 }
 
+func FuzzEncoderShortcuts(f *testing.F) {
+	for seed := range uint64(100) {
+		f.Add(testgen.New(seed).Repeated())
+		f.Add(repetitive(seed))
+	}
+	f.Fuzz(func(t *testing.T, document []byte) {
+		testgen.CheckEncoderShortcuts(t, document, 0, func(out *tape.Output, v tape.Value) {
+			out.Buf = roundTrip(t, v, densecodec.EncodeOptions{})
+		})
+	})
+}
+
 func TestPayloadsSurvive(t *testing.T) {
 	for _, payload := range testenv.SamplePayloads(t) {
 		v := parseJSON(t, payload.JSON)

@@ -104,6 +104,11 @@ func (n Node) KeyID() KeyID { return KeyID(n.meta >> keyShift) }
 // Len returns the number of a container's children.
 func (n Node) Len() int { return int(n.a) }
 
+// IsRecordLike reports whether two nodes are objects with as many keys, and some.
+func (n Node) IsRecordLike(other Node) bool {
+	return n.meta&other.meta&kindMask == uint32(Object) && n.a == other.a && n.a != 0
+}
+
 // After returns the index after a node and its descendants, given its own.
 func (n Node) After(index int) int {
 	if n.IsScalar() {

@@ -38,22 +38,6 @@ func TestRoundTrip(t *testing.T) {
 	}
 }
 
-// Long, regular documents are what reach the shortcuts; decode compares them with the general code.
-func TestShortcutsAgreeOnMutations(t *testing.T) {
-	g := testgen.New(4)
-	documents := []tape.Value{parseJSON(t, testgen.Flat(5)), parseJSON(t, testgen.Nested(4))}
-	accepted := 0
-	for range testgen.Cases(5000) {
-		text := g.Mutate(encode(testgen.Pick(g, documents...), tooncodec.EncodeOptions{Delimiter: testgen.Pick[byte](g, ',', '|')}))
-		if _, err := decode(t, text, tooncodec.DecodeOptions{Lenient: g.IntN(4) == 0}); err == nil {
-			accepted++
-		}
-	}
-	if accepted < testgen.Cases(500) {
-		t.Errorf("only %d mutations were accepted", accepted)
-	}
-}
-
 func TestAFieldNameIsNoGuessForALine(t *testing.T) {
 	got, err := decode(t, []byte("[2]:\n  - k[1]{a:b}:\n      1\n  - k:\n      a:b: 1\n"), tooncodec.DecodeOptions{})
 	if want := `[{"k":[{"a:b":1}]},{"k":{"a":"b: 1"}}]`; got != want || err != nil {

@@ -60,8 +60,7 @@ func (e *encoder) usualFields(i int, open *objectStack, indent int, first bool) 
 			out.From(size).Copy(vector.Uncheck(source).From(from), length)
 			size += length
 		} else {
-			mayBeTable := member.Len() > 1 && nodes[i+1].Kind() == tape.Object
-			if member.Kind() == tape.Array || mayBeTable || open.top == len(open.ends)-1 {
+			if member.Kind() == tape.Array || mayBeKeyedTable(nodes, i) || open.top == len(open.ends)-1 {
 				break
 			}
 			open.top++
@@ -77,6 +76,11 @@ func (e *encoder) usualFields(i int, open *objectStack, indent int, first bool) 
 	}
 	e.Buf = e.Buf[:out.After(start)]
 	return i, lead == 0
+}
+
+// mayBeKeyedTable reports whether the object at an index starts with two objects of one length.
+func mayBeKeyedTable(nodes []tape.Node, i int) bool {
+	return nodes[i].Len() > 1 && nodes[i+1].IsRecordLike(nodes[nodes[i+1].After(i+1)])
 }
 
 // usualCells is [encoder.cells] for the first nodes, and returns the rest.

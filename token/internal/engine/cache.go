@@ -47,7 +47,7 @@ type shortEntry struct{ lo, hi uint64 }
 
 const (
 	countShift = 56
-	spread = 0x9e3779b97f4a7c15
+	spread     = 0x9e3779b97f4a7c15
 )
 
 type longEntry struct {
