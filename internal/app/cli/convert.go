@@ -188,7 +188,7 @@ func (c *conversion) stream(ctx context.Context, f *input.File, to string) error
 		indent = 0
 	}
 	return c.write(ctx, f.Name, "toon", to, func(w io.Writer) error {
-		return inFile(f.Name, tooncodec.ToJSON(w, f, indent, c.in.TOON()))
+		return inFile(f.Name, tooncodec.ToJSON(w, f.ByLines(), indent, c.in.TOON()))
 	})
 }
 
