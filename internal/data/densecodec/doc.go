@@ -8,7 +8,8 @@
 //
 // Encoding has five, each linear in the size of the document:
 //
-//   - survey.go hashes and measures every value, and finds those that repeat.
+//   - survey.go hashes and measures every value, and finds those that repeat
+//     and the sequences of keys (layout.go).
 //   - family.go sorts objects into families with like keys.
 //   - shape.go, draft.go and template.go decide how each family's records are written.
 //   - write.go and write_record.go write the text, with gaps for repeated values and types.

@@ -107,7 +107,7 @@ func (w *JSONWriter) Scalar(kind Kind, text []byte) {
 	}
 }
 
-// QuotedKey is the fast form of Key, for a key as [KeyStack.Key] quotes it.
+// QuotedKey is the fast form of Key, for a key as [Interner.Key] quotes it.
 func (w *JSONWriter) QuotedKey(quoted []byte) {
 	w.afterKey = true
 	if w.Indent > 0 {
