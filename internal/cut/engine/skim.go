@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"bytes"
 	"errors"
 	"iter"
 
@@ -19,6 +20,7 @@ type Skim struct {
 
 // NewSkim checks the JSON of a result, which must not change afterwards.
 func NewSkim(result rawjson.Value) (*Skim, error) {
+	result = bytes.TrimPrefix(result, []byte("\ufeff"))
 	values, err := result.Check()
 	if err != nil {
 		return nil, err

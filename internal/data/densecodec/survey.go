@@ -147,8 +147,10 @@ func (s *survey) visitShortScalars(v ref) ref {
 }
 
 func (s *survey) visitScalar(f *fact, v ref, n tape.Node, hash uint64) {
-	kind := n.Kind()
-	quotes := int(kind+1) >> 1 & 2 // for a string alone
+	kind, quotes := n.Kind(), 0
+	if kind == tape.String {
+		quotes = 2
+	}
 	*f = fact{}
 	f.hash, f.size, f.next, f.key, f.kind = hash+uint64(kind), int32(n.TextSize()+quotes), v+1, n.KeyID(), kind
 	s.quotes += quotes

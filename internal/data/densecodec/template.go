@@ -197,11 +197,12 @@ func (p *planner) derive(t *template, f *field, pair *recordPair, sources []int)
 	x, y := p.textOf(a), p.textOf(b)
 	differences := p.differences(pair, sources)
 	*t = template{}
-	for i := 0; i < len(x) || i < len(y); {
+	for i := skipCommon(x, y); i < len(x) || i < len(y); {
 		if i < len(x) && pair.firstBytes[x[i]] && i <= len(y) {
 			if d := longestAt(differences, x[i:], y[i:]); d != nil && t.holes < mostHoles {
 				t.texts[t.holes], t.sources[t.holes], t.holes = x[:i], d.field, t.holes+1
-				x, y, i = x[i+len(d.x):], y[i+len(d.y):], 0
+				x, y = x[i+len(d.x):], y[i+len(d.y):]
+				i = skipCommon(x, y)
 				continue
 			}
 		}
@@ -212,6 +213,16 @@ func (p *planner) derive(t *template, f *field, pair *recordPair, sources []int)
 	}
 	t.texts[t.holes] = x
 	return !slices.ContainsFunc(t.texts[:t.holes+1], unfitForTemplate)
+}
+
+// skipCommon returns the length of a common prefix that ends too far before the
+// first difference for a source to start in it. That bounds the search in a long text.
+func skipCommon(x, y []byte) (n int) {
+	const step = longestSource
+	for n+2*step <= min(len(x), len(y)) && bytes.Equal(x[n:n+2*step], y[n:n+2*step]) {
+		n += step
+	}
+	return n
 }
 
 func longestAt(differences []difference, x, y []byte) (longest *difference) {

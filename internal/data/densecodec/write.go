@@ -140,7 +140,7 @@ func (w *writer) container(v ref, at place) {
 // scalar copies the usual ones without a call.
 func (w *writer) scalar(n tape.Node) {
 	source, end := w.doc.Source(), len(w.text)
-	start, size, ok := n.Usual(source)
+	start, size, ok := n.Copyable(source)
 	if !ok || size > cap(w.text)-end-32 {
 		w.anyScalar(n)
 		return

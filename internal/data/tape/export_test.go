@@ -45,7 +45,7 @@ func CheckFastParser(t *testing.T, text []byte, opts ParseOptions) {
 }
 
 func marksAreTrue(n Node, text []byte) bool {
-	colons, others := bytes.ContainsAny(text, ":"), bytes.ContainsAny(text, Punctuation[1:])
+	colons, others := bytes.ContainsAny(text, ":"), bytes.ContainsAny(text, otherPunctuation)
 	if n.IsPlain() && (colons || others) || n.HasOnlyColons() && (!colons || others) {
 		return false
 	}

@@ -57,7 +57,7 @@ const (
 var fastParsers = sync.Pool{New: func() any { return &fastParser{recent: new([1 << recentBits]KeyID)} }}
 
 //nolint:unused // the assembly uses them
-var punctuation, digits = vector.SetOf(Punctuation[len(":"):]), vector.NewSet(isDigit)
+var punctuation, digits = vector.SetOf(otherPunctuation), vector.NewSet(isDigit)
 
 // tryFast reads a whole document, or else leaves p as it found it.
 func (p *parser) tryFast() bool {

@@ -50,9 +50,9 @@ func (d *Doc) TextStart(n Node) vector.Unchecked {
 	return vector.Uncheck(d.text[n.meta>>3&1]).From(int(n.a &^ topBit))
 }
 
-// Usual returns where the source has the text of a scalar that [Node.IsVerbatim], or with its quotes
+// Copyable returns where the source has the text of a scalar that [Node.IsVerbatim], or with its quotes
 // if it [Node.HasOnlyColons]. It is not ok for any other, or without a margin.
-func (n Node) Usual(source []byte) (start, size int, ok bool) {
+func (n Node) Copyable(source []byte) (start, size int, ok bool) {
 	quote := int(^n.a >> 31)
 	start, size = int(n.a&^topBit)-quote, int(n.b&^topBit)+2*quote
 	return start, size, n.b&topBit != 0 && start+size <= len(source)-32
@@ -96,7 +96,9 @@ func (n Node) IsVerbatim() bool { return n.a&n.b&topBit != 0 }
 func (n Node) HasOnlyColons() bool { return n.b&^n.a&topBit != 0 }
 
 // Punctuation has the bytes that some notation must quote a string for.
-const Punctuation = ":,|[]{}()"
+const Punctuation = ":" + otherPunctuation
+
+const otherPunctuation = ",|[]{}()"
 
 // KeyID is [Value.KeyID] for a node.
 func (n Node) KeyID() KeyID { return KeyID(n.meta >> keyShift) }
@@ -104,8 +106,8 @@ func (n Node) KeyID() KeyID { return KeyID(n.meta >> keyShift) }
 // Len returns the number of a container's children.
 func (n Node) Len() int { return int(n.a) }
 
-// IsRecordLike reports whether two nodes are objects with as many keys, and some.
-func (n Node) IsRecordLike(other Node) bool {
+// HasSameWidth reports whether two nodes are objects with as many keys, and some.
+func (n Node) HasSameWidth(other Node) bool {
 	return n.meta&other.meta&kindMask == uint32(Object) && n.a == other.a && n.a != 0
 }
 

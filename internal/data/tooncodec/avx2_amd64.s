@@ -36,7 +36,7 @@ DATA nine<>+24(SB)/8, $0x0909090909090909
 GLOBL nine<>(SB), RODATA|NOPTR, $32
 
 // func transcribeScalar(out struct{at *byte}, in struct{at *byte}, limit int, delimiter byte) (written int, read int)
-// Requires: AVX, AVX2, BMI, BMI2, POPCNT
+// Requires: AVX, AVX2, BMI, BMI2, CMOV, POPCNT
 TEXT ·transcribeScalar(SB), NOSPLIT, $0-48
 	CMPB         ·accelerated+0(SB), $0x00
 	JEQ          portable
@@ -153,7 +153,10 @@ numeric:
 	VPCMPEQB  Y0, Y2, Y2
 	VPMOVMSKB Y2, DX
 	NOTL      DX
-	BZHIL     BX, DX, DX
+	MOVL      $0x00000020, DI
+	CMPQ      BX, DI
+	CMOVQLT   BX, DI
+	BZHIL     DI, DX, DX
 	XORL      DI, DI
 	CMPL      SI, $0x2d
 	SETEQ     DI
@@ -379,7 +382,10 @@ numeric:
 	VPCMPEQB  Y1, Y2, Y2
 	VPMOVMSKB Y2, R10
 	NOTL      R10
-	BZHIL     R11, R10, R10
+	MOVL      $0x00000020, R13
+	CMPQ      R11, R13
+	CMOVQLT   R11, R13
+	BZHIL     R13, R10, R10
 	XORL      R13, R13
 	CMPL      R12, $0x2d
 	SETEQ     R13

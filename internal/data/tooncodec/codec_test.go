@@ -45,6 +45,15 @@ func TestAFieldNameIsNoGuessForALine(t *testing.T) {
 	}
 }
 
+func TestAnErrorDoesNotDependOnTheGuess(t *testing.T) {
+	for _, key := range []string{"b", `"b c"`} {
+		_, err := decode(t, fmt.Appendf(nil, "[2]:\n  - a: 1\n    %s: 1\n  - a: 1\n    %[1]s[1]\n", key), tooncodec.DecodeOptions{})
+		if err == nil || !strings.HasPrefix(err.Error(), "line 5, column 5") || !strings.Contains(err.Error(), "has no colon") {
+			t.Errorf("%s: got %v", key, err)
+		}
+	}
+}
+
 func TestKeysAreForgottenButDuplicatesStillFound(t *testing.T) {
 	var text strings.Builder
 	text.WriteString("first: 1\nitems[30000]:\n")

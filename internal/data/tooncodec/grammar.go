@@ -57,10 +57,14 @@ func (d *decoder) document() error {
 // bracket, or len(text) for a scalar line (§5.2).
 func splitLine(text []byte) int {
 	split := indexUnquoted(text, ':', '[')
-	if split < len(text) && text[split] == '[' && split+indexUnquoted(text[split:], ':', ':') == len(text) {
+	if split < len(text) && text[split] == '[' && !startsHeader(text[split:]) {
 		return len(text)
 	}
 	return split
+}
+
+func startsHeader(text []byte) bool {
+	return text[0] == '[' && indexUnquoted(text, ':', ':') < len(text)
 }
 
 // object reads the fields that stand at a depth. The first is given, since it
@@ -99,7 +103,7 @@ func (d *decoder) moreFields(depth int) error {
 func (d *decoder) field(text []byte, depth int) (err error) {
 	id, spelled := d.keys.guess()
 	split := len(spelled)
-	if split == 0 || split >= len(text) || text[split] != ':' && text[split] != '[' || string(text[:split]) != string(spelled) {
+	if split == 0 || split >= len(text) || text[split] != ':' && !startsHeader(text[split:]) || string(text[:split]) != string(spelled) {
 		if split = splitLine(text); split == len(text) {
 			return d.missingColon(text)
 		}

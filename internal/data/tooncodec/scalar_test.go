@@ -30,6 +30,16 @@ func TestScalarAssemblyOnEveryShortText(t *testing.T) {
 	extend(nil, []string{"true", "fals", "e", "null", " ", `"`, `\`, "n", "u", "!", "é", "\t", strings.Repeat("x", 30)}, 4)
 }
 
+func TestScalarAssemblyAtEveryLength(t *testing.T) {
+	for length := range 600 {
+		for _, start := range []string{"", "-", "-0.", "1.", "1e", "+", "x", `"`, `"\n`} {
+			for _, end := range []string{"", "0", ".5", "e5", "x", " ", `"`} {
+				checkScalar(t, []byte(start+strings.Repeat("4", length)+end), ',')
+			}
+		}
+	}
+}
+
 func FuzzScalarAssembly(f *testing.F) {
 	for _, text := range []string{`"a\"b\n"`, "-0.25|1", "false", "2026-01-02", strings.Repeat("long ", 20)} {
 		f.Add([]byte(text), uint8(len(text)))

@@ -53,7 +53,7 @@ func (e *encoder) usualFields(i int, open *objectStack, indent int, first bool) 
 		out.Set32(lead, vector.Uncheck(key.text[:]))
 		size := lead + int(key.size)
 		if member.IsScalar() {
-			from, length, ok := member.Usual(source)
+			from, length, ok := member.Copyable(source)
 			if !ok || length > room {
 				break
 			}
@@ -80,7 +80,7 @@ func (e *encoder) usualFields(i int, open *objectStack, indent int, first bool) 
 
 // mayBeKeyedTable reports whether the object at an index starts with two objects of one length.
 func mayBeKeyedTable(nodes []tape.Node, i int) bool {
-	return nodes[i].Len() > 1 && nodes[i+1].IsRecordLike(nodes[nodes[i+1].After(i+1)])
+	return nodes[i].Len() > 1 && nodes[i+1].HasSameWidth(nodes[nodes[i+1].After(i+1)])
 }
 
 // usualCells is [encoder.cells] for the first nodes, and returns the rest.
@@ -88,7 +88,7 @@ func (e *encoder) usualCells(nodes []tape.Node) []tape.Node {
 	source, out, n, last := e.doc.Source(), vector.Uncheck(e.Buf), len(e.Buf), cap(e.Buf)-(32+1)
 	for i := range nodes {
 		if cell := &nodes[i]; cell.IsScalar() {
-			start, size, ok := cell.Usual(source)
+			start, size, ok := cell.Copyable(source)
 			if !ok || n+size > last {
 				e.Buf = e.Buf[:n]
 				return nodes[i:]

@@ -133,7 +133,10 @@ func (c scalarConstants) scalar(out, in Mem, limit reg.Register, delimiters reg.
 	VMOVDQU(in, chunk)
 	VPMOVMSKB(atMost(chunk, c.zero, c.nine), others.As32())
 	NOTL(others.As32())
-	BZHIL(end.As32(), others.As32(), others.As32())
+	MOVL(U32(32), start.As32()) // BZHI would take a length of 256 for 0
+	CMPQ(end, start)
+	CMOVQLT(end, start)
+	BZHIL(start.As32(), others.As32(), others.As32())
 	XORL(start.As32(), start.As32())
 	CMPL(first, U8('-'))
 	SETEQ(start.As8())
