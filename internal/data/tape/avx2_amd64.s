@@ -71,10 +71,11 @@ otherKey:
 	VPCMPEQB  Y8, Y7, Y7
 	VPMOVMSKB Y7, R9
 	TZCNTL    R9, R9
-	LEAQ      (BX)(R9*1), R11
-	MOVBLZX   (DX)(R11*1), R11
+	LEAQ      1(DX)(BX*1), R11
+	MOVQ      (R11), R10
+	MOVBLZX   -1(R11)(R9*1), R11
 	SHLL      $0x03, R9
-	BZHIQ     R9, 1(DX)(BX*1), R10
+	BZHIQ     R9, R10, R10
 	SHLL      $0x08, R11
 	ADDQ      R11, R9
 	ADDQ      R9, R10

@@ -162,7 +162,7 @@ func (d *decoder) listItem(text []byte, depth int) error {
 }
 
 func (d *decoder) row(h *header, cells []byte) error {
-	t := &d.table
+	t := d.table
 	if t.groups > 0 {
 		if d.expansion += t.groups * len(`"a":{},`); d.opts.Overexpanded(d.size, d.expansion) {
 			return d.errorAt(cells, d.opts.ExpansionError())

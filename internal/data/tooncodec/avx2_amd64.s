@@ -35,6 +35,18 @@ DATA nine<>+16(SB)/8, $0x0909090909090909
 DATA nine<>+24(SB)/8, $0x0909090909090909
 GLOBL nine<>(SB), RODATA|NOPTR, $32
 
+DATA quote<>+0(SB)/8, $0x2222222222222222
+DATA quote<>+8(SB)/8, $0x2222222222222222
+DATA quote<>+16(SB)/8, $0x2222222222222222
+DATA quote<>+24(SB)/8, $0x2222222222222222
+GLOBL quote<>(SB), RODATA|NOPTR, $32
+
+DATA colon<>+0(SB)/8, $0x3a3a3a3a3a3a3a3a
+DATA colon<>+8(SB)/8, $0x3a3a3a3a3a3a3a3a
+DATA colon<>+16(SB)/8, $0x3a3a3a3a3a3a3a3a
+DATA colon<>+24(SB)/8, $0x3a3a3a3a3a3a3a3a
+GLOBL colon<>(SB), RODATA|NOPTR, $32
+
 // func transcribeScalar(out struct{at *byte}, in struct{at *byte}, limit int, delimiter byte) (written int, read int)
 // Requires: AVX, AVX2, BMI, BMI2, CMOV, POPCNT
 TEXT ·transcribeScalar(SB), NOSPLIT, $0-48
@@ -245,7 +257,7 @@ key:
 	ADDQ      keyStack_known+0(CX), DI
 	MOVBLZX   knownKey_size+0(DI), R9
 	TESTL     R9, R9
-	JEQ       unknownKey
+	JEQ       otherKey
 	MOVQ      knownKey_quoted+0(DI), R10
 	MOVBLZX   knownKey_bare+0(DI), R11
 	VMOVDQU   (R10)(R11*1), Y0
@@ -255,13 +267,13 @@ key:
 	NEGQ      R11
 	LEAQ      -1(R9)(R11*2), R11
 	BZHIL     R11, R12, R12
-	JNE       unknownKey
+	JNE       otherKey
 	ADDQ      R11, R8
 	CMPB      (R8), $0x3a
 	JEQ       colon
 	CMPB      (R8), $0x5b
 	JEQ       unusual
-	JMP       unknownKey
+	JMP       otherKey
 
 colon:
 	MOVB    $0x2c, (BX)
@@ -565,6 +577,61 @@ released:
 	CMPQ R8, lineRun_indent+0(AX)
 	JNE  close
 	JMP  key
+
+otherKey:
+	MOVQ      lineRun_indent+0(AX), R8
+	LEAQ      (DX)(R8*1), R9
+	VMOVDQU   1(R9), Y0
+	VPCMPEQB  colon<>+0(SB), Y0, Y1
+	VPMOVMSKB Y1, DI
+	VPCMPEQB  quote<>+0(SB), Y0, Y1
+	VPMOVMSKB Y1, R10
+	CMPB      (R9), $0x22
+	CMOVLEQ   R10, DI
+	LEAL      (DI)(DI*1), DI
+	TZCNTL    DI, DI
+	MOVQ      (R9), R10
+	MOVBLZX   -1(R9)(DI*1), R9
+	SHLL      $0x03, DI
+	BZHIQ     DI, R10, R10
+	SHLL      $0x08, R9
+	ADDQ      R9, DI
+	ADDQ      DI, R10
+	MOVQ      $0x9e3779b97f4a7c15, R9
+	IMULQ     R9, R10
+	SHRQ      $(64-const_recentBits), R10
+	MOVQ      R10, lineRun_missed+0(AX)
+	MOVQ      keyStack_recent+0(CX), R9
+	MOVL      (R9)(R10*4), R9
+	CMPL      R9, openObject_guess+0(SI)
+	JEQ       unknownKey
+	CMPQ      R9, keyStack_known+8(CX)
+	JCC       unknownKey
+	MOVQ      R9, DI
+	IMULQ     $knownKey__size, DI
+	ADDQ      keyStack_known+0(CX), DI
+	CMPB      knownKey_size+0(DI), $0x00
+	JEQ       unknownKey
+	MOVL      R9, openObject_guess+0(SI)
+	MOVL      openObject_under+0(SI), DI
+	MOVL      openObject_previous+0(SI), R10
+	TESTL     R10, R10
+	JNE       learnLater
+	IMULQ     $knownKey__size, DI
+	ADDQ      keyStack_known+0(CX), DI
+	MOVL      R9, knownKey_first+0(DI)
+	JMP       key
+
+learnLater:
+	IMULQ   $knownKey__size, R10
+	ADDQ    keyStack_known+0(CX), R10
+	MOVL    knownKey_next+0(R10), R11
+	CMPL    DI, knownKey_under+0(R10)
+	CMOVLEQ knownKey_otherwise+0(R10), R11
+	MOVL    R11, knownKey_otherwise+0(R10)
+	MOVL    DI, knownKey_under+0(R10)
+	MOVL    R9, knownKey_next+0(R10)
+	JMP     key
 
 unknownKey:
 	MOVB $0x01, CL

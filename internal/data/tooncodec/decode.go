@@ -92,7 +92,7 @@ func (s stoppableReader) Read(p []byte) (int, error) {
 }
 
 var (
-	decoders    = sync.Pool{New: func() any { return new(decoder) }}
+	decoders    = sync.Pool{New: func() any { return &decoder{recent: new(recentTables)} }}
 	jsonWriters = sync.Pool{New: func() any { return new(tape.JSONWriter) }}
 )
 
@@ -116,10 +116,12 @@ func newDecoder(sink tape.Sink, opts DecodeOptions) *decoder {
 
 // free returns d to the pool with its buffers and nothing else.
 func (d *decoder) free() {
-	d.table.delimiter = 0
+	for i := range d.recent.tables {
+		d.recent.tables[i].delimiter = 0
+	}
 	*d = decoder{
 		lineReader: lineReader{buf: d.buf[:0]}, output: output{keys: d.keys},
-		table: d.table, scratch: d.scratch,
+		recent: d.recent, scratch: d.scratch,
 	}
 	decoders.Put(d)
 }

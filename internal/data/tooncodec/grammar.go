@@ -12,7 +12,8 @@ import (
 type decoder struct {
 	lineReader
 	output
-	table     table
+	table     *table
+	recent    *recentTables
 	scratch   []byte
 	depthLeft int
 	expansion int // bytes of JSON that field groups have added

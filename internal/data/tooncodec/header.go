@@ -27,9 +27,14 @@ type table struct {
 	groups int
 	depth  int
 
-	// A list of records repeats its header, which is then parsed once.
 	source    []byte
-	delimiter byte
+	delimiter byte // 0 until all of the source has been parsed
+}
+
+// Records in a list repeat the headers of their tables, which are then parsed once.
+type recentTables struct {
+	tables [8]table
+	oldest int
 }
 
 type step struct {
@@ -93,19 +98,24 @@ func cutByte(text []byte, c byte) (rest []byte, found bool) {
 
 // fieldList parses the braces that start text into d.table, and returns what follows them.
 func (d *decoder) fieldList(text []byte, delimiter byte) (rest []byte, err error) {
-	t := &d.table
-	if t.delimiter != delimiter || !bytes.HasPrefix(text, t.source) {
-		*t = table{steps: t.steps[:0], names: t.names[:0], source: t.source[:0]}
-		if rest, err = d.fieldGroup(text, delimiter, 1); err != nil {
-			return nil, err
+	for i := range d.recent.tables {
+		if t := &d.recent.tables[i]; t.delimiter == delimiter && bytes.HasPrefix(text, t.source) {
+			d.table = t
+			return text[len(t.source):], nil
 		}
-		t.source, t.delimiter = append(t.source, text[:len(text)-len(rest)]...), delimiter
 	}
-	return text[len(t.source):], nil
+	t := &d.recent.tables[d.recent.oldest]
+	*t = table{steps: t.steps[:0], names: t.names[:0], source: t.source[:0]}
+	d.table, d.recent.oldest = t, (d.recent.oldest+1)%len(d.recent.tables)
+	if rest, err = d.fieldGroup(text, delimiter, 1); err != nil {
+		return nil, err
+	}
+	t.source, t.delimiter = append(t.source, text[:len(text)-len(rest)]...), delimiter
+	return rest, nil
 }
 
 func (d *decoder) fieldGroup(group []byte, delimiter byte, depth int) (rest []byte, err error) {
-	t := &d.table
+	t := d.table
 	if t.depth = max(t.depth, depth); depth > d.opts.Depth() {
 		return nil, d.depthError(group)
 	}
@@ -144,7 +154,7 @@ func (d *decoder) fieldEntry(text []byte, delimiter byte, depth int) (rest []byt
 	if err != nil {
 		return nil, err
 	}
-	t := &d.table
+	t := d.table
 	name, quoted := d.keys.names.Key(id)
 	entry := step{readCell, key{t.keep(name), t.keep(quoted), d.keys.known[id].built}}
 	if len(rest) == 0 || rest[0] != '{' {

@@ -1,10 +1,6 @@
 package tooncodec
 
-import (
-	"bytes"
-
-	"github.com/tokpare/tokpare/internal/data/tape"
-)
+import "github.com/tokpare/tokpare/internal/data/tape"
 
 // A keyStack follows the keys of the open objects. It finds duplicates, and
 // guesses the next key as the JSON parser does. Keys of closed objects are
@@ -14,8 +10,13 @@ type keyStack struct {
 	known        []knownKey   // by ID
 	objects      []openObject // the first stands for the document
 	shadows      []shadow
-	recent       *[1 << 10]tape.KeyID // by a quick hash; only a guess
+
+	// Where a guess is wrong, the assembly tries the key that last had the same
+	// hash. It may be from another document, since it is only another guess.
+	recent *[1 << recentBits]tape.KeyID
 }
+
+const recentBits = 12
 
 type knownKey struct {
 	owner uint32     // the depth of the innermost open object with this key
@@ -52,7 +53,7 @@ const (
 
 func (s *keyStack) reset() {
 	if s.names.Reset(); s.recent == nil {
-		s.recent = new([1 << 10]tape.KeyID)
+		s.recent = new([1 << recentBits]tape.KeyID)
 	}
 	s.known, s.objects, s.shadows = append(s.known[:0], knownKey{}), append(s.objects[:0], openObject{}), s.shadows[:0]
 }
@@ -118,22 +119,12 @@ func (s *keyStack) intern(name []byte, how spelling) tape.KeyID {
 	return id
 }
 
-// find interns a name. Most that were not guessed have been seen, and need not be hashed whole.
 func (s *keyStack) find(name []byte) tape.KeyID {
-	var sample uint32
-	if n := len(name); n > 0 {
-		sample = uint32(name[0]) | uint32(name[n/2])<<8 | uint32(name[n-1])<<16 | uint32(n)<<24
-	}
-	recent := &s.recent[sample*0x9e3779b1>>22]
-	if id := *recent; id != tape.NoKey && int(id) < len(s.known) {
-		if other, _ := s.names.Key(id); bytes.Equal(other, name) {
-			return id
-		}
-	}
-	if *recent = s.names.Intern(name); int(*recent) == len(s.known) {
+	id := s.names.Intern(name)
+	if int(id) == len(s.known) {
 		s.known = append(s.known, knownKey{})
 	}
-	return *recent
+	return id
 }
 
 // claim adds a key to the innermost object, and reports false if it was there.

@@ -53,6 +53,7 @@ type lineRun struct {
 	indent, leastIndent int
 	depthLeft           int
 	taken               int  // lines
+	missed              int  // the hash of the unknown key
 	started             bool // a comma must come next
 }
 
@@ -73,6 +74,7 @@ func (d *decoder) transcribeLines(base, depth int) (int, error) {
 		if !d.learnKey(lines[run.in.After(in)+run.indent:]) {
 			break
 		}
+		d.keys.recent[run.missed] = d.keys.top().guess
 	}
 	d.compact.Resume(room[:run.out.After(out)], run.started)
 	if d.depthLeft, depth = run.depthLeft, run.indent/DefaultIndent; run.taken == 0 {

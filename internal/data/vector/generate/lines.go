@@ -40,6 +40,7 @@ func (c scalarConstants) lines() {
 	m.copyKey(from, to)
 	m.value(c, from, to)
 	m.dedent(from)
+	m.recentKey(c, from)
 
 	result := GP8()
 	Label("unknownKey")
@@ -72,7 +73,7 @@ func (m *lineMachine) copyKey(from, to reg.GPVirtual) {
 	m.known(m.key)
 	MOVBLZX(field(m.key, "knownKey_size"), to.As32())
 	TESTL(to.As32(), to.As32())
-	jump(JEQ, "unknownKey")
+	jump(JEQ, "otherKey")
 	MOVQ(field(m.key, "knownKey_quoted"), quoted)
 	MOVBLZX(field(m.key, "knownKey_bare"), bare.As32())
 	VMOVDQU(Mem{Base: quoted, Index: bare, Scale: 1}, text)
@@ -82,13 +83,13 @@ func (m *lineMachine) copyKey(from, to reg.GPVirtual) {
 	NEGQ(bare)
 	LEAQ(Mem{Base: to, Index: bare, Scale: 2, Disp: -1}, bare) // the size as it is spelled
 	BZHIL(bare.As32(), same, same)
-	jump(JNE, "unknownKey")
+	jump(JNE, "otherKey")
 	ADDQ(bare, from)
 	CMPB(Mem{Base: from}, U8(':'))
 	jump(JEQ, "colon")
 	CMPB(Mem{Base: from}, U8('['))
 	jump(JEQ, "unusual")
-	jump(JMP, "unknownKey")
+	jump(JMP, "otherKey")
 
 	Label("colon")
 	MOVB(U8(','), Mem{Base: m.out})
@@ -97,6 +98,42 @@ func (m *lineMachine) copyKey(from, to reg.GPVirtual) {
 	VMOVDQU(Mem{Base: quoted}, text)
 	VMOVDQU(text, Mem{Base: bare})
 	ADDQ(bare, to)
+}
+
+// recentKey replaces a wrong guess by the key in keyStack.recent, learns it, and
+// tries the line again. It stops if that is the same one, or cannot be guessed.
+func (m *lineMachine) recentKey(c scalarConstants, indent reg.GPVirtual) {
+	Label("otherKey")
+	start, size, quotes, hash, text, found := GP64(), GP64(), GP32(), GP64(), YMM(), YMM()
+	MOVQ(field(m.run, "lineRun_indent"), indent)
+	LEAQ(Mem{Base: m.in, Index: indent, Scale: 1}, start)
+	VMOVDQU(Mem{Base: start, Disp: 1}, text)
+	VPCMPEQB(c.colon, text, found)
+	VPMOVMSKB(found, size.As32())
+	VPCMPEQB(c.quote, text, found)
+	VPMOVMSKB(found, quotes)
+	CMPB(Mem{Base: start}, U8('"'))
+	CMOVLEQ(quotes, size.As32())
+	LEAL(Mem{Base: size, Index: size, Scale: 1}, size.As32())
+	TZCNTL(size.As32(), size.As32())
+	quickHash(hash, start, size)
+	MOVQ(hash, field(m.run, "lineRun_missed"))
+
+	id, under, previous := start, size, hash
+	MOVQ(field(m.keys, "keyStack_recent"), id)
+	MOVL(Mem{Base: id, Index: hash, Scale: 4}, id.As32())
+	CMPL(id.As32(), field(m.top, "openObject_guess"))
+	jump(JEQ, "unknownKey")
+	CMPQ(id, field(m.keys, "keyStack_known").Offset(length))
+	jump(JCC, "unknownKey")
+	MOVQ(id, m.key)
+	m.known(m.key)
+	CMPB(field(m.key, "knownKey_size"), U8(0))
+	jump(JEQ, "unknownKey")
+	MOVL(id.As32(), field(m.top, "openObject_guess"))
+	MOVL(field(m.top, "openObject_under"), under.As32())
+	MOVL(field(m.top, "openObject_previous"), previous.As32())
+	learn("knownKey", m.known, under, previous, id, "key")
 }
 
 // value reads what follows the colon, and only then takes the line.

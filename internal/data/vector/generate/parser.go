@@ -141,7 +141,6 @@ func (m *machine) key() {
 	CMPB(m.at(m.i), U8('"'))
 	jump(JNE, "noQuote")
 	m.recentKey(guess)
-	jump(JMP, "compare")
 	Label("noQuote")
 	m.skipSpace("key", "noKey")
 	Label("noKey")
@@ -197,24 +196,16 @@ func (m *machine) key() {
 	ADDQ(size, m.i)
 }
 
-// recentKey replaces a wrong guess by the key in fastParser.recent, and learns
-// it as keyTable.learn does. It stops if that is the same one.
+// recentKey replaces a wrong guess by the key in fastParser.recent, learns it,
+// and compares again. It stops if that is the same one.
 func (m *machine) recentKey(guess reg.GPVirtual) {
 	size, hash, a := GP64(), GP64(), GP64()
 	with("MOVQ", "(1<<const_recentBits)", a) // with more keys than that, it is seldom right
 	CMPQ(a, field(m.keys, "keyTable_entries").Offset(length))
 	jump(JCS, "atKey")
 	TZCNTL(m.load(m.at(m.i).Offset(1)).in(m.escapes).As32(), size.As32())
-	LEAQ(Mem{Base: m.i, Index: size, Scale: 1}, a)
-	MOVBLZX(m.at(a), a.As32())
-	SHLL(U8(3), size.As32())
-	BZHIQ(size, m.at(m.i).Offset(1), hash) // the first eight bytes, the last, and the length
-	SHLL(U8(8), a.As32())
-	ADDQ(a, size)
-	ADDQ(size, hash)
-	MOVQ(U64(0x9e3779b97f4a7c15), a)
-	IMULQ(a, hash)
-	with("SHRQ", "(64-const_recentBits)", hash)
+	LEAQ(m.at(m.i).Offset(1), a)
+	quickHash(hash, a, size)
 	MOVQ(hash, field(m.f, "fastParser_missed"))
 	MOVQ(field(m.f, "fastParser_recent"), a)
 	MOVL(Mem{Base: a, Index: hash, Scale: 4}, a.As32())
@@ -224,22 +215,10 @@ func (m *machine) recentKey(guess reg.GPVirtual) {
 	jump(JCC, "atKey")
 	MOVQ(a, guess)
 
-	under, entry := size, hash
+	under, previous := size, hash
 	MOVL(field(m.top, "frame_under"), under.As32())
-	MOVL(field(m.top, "frame_key"), entry.As32())
-	TESTL(entry.As32(), entry.As32())
-	jump(JNE, "learnLater")
-	m.entry(under)
-	MOVL(guess.As32(), field(under, "keyEntry_first"))
-	jump(JMP, "compare")
-	Label("learnLater")
-	m.entry(entry)
-	MOVL(field(entry, "keyEntry_next"), a.As32())
-	CMPL(under.As32(), field(entry, "keyEntry_under"))
-	CMOVLEQ(field(entry, "keyEntry_otherwise"), a.As32())
-	MOVL(a.As32(), field(entry, "keyEntry_otherwise"))
-	MOVL(under.As32(), field(entry, "keyEntry_under"))
-	MOVL(guess.As32(), field(entry, "keyEntry_next"))
+	MOVL(field(m.top, "frame_key"), previous.As32())
+	learn("keyEntry", m.entry, under, previous, guess, "compare")
 }
 
 // nodeAt turns a node's index into its address.

@@ -29,10 +29,13 @@ func atMost(y reg.VecVirtual, flip, limit Mem) reg.VecVirtual {
 func fourBytes(text string) U32 { return U32(binary.LittleEndian.Uint32([]byte(text))) }
 
 // scalarConstants are operands in memory, since most values are one chunk long.
-type scalarConstants struct{ two, space, backslash, zero, nine Mem }
+type scalarConstants struct{ two, space, backslash, zero, nine, quote, colon Mem }
 
 func newScalarConstants() scalarConstants {
-	return scalarConstants{splat("two", 2), splat("space", ' '), splat("backslash", '\\'), splat("zero", '0'), splat("nine", 9)}
+	return scalarConstants{
+		splat("two", 2), splat("space", ' '), splat("backslash", '\\'), splat("zero", '0'), splat("nine", 9),
+		splat("quote", '"'), splat("colon", ':'),
+	}
 }
 
 // transcribeScalar writes that function of package tooncodec. It takes the usual
