@@ -58,9 +58,10 @@ type fact struct {
 func (f *fact) isScalar() bool { return f.kind < tape.Array }
 
 type keyFact struct {
-	layouts int32 // how many have it
-	starts  int32 // the layout that last started with it
-	isBare  bool  // known to need no quotes
+	layouts     int32 // how many have it
+	firstLayout int32 // to have it
+	starts      int32 // the layout that last started with it
+	isBare      bool  // known to need no quotes
 
 	// For finding families.
 	rank         int32 // 1 + its index in the layout at hand
@@ -83,7 +84,7 @@ func newSurvey(v tape.Value, findRepeats bool) *survey {
 	s.facts = slices.Grow(zeroed(s.facts, 1), len(s.nodes))[:1+len(s.nodes)]
 	s.keys, s.layouts, s.repeats = zeroed(s.keys, s.doc.KeyCount()), zeroed(s.layouts, 1), zeroed(s.repeats, 1)
 	s.containers = s.containers[:0]
-	s.layoutByHash.reset(len(s.keys) / 4)
+	s.layoutByHash.reset(32)
 	s.repeatByHash.reset(len(s.nodes) / 8)
 	// Backwards, so that children come before their parents.
 	for v := s.visitShortScalars(ref(len(s.nodes))); v != noValue; v = s.visitShortScalars(v - 1) {
