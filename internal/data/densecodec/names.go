@@ -128,15 +128,17 @@ func (w *writer) noun(at place) string {
 func slug(text []byte, longest int) string {
 	text = text[:min(len(text), 2*longest)]
 	joined := make([]byte, 0, 32)
-	for start, end := 0, 0; start < len(text); start = end + 1 {
-		for end = start; end < len(text) && isAlphanumeric(text[end]); {
+	for len(text) > 0 {
+		end := 0
+		for end < len(text) && isAlphanumeric(text[end]) {
 			end++
 		}
-		if len(joined)+end-start > longest && end > start {
+		if end > 0 && len(joined)+end > longest {
 			break
-		} else if end > start {
-			joined = append(append(joined, text[start:end]...), '_')
+		} else if end > 0 {
+			joined = append(append(joined, text[:end]...), '_')
 		}
+		text = text[min(end+1, len(text)):]
 	}
 	return string(joined[:max(len(joined)-1, 0)])
 }

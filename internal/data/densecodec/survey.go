@@ -108,7 +108,7 @@ func (s *survey) release() {
 	if len(s.facts) <= mostValues && cap(s.head)+cap(s.body)+cap(s.texts.chunk) <= mostText {
 		s.doc, s.nodes = nil, nil
 		clear(s.layouts)
-		s.memory.reset()
+		s.reset()
 		surveys.Put(s)
 	}
 }

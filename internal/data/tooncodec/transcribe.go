@@ -46,8 +46,6 @@ func (d *decoder) transcribeFields(base int) (err error) {
 // A lineRun is the state of runLines, in assembly. That takes lines for as long as
 // each has the key that was guessed and then a simple value, "[]" or nothing. It
 // opens and closes objects on the key stack, and stops at the start of a line.
-//
-//nolint:unused // the assembly uses the rest
 type lineRun struct {
 	in, last, out       vector.Unchecked // a line or a chunk of a value must start before last
 	indent, leastIndent int
