@@ -89,7 +89,7 @@ func (e *encoder) fields(object tape.Value, depth int) {
 		if !first {
 			e.Newline(level * e.indent)
 		}
-		if e.Buf = append(e.Buf, e.key(member.KeyID())...); member.IsScalar() {
+		if e.Buf = tape.AppendShort(e.Buf, e.key(member.KeyID())); member.IsScalar() {
 			e.Buf = e.appendScalar(e.Buf, member)
 		} else {
 			e.Buf = e.Buf[:len(e.Buf)-len(": ")]
@@ -226,8 +226,15 @@ func (e *encoder) fieldList(record tape.Value) {
 // cells writes the scalars among some nodes, each with a delimiter after it. For
 // a row whose keys are in the header's order, that is the tape's order.
 func (e *encoder) cells(nodes []tape.Node) {
-	for nodes = e.usualCells(nodes); len(nodes) > 0; nodes = e.usualCells(nodes[1:]) {
-		e.Buf = append(e.appendScalar(e.Buf, nodes[0]), e.delimiter)
+	for isMarked := e.doc.IsMarked(); len(nodes) > 0; nodes = nodes[1:] {
+		if isMarked {
+			if nodes = e.usualCells(nodes); len(nodes) == 0 {
+				return
+			}
+		}
+		if nodes[0].IsScalar() {
+			e.Buf = append(e.appendScalar(e.Buf, nodes[0]), e.delimiter)
+		}
 	}
 }
 

@@ -100,12 +100,12 @@ func AppendQuoted(dst, text []byte) []byte {
 // key returns a key as TOON writes it, followed by ": ". It lasts until the next call.
 func (e *encoder) key(id tape.KeyID) []byte {
 	short := &e.shortKeys[id]
-	if short.size > 0 {
-		return short.text[:short.size]
+	if short[sizeByte] > 0 {
+		return short[:short[sizeByte]]
 	}
 	e.longKey = append(AppendKey(e.longKey[:0], e.doc.KeyName(id)), ": "...)
-	if len(e.longKey) <= len(short.text) {
-		short.size = uint8(copy(short.text[:], e.longKey))
+	if len(e.longKey) <= sizeByte {
+		short[sizeByte] = uint8(copy(short[:], e.longKey))
 	}
 	return e.longKey
 }

@@ -14,10 +14,10 @@ var blankLine = [64]byte([]byte("\n                                             
 const spillEvery = 16 << 10
 
 // A shortKey is a key as TOON writes it with ": ", in the form that is quickest to copy.
-type shortKey struct {
-	text [31]byte
-	size uint8 // 0 until it is known, or if it does not fit
-}
+// Its last byte is its size, which is 0 until it is known, or if it does not fit.
+type shortKey [32]byte
+
+const sizeByte = len(shortKey{}) - 1
 
 // An objectStack has the objects that [encoder.fields] has open.
 type objectStack struct {
@@ -44,14 +44,14 @@ func (e *encoder) usualFields(i int, open *objectStack, indent int, first bool) 
 	for room > 0 && indent < len(blankLine) {
 		member := &nodes[i]
 		key := &keys[member.KeyID()]
-		if key.size == 0 {
+		if key[sizeByte] == 0 {
 			break
 		}
 		if out.Set32(0, vector.Uncheck(blankLine[:])); lead > 32 {
 			out.Set32(32, vector.Uncheck(blankLine[32:]))
 		}
-		out.Set32(lead, vector.Uncheck(key.text[:]))
-		size := lead + int(key.size)
+		out.Set32(lead, vector.Uncheck(key[:]))
+		size := lead + int(key[sizeByte])
 		if member.IsScalar() {
 			from, length, ok := member.Copyable(source)
 			if !ok || length > room {
