@@ -3,7 +3,7 @@ package rawjson
 import (
 	"bytes"
 	"fmt"
-	"strings"
+	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -51,7 +51,7 @@ func (v Value) Text() []byte {
 		case text == nil:
 			text = make([]byte, 0, len(rest))
 		}
-		c, size := unescape(rest[i:])
+		c, size := tape.Unescape(rest[i:])
 		text, rest = utf8.AppendRune(append(text, rest[:i]...), c), rest[i+max(size, 1):]
 	}
 }
@@ -142,7 +142,7 @@ func (w *walker) string(i int) (int, bool) {
 		} else if w.text[i] == '"' {
 			return i + 1, true
 		}
-		c, size := unescape(w.text[i:])
+		c, size := tape.Unescape(w.text[i:])
 		if size == 0 {
 			return i, false
 		} else if w.respells {
@@ -153,52 +153,13 @@ func (w *walker) string(i int) (int, bool) {
 	}
 }
 
-// unescape decodes the escape that starts text. The size is 0 if it is none.
-func unescape(text []byte) (c rune, size int) {
-	if len(text) < 2 {
-		return 0, 0
-	} else if n := strings.IndexByte(`"\/bfnrt`, text[1]); n >= 0 {
-		return rune("\"\\/\b\f\n\r\t"[n]), 2
-	}
-	if c = hexEscape(text); c < 0 {
-		return 0, 0
-	} else if utf16.IsSurrogate(c) {
-		if pair := utf16.DecodeRune(c, hexEscape(text[6:])); pair != utf8.RuneError {
-			return pair, 12
-		}
-	}
-	return c, 6
-}
-
-const hexDigits = "0123456789abcdef"
-
-// hexEscape decodes the \uXXXX that starts text, or returns -1. Unlike
-// [tape.UnicodeEscape] it makes no error, which would be garbage.
-func hexEscape(text []byte) (c rune) {
-	if len(text) < 6 || text[0] != '\\' || text[1] != 'u' {
-		return -1
-	}
-	for _, digit := range text[2:6] {
-		n := strings.IndexByte(hexDigits, digit|0x20)
-		if n < 0 || digit < '0' {
-			return -1
-		}
-		c = c<<4 | rune(n)
-	}
-	return c
-}
-
 // appendSpelling appends a character, or half of a pair, as JavaScript has it in a JSON string.
 func appendSpelling(dst []byte, c rune) []byte {
 	switch {
-	case c == '\b':
-		return append(dst, `\b`...)
-	case c == '\f':
-		return append(dst, `\f`...)
-	case c < ' ' || c == '"' || c == '\\':
-		return tape.AppendEscape(dst, byte(c))
+	case c < utf8.RuneSelf && tape.NeedsEscape(byte(c)):
+		return tape.AppendJSONEscape(dst, byte(c))
 	case utf16.IsSurrogate(c):
-		return append(dst, '\\', 'u', 'd', hexDigits[c>>8&15], hexDigits[c>>4&15], hexDigits[c&15])
+		return strconv.AppendInt(append(dst, `\u`...), int64(c), 16)
 	}
 	return utf8.AppendRune(dst, c)
 }

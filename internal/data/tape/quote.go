@@ -1,10 +1,10 @@
 package tape
 
 import (
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -20,22 +20,25 @@ func AppendQuoted(dst, text []byte) []byte {
 		if n == len(text) {
 			return append(dst, '"')
 		}
-		switch c := text[n]; c {
-		case '\b':
-			dst = append(dst, `\b`...)
-		case '\f':
-			dst = append(dst, `\f`...)
-		default:
-			dst = AppendEscape(dst, c)
-		}
-		text = text[n+1:]
+		dst, text = AppendJSONEscape(dst, text[n]), text[n+1:]
 	}
+}
+
+// AppendJSONEscape is [AppendEscape] with the two forms that only JSON has.
+func AppendJSONEscape(dst []byte, c byte) []byte {
+	switch c {
+	case '\b':
+		return append(dst, `\b`...)
+	case '\f':
+		return append(dst, `\f`...)
+	}
+	return AppendEscape(dst, c)
 }
 
 // AppendEscape appends the escape for a quote, a backslash or a control byte,
 // using only the forms that JSON and TOON share.
 func AppendEscape(dst []byte, c byte) []byte {
-	const hex = "0123456789abcdef"
+	const digits = "0123456789abcdef"
 	switch c {
 	case '"', '\\':
 		return append(dst, '\\', c)
@@ -46,7 +49,7 @@ func AppendEscape(dst []byte, c byte) []byte {
 	case '\t':
 		return append(dst, `\t`...)
 	}
-	return append(dst, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
+	return append(dst, '\\', 'u', '0', '0', digits[c>>4], digits[c&15])
 }
 
 // AppendUnquoted appends the content of the JSON string that opens at src[i],
@@ -92,20 +95,42 @@ func appendUnquoted(dst, src []byte, i int, fast bool) (text []byte, end int, er
 // shortEscapes has the byte that a backslash and one other stand for.
 var shortEscapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
 
-// unescape decodes the escape that starts text, which has two bytes or more.
+// Unescape decodes the JSON escape that starts text. The size is 0 if it is none.
+// Half of a surrogate pair is returned as it is.
+func Unescape(text []byte) (r rune, size int) {
+	if len(text) >= 2 && shortEscapes[text[1]] != 0 {
+		return rune(shortEscapes[text[1]]), 2
+	}
+	if r = hexEscape(text); r < 0 {
+		return 0, 0
+	} else if utf16.IsSurrogate(r) {
+		if pair := utf16.DecodeRune(r, hexEscape(text[6:])); pair != utf8.RuneError {
+			return pair, 12
+		}
+	}
+	return r, 6
+}
+
+// hexEscape decodes the \uXXXX that starts text, or returns -1.
+func hexEscape(text []byte) rune {
+	var code [2]byte
+	if len(text) < 6 || text[0] != '\\' || text[1] != 'u' {
+		return -1
+	} else if _, err := hex.Decode(code[:], text[2:6]); err != nil {
+		return -1
+	}
+	return rune(code[0])<<8 | rune(code[1])
+}
+
+// unescape is [Unescape] for a character, or else says why it is none.
 func unescape(text []byte) (r rune, size int, err error) {
-	if c := shortEscapes[text[1]]; c != 0 {
-		return rune(c), 2, nil
+	switch r, size = Unescape(text); {
+	case size == 0:
+		_, err = UnicodeEscape(text)
+	case utf16.IsSurrogate(r):
+		err = fmt.Errorf("%s is half of a surrogate pair, which is not a character", text[:6])
 	}
-	r, err = UnicodeEscape(text)
-	if err != nil || !utf16.IsSurrogate(r) {
-		return r, 6, err
-	}
-	low, _ := UnicodeEscape(text[6:])
-	if r = utf16.DecodeRune(r, low); r == utf8.RuneError {
-		return 0, 0, fmt.Errorf("%s is half of a surrogate pair, which is not a character", text[:6])
-	}
-	return r, 12, nil
+	return r, size, err
 }
 
 // UnicodeEscape decodes the \uXXXX that starts text. For any other escape it
@@ -118,9 +143,8 @@ func UnicodeEscape(text []byte) (rune, error) {
 		r, _ := utf8.DecodeRune(text[1:])
 		return 0, fmt.Errorf(`a backslash before %q is not an escape; write a backslash as \\`, r)
 	}
-	n, err := strconv.ParseUint(string(text[2:min(6, len(text))]), 16, 16)
-	if err != nil || len(text) < 6 {
-		return 0, errors.New(`\u needs four hexadecimal digits`)
+	if r := hexEscape(text); r >= 0 {
+		return r, nil
 	}
-	return rune(n), nil
+	return 0, errors.New(`\u needs four hexadecimal digits`)
 }
