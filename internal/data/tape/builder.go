@@ -3,6 +3,8 @@ package tape
 import (
 	"slices"
 	"unicode/utf8"
+
+	"github.com/tokpare/tokpare/internal/data/vector"
 )
 
 // Sink receives a document piece by piece, in document order. A decoder that
@@ -157,7 +159,7 @@ func (b *Builder) String(s string) {
 // Value. One check of all the text costs far less than one for each string,
 // and is as good unless a string starts in the middle of a character.
 func (b *Builder) InvalidString() Value {
-	if b.brokenStart || !utf8.Valid(b.doc.text[1]) {
+	if b.brokenStart || !vector.ValidUTF8(b.doc.text[1]) {
 		for i := range b.doc.nodes {
 			if v := b.doc.Value(i); v.Kind() == String && !utf8.Valid(v.Text()) {
 				return v

@@ -3,6 +3,8 @@ package tape
 import (
 	"io"
 	"slices"
+
+	"github.com/tokpare/tokpare/internal/data/vector"
 )
 
 // Output is the buffer that an encoder appends to. With a writer, it is
@@ -49,7 +51,7 @@ func (o *Output) Flush() error {
 func (o *Output) Newline(n int) {
 	o.Spill()
 	if start := len(o.Buf); n < 32 && cap(o.Buf)-start >= 32 {
-		Move32((*[32]byte)(o.Buf[start:start+32]), (*[32]byte)(blankLine))
+		vector.Move32((*[32]byte)(o.Buf[start:start+32]), (*[32]byte)(blankLine))
 		o.Buf = o.Buf[:start+1+n]
 		return
 	}

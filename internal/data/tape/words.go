@@ -49,14 +49,8 @@ func AppendShort(dst, text []byte) []byte {
 	if len(text) > 32 || cap(text) < 32 || cap(dst)-n < 32 {
 		return append(dst, text...)
 	}
-	to, from := (*[32]byte)(dst[n:n+32]), (*[32]byte)(text[:32]) // with Move32 this would not be inlined
+	to, from := (*[32]byte)(dst[n:n+32]), (*[32]byte)(text[:32]) // with vector.Move32 this would not be inlined
 	*(*[16]byte)(to[:]) = [16]byte(from[:])
 	*(*[16]byte)(to[16:]) = [16]byte(from[16:])
 	return dst[:n+len(text)]
-}
-
-// Move32 copies 32 bytes. A plain assignment would call memmove, in case they overlap.
-func Move32(to, from *[32]byte) {
-	*(*[16]byte)(to[:]) = [16]byte(from[:])
-	*(*[16]byte)(to[16:]) = [16]byte(from[16:])
 }

@@ -1,6 +1,10 @@
 package tape
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/tokpare/tokpare/internal/data/vector"
+)
 
 // AppendJSON appends v as compact JSON: what JavaScript prints, but with the
 // source's digits and key order.
@@ -142,10 +146,10 @@ func (w *JSONWriter) PlainMember(quoted []byte, kind Kind, text []byte) {
 		quotes = 1
 	}
 	room[0], w.started = ',', true
-	Move32((*[32]byte)(room[n:]), (*[32]byte)(quoted[:32]))
+	vector.Move32((*[32]byte)(room[n:]), (*[32]byte)(quoted[:32]))
 	n += len(quoted) & short
 	room[n] = '"'
-	Move32((*[32]byte)(room[n+quotes:]), (*[32]byte)(text[:32]))
+	vector.Move32((*[32]byte)(room[n+quotes:]), (*[32]byte)(text[:32]))
 	n += quotes + len(text)&short
 	room[n] = '"'
 	w.Buf = w.Buf[:start+n+quotes]

@@ -14,11 +14,11 @@ import (
 	"reflect"
 	"strconv"
 	"time"
-	"unicode/utf8"
 
 	"github.com/tokpare/tokpare/internal/data/bind"
 	"github.com/tokpare/tokpare/internal/data/tape"
 	"github.com/tokpare/tokpare/internal/data/tooncodec"
+	"github.com/tokpare/tokpare/internal/data/vector"
 )
 
 // Encode writes v to an empty output that has no writer, or reports false and
@@ -41,7 +41,7 @@ func Encode(out *tape.Output, v any, opts tooncodec.EncodeOptions, limits tape.L
 	default:
 		return false
 	}
-	if out.Buf = e.Buf; e.declined || len(e.Buf) > tape.DefaultMaxBytes || !utf8.Valid(e.Buf) {
+	if out.Buf = e.Buf; e.declined || len(e.Buf) > tape.DefaultMaxBytes || !vector.ValidUTF8(e.Buf) {
 		out.Buf = e.Buf[:0]
 		return false
 	}

@@ -24,3 +24,9 @@ func SameStart(a, b Unchecked, n int) bool {
 	mask := &prefixMask[n]
 	return (a.Word(0)^b.Word(0))&mask[0]|(a.Word(8)^b.Word(8))&mask[1] == 0
 }
+
+// Move32 copies 32 bytes. A plain assignment would call memmove, in case they overlap.
+func Move32(to, from *[32]byte) {
+	*(*[16]byte)(to[:]) = [16]byte(from[:])
+	*(*[16]byte)(to[16:]) = [16]byte(from[16:])
+}

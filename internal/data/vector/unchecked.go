@@ -41,17 +41,13 @@ func (u Unchecked) Window() *[16]byte { return (*[16]byte)(u.at) }
 
 // Set32 copies 32 bytes to an offset.
 func (u Unchecked) Set32(i int, from Unchecked) {
-	to, source := (*[2][16]byte)(unsafe.Add(u.at, i)), (*[2][16]byte)(from.at)
-	to[0] = source[0] // as one assignment it would call memmove
-	to[1] = source[1]
+	Move32((*[32]byte)(unsafe.Add(u.at, i)), (*[32]byte)(from.at))
 }
 
 // Copy copies n bytes, and up to 32 after them.
 func (u Unchecked) Copy(from Unchecked, n int) {
 	for i := 0; i <= n; i += 32 {
-		to, source := (*[2][16]byte)(unsafe.Add(u.at, i)), (*[2][16]byte)(unsafe.Add(from.at, i)) // with Set32 this would not be inlined
-		to[0] = source[0]
-		to[1] = source[1]
+		Move32((*[32]byte)(unsafe.Add(u.at, i)), (*[32]byte)(unsafe.Add(from.at, i)))
 	}
 }
 
